@@ -49,18 +49,20 @@ class Comparison:
 
 
 def run_once(*words: object, jobs: int = 1) -> Run:
-    """Run `cosym WORDS --json` in an empty folder."""
+    """Run `cosym WORDS --json` in an empty folder.
+
+    GNU time measures the memory: a child of this process would start out as large as Python is.
+    """
     command = [str(COSYM), *map(str, words), "--json", "--jobs", str(jobs)]
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("r") as usage:
+        measured = ["time", "--format=%M", f"--output={usage.name}", *command]
         started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
+        process = subprocess.run(measured, cwd=folder, capture_output=True, check=False)
         wall = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        output.seek(0)
-        return Run(json.load(output), wall, usage.ru_maxrss / 1024)
+            sys.stderr.buffer.write(process.stderr)
+        process.check_returncode()
+        return Run(json.loads(process.stdout), wall, int(usage.read()) / 1024)
 
 
 def cosym(*words: object, jobs: int = 1, repeat: int = 3) -> Run:
