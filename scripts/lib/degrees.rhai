@@ -2,7 +2,7 @@
 // `degree_shares`. The first group is the original, and stands out.
 
 fn styled(group, index, y) {
-    #{ name: group.name, y: y, style: "both", colour: if index == 0 { 6 } else { index - 1 } }
+    #{ name: group.name, y: y, style: if index == 0 { "both" } else { "line" }, dashed: index > 0, colour: if index == 0 { 6 } else { index - 1 } }
 }
 
 // The share of nodes with each degree.

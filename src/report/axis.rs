@@ -103,9 +103,11 @@ impl Ranged for Axis {
             return places.map(|place| place as f64).collect();
         }
         let mut points = if self.is_log { self.log_points(most) } else { Vec::new() };
+        let is_possible = |point: &f64| !self.is_whole || (point - point.round()).abs() < 1e-9;
+        points.retain(is_possible);
         if points.len() < 2 {
             points = RangedCoordf64::from(self.range()).key_points(most);
-            points.retain(|point| !self.is_whole || (point - point.round()).abs() < 1e-9);
+            points.retain(is_possible);
         }
         points
     }

@@ -21,7 +21,28 @@ pub type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Axis, Axis
 pub struct Key {
     pub name: String,
     pub colour: RGBColor,
-    pub is_dashed: bool,
+    pub swatch: Swatch,
+}
+
+/// What a legend shows beside a name.
+#[derive(Clone, Copy)]
+pub enum Swatch {
+    Block,
+    Line,
+    Dashes,
+    Dot,
+}
+
+impl Swatch {
+    /// The rectangles that it is made of: where each starts and ends, and half its height.
+    fn pieces(self) -> &'static [(i32, i32, i32)] {
+        match self {
+            Swatch::Block => &[(0, 18, 4)],
+            Swatch::Line => &[(0, 18, 1)],
+            Swatch::Dashes => &[(0, 7, 1), (11, 18, 1)],
+            Swatch::Dot => &[(6, 12, 3)],
+        }
+    }
 }
 
 pub struct Canvas<'a> {
@@ -67,9 +88,7 @@ impl Canvas<'_> {
         let root = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         root.fill(&WHITE)?;
         for (key, (x, y)) in self.keys.iter().zip(places) {
-            let pieces = if key.is_dashed { &[(0, 7), (11, 18)][..] } else { &[(0, 18)] };
-            let half = if key.is_dashed { 1 } else { 3 };
-            for (from, to) in pieces {
+            for (from, to, half) in key.swatch.pieces() {
                 root.draw(&Rectangle::new(
                     [(x + from, y - half), (x + to, y + half)],
                     key.colour.filled(),

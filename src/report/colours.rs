@@ -21,10 +21,11 @@ pub fn distinct(index: usize) -> RGBColor {
     PALETTE[index % PALETTE.len()]
 }
 
-/// Colours for numbers: from pale to blue, or, if they have both signs, from red through white to blue.
+/// Colours for numbers: from yellow to blue or, if they reach well to both sides of zero, from red
+/// through grey to blue. None is so pale as to vanish on white.
 pub struct Scale {
-    pub low: f64,
-    pub high: f64,
+    low: f64,
+    high: f64,
 }
 
 impl Scale {
@@ -32,7 +33,7 @@ impl Scale {
         let (low, high) =
             values.fold((f64::INFINITY, f64::NEG_INFINITY), |(l, h), x| (l.min(x), h.max(x)));
         let reach = high.max(-low);
-        match low < 0.0 && high > 0.0 {
+        match high.min(-low) > reach / 5.0 {
             true => Scale { low: -reach, high: reach },
             false if low <= high => Scale { low, high },
             false => Scale { low: 0.0, high: 0.0 },
@@ -40,9 +41,9 @@ impl Scale {
     }
 
     pub fn colour(&self, value: f64) -> RGBColor {
-        let stops = match self.low < 0.0 && self.high > 0.0 {
-            true => [[178.0, 24.0, 43.0], [247.0, 247.0, 247.0], [33.0, 102.0, 172.0]],
-            false => [[237.0, 243.0, 177.0], [65.0, 182.0, 196.0], [12.0, 44.0, 132.0]],
+        let stops = match self.low < 0.0 && self.high == -self.low {
+            true => [[178.0, 24.0, 43.0], [222.0, 222.0, 222.0], [33.0, 102.0, 172.0]],
+            false => [[232.0, 222.0, 110.0], [65.0, 182.0, 196.0], [12.0, 44.0, 132.0]],
         };
         let share =
             ((value - self.low) / (self.high - self.low).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);

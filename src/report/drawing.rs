@@ -44,7 +44,8 @@ struct Group {
 pub struct Drawing {
     places: Vec<Position>,
     radius: f64,
-    legend: Vec<(String, RGBColor)>,
+    /// A name, its colour, and whether it is that of a ring.
+    legend: Vec<(String, RGBColor, bool)>,
 }
 
 /// Scales positions to fill the drawing, with y upwards. A map keeps its proportions.
@@ -101,13 +102,17 @@ impl Drawing {
         }
         if !styling.values.is_empty() {
             let keys = scale.samples(3).map(|value| {
-                (format!("{} {}", styling.values_name, rounded(value, 3)), scale.colour(value))
+                let name = [&styling.values_name, &rounded(value, 3)]
+                    .into_iter()
+                    .filter(|it| !it.is_empty())
+                    .join(": ");
+                (name, scale.colour(value), false)
             });
             drawing.legend.extend(keys);
         }
         let mut rings = Vec::new();
         for (index, group) in styling.groups.iter().enumerate() {
-            drawing.legend.push((group.name.clone(), distinct(index + 1)));
+            drawing.legend.push((group.name.clone(), distinct(index + 1), true));
             for name in &group.nodes {
                 rings.push(drawing.ring(number(name)?, index));
             }
@@ -147,12 +152,12 @@ impl Drawing {
     }
 
     fn page(&self, graph: Markup) -> String {
-        let (places, top) = flow(self.legend.iter().map(|(name, _)| name.as_str()));
+        let (places, top) = flow(self.legend.iter().map(|(name, ..)| name.as_str()));
         let view = format!("0 0 {FIGURE_WIDTH} {}", HEIGHT + f64::from(top));
         let page = html! {
             svg xmlns="http://www.w3.org/2000/svg" viewBox=(view) font-family="sans-serif" font-size="13" fill=(hex(INK)) {
-                @for ((name, colour), (x, y)) in self.legend.iter().zip(places) {
-                    circle cx=(x + 9) cy=(y) r="5" fill=(hex(*colour)) {}
+                @for ((name, colour, is_ring), (x, y)) in self.legend.iter().zip(places) {
+                    circle cx=(x + 9) cy=(y) r="5" fill=(hex(*colour)) fill-opacity=[is_ring.then_some(0)] stroke=(hex(*colour)) stroke-width="2" {}
                     text x=(x + 19) y=(y + 4) { (name) }
                 }
                 g transform=(format!("translate(0 {top})")) { (graph) }

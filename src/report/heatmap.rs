@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use serde::Deserialize;
 
 use super::axis::Axis;
-use super::canvas::{Canvas, Key};
+use super::canvas::{Canvas, Key, Swatch};
 use super::colours::Scale;
 use super::{Figure, rounded};
 
@@ -44,8 +44,11 @@ impl Heatmap {
         row_names.reverse();
 
         let scale = Scale::of(self.values.iter().flatten().flatten().copied());
-        let key =
-            |value| Key { name: rounded(value, 2), colour: scale.colour(value), is_dashed: false };
+        let key = |value| Key {
+            name: rounded(value, 2),
+            colour: scale.colour(value),
+            swatch: Swatch::Block,
+        };
         let (x, y, keys) = (
             Axis::named(&column_names),
             Axis::named(&row_names),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Figure;
 use super::axis::Axis;
-use super::canvas::{Canvas, Chart, Key};
+use super::canvas::{Canvas, Chart, Key, Swatch};
 use super::colours::{INK, distinct};
 
 #[derive(Default, Deserialize)]
@@ -71,6 +71,15 @@ impl Series {
             let band = || Some(((*self.low.get(at)?)?, (*self.high.get(at)?)?));
             Some(Point { x, y: self.y[at]?, band: band() })
         })
+    }
+
+    fn swatch(&self) -> Swatch {
+        match self.style {
+            Style::Bars => Swatch::Block,
+            Style::Points => Swatch::Dot,
+            _ if self.dashed => Swatch::Dashes,
+            _ => Swatch::Line,
+        }
     }
 
     fn colour(&self, index: usize) -> RGBColor {
@@ -141,12 +150,10 @@ impl Plot {
 
     fn keys(&self) -> Vec<Key> {
         let series =
-            self.series.iter().enumerate().map(|(index, s)| (&s.name, s.colour(index), s.dashed));
-        let marks = self.marks.iter().map(|mark| (&mark.name, mark.colour(), true));
+            self.series.iter().enumerate().map(|(index, s)| (&s.name, s.colour(index), s.swatch()));
+        let marks = self.marks.iter().map(|mark| (&mark.name, mark.colour(), Swatch::Dashes));
         let named = series.chain(marks).filter(|(name, ..)| !name.is_empty());
-        named
-            .map(|(name, colour, is_dashed)| Key { name: name.clone(), colour, is_dashed })
-            .collect()
+        named.map(|(name, colour, swatch)| Key { name: name.clone(), colour, swatch }).collect()
     }
 
     fn draw_series(&self, chart: &mut Chart<'_, '_>, index: usize, points: &[Point]) -> Result<()> {
