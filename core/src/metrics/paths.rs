@@ -3,6 +3,8 @@
 //! Each source owns one bit of a node's words, so one pass over an edge serves all the sources that
 //! reach it at the same distance.
 
+use std::collections::VecDeque;
+
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
@@ -44,10 +46,9 @@ impl SimpleGraph {
         let largest = components.iter().min_by_key(|nodes| (usize::MAX - nodes.len(), nodes[0]));
         let mut sources = largest.unwrap_or_default().to_vec();
         let (size, is_exact) = (sources.len(), sources.len() <= exact.max(SAMPLED_SOURCES));
-        let sources = if is_exact {
-            &sources
-        } else {
-            &*sources.partial_shuffle(&mut Seed(0).rng(), SAMPLED_SOURCES).0
+        let sources = match is_exact {
+            true => in_patches(self.neighbours(), &sources),
+            false => sources.partial_shuffle(&mut Seed(0).rng(), SAMPLED_SOURCES).0.to_vec(),
         };
         let progress = Progress::start("shortest paths", sources.len());
         let (total, longest) = (sources.par_chunks(SOURCES_PER_PASS))
@@ -57,6 +58,28 @@ impl SimpleGraph {
         let pairs = sources.len() as f64 * (size as f64 - 1.0);
         Distances { mean: total as f64 / pairs, longest, is_exact }
     }
+}
+
+/// The nodes of a component, in runs that lie close together. Sources that are close reach a node at
+/// few different distances, so their pass is short even where paths are long, as in a street map.
+fn in_patches(neighbours: &Lists, component: &[u32]) -> Vec<u32> {
+    let mut is_taken = vec![false; neighbours.len()];
+    let mut order = Vec::with_capacity(component.len());
+    // Each patch starts at the edge of an earlier one, so that few gaps are left between them.
+    let mut starts: Vec<u32> = component.iter().copied().take(1).collect();
+    while let Some(start) = starts.pop() {
+        let mut queue = VecDeque::from([start]);
+        while let Some(node) = queue.pop_front() {
+            if !std::mem::replace(&mut is_taken[node as usize], true) {
+                order.push(node);
+                queue.extend(neighbours[node].iter().filter(|&&next| !is_taken[next as usize]));
+                if order.len() % SOURCES_PER_PASS == 0 {
+                    starts.extend(queue.drain(..).rev());
+                }
+            }
+        }
+    }
+    order
 }
 
 /// The sum and the greatest of the distances from `sources` to all the nodes that they reach.
