@@ -68,6 +68,10 @@ fn imitate(original, name, model, args) {
     #{ model: model, estimate: estimate, twins: twins, verdict: fits::in_words(model, estimate) }
 }
 
+fn fitted_parameter(model) {
+    plugins().find(|it| it.kind == "generator" && it.name == model).parameters.find(|it| "fit" in it).name
+}
+
 // Each metric of the original, beside its mean over each generator's twins.
 fn comparison(original, measured, families) {
     let names = metrics_of(original).map(|metric| metric.name) + ["degree_distance", "shared_wires"];
@@ -96,7 +100,7 @@ let file = args.netlist ?? "example:circuits/alu.bench";
 let name = stem(file).split(":").pop();
 let original = read(file);
 if original.kind() != "system" {
-    throw `${file} is a ${original.kind()}, but the study needs a netlist; try "cosym twin"`;
+    throw `the study needs a netlist, such as a .bench, .blif or .v file, which ${file} is not; "cosym stats" measures any model`;
 }
 let real = examine(original, name, args);
 let families = ["ws", "sba"].map(|model| imitate(original, name, model, args));
@@ -108,12 +112,15 @@ let outcomes = compared.reduce(|all, family| all + family.twins, [real]);
 let metrics = comparison(original, real.stats, compared);
 let found = table(outcomes.map(diagnosis_row), ["circuit", "complexity", "injected", "diagnosis", "solved by"]);
 let size = real.stats;
+let introduction = `${name} has ${size.inputs} inputs, ${size.outputs} outputs, ${size.gates} gates and ${size.flip_flops} flip-flops.`;
+let on_diagnoses = "A diagnosis is the most probable explanation of one observation. Several faults often explain it\n"
+    + "equally well, so it need not be the injected one.";
 report(`The circuit study of ${name}`, [
-    `${name} has ${size.inputs} inputs, ${size.outputs} outputs, ${size.gates} gates and ${size.flip_flops} flip-flops. ` +
-    "Two generators, extended Watts-Strogatz (ws) and extended spatial Barabási-Albert (sba), are fitted so that " +
-    "circuits of the same size and mean degree are as hard to diagnose. That complexity is log10 of the largest " +
-    "table in the junction tree of a circuit's Bayesian network. A third generator, profile, goes past the paper: " +
-    "it also keeps the degrees, depth, inputs, outputs and gate mix, and its logic is alive.",
+    introduction
+        + " Two generators, extended Watts-Strogatz (ws) and extended spatial Barabási-Albert (sba), are fitted so that "
+        + "circuits of the same size and mean degree are as hard to diagnose. That complexity is log10 of the largest "
+        + "table in the junction tree of a circuit's Bayesian network. A third generator, profile, goes past the paper: "
+        + "it also keeps the degrees, depth, inputs, outputs and gate mix, and its logic is alive.",
     families.map(|family| if family.estimate?.solved ?? false { family.verdict } else { warning(family.verdict) }),
 
     heading("The twins beside the original"),
@@ -122,9 +129,7 @@ report(`The circuit study of ${name}`, [
     compared.map(|family| draw(family.twins[0].circuit, #{ title: family.twins[0].name })),
 
     heading("Diagnosis"),
-    "Each component can fail in one way, drawn at random; in every way, if no such fault shows at an output. The " +
-    "diagnosis is the most probable explanation of one observation. It can differ from the injected fault, as " +
-    "several faults often explain the outputs equally well.",
+    "Each component can fail in one way, drawn at random; in every way, if no such fault shows at an output. " + on_diagnoses,
     found,
     if real.diagnosis != () { diagnoses::figures(original, real.diagnosis) },
 
@@ -134,21 +139,22 @@ report(`The circuit study of ${name}`, [
     fitted.map(|family| figures::sweeps(original, real.stats, family, args.samples)),
 ]);
 
+print(introduction + "\nTwo generators, small-world (ws) and scale-free (sba), are fitted so that their twins have its complexity:\n"
+    + "log10 of the largest table that exact diagnosis needs. Profile twins match its structure too.\n");
 let result = #{ original: real.stats, fit: #{}, files: [], diagnoses: #{} };
 for family in families {
     print(family.verdict);
-    let estimate = family.estimate ?? #{ parameter: #{ ws: "p", sba: "alpha" }[family.model], value: (), interval: (), solved: false };
+    let estimate = family.estimate ?? #{ parameter: fitted_parameter(family.model), value: (), interval: (), solved: false };
     let entry = #{ interval: estimate.interval, solved: estimate.solved, samples: family.estimate?.curve?[0]?.metrics?.complexity?.count };
     entry.set(estimate.parameter, estimate.value);
     result.fit.set(family.model, entry);
-    result.files += family.twins.map(|made| made.file);
 }
-for family in profiled {
+for family in compared {
     result.files += family.twins.map(|made| made.file);
 }
 for outcome in outcomes {
     outcome.diagnosis?.remove("probabilities");
     result.diagnoses.set(outcome.name, outcome.diagnosis ?? #{ problem: outcome.problem });
 }
-print("\n" + metrics + "\n\n" + found);
+print("\n" + metrics + "\n\n" + found + "\n\n" + on_diagnoses);
 result

@@ -18,12 +18,23 @@ fn parameters() {
     ]
 }
 
+// A network with laws is written in the first format that can hold its components.
+fn write_plant(plant, name) {
+    for format in plugins().filter(|it| it.kind == "format") {
+        let file = out_path(`${name}.${format.extensions[0]}`);
+        if format_holds(file) == "plant" {
+            try { return write(plant, file); } catch { }
+        }
+    }
+    throw "no format took these components; name a file with --out to see why";
+}
+
 let usual = if args.library == () { "csv" } else { "bench" };
 let file = args.out ?? out_path(`${args.generator}.${usual}`);
 let holds = format_holds(file);
 
 let clock = timestamp();
-let has_components = args.library != () || holds != "topology";
+let has_components = args.library != () || holds in ["system", "network"];
 let options = args.generator_options;
 if args.targets != () {
     let settings = #{ options: options, targets: fits::named_numbers(args.targets, ()), metrics: fits::named_numbers(args.weights, 1.0) };
@@ -40,7 +51,7 @@ let model = generate(args.generator, options);
 if args.rent != () || args.inputs != () || args.outputs != () {
     model = model.with_terminals(#{ rent: args.rent, inputs: args.inputs, outputs: args.outputs });
 }
-let result = #{ nodes: model.node_count(), edges: model.edge_count(), file: file, options: options };
+let result = #{ nodes: model.node_count(), edges: model.edge_count(), options: options };
 if model.kind() == "topology" && has_components {
     model = assign(model);
 }
@@ -49,6 +60,6 @@ if holds == "network" && model.kind() == "system" {
 }
 result.seconds = #{ setup: 0.0, solve: clock.elapsed };
 
-write(model, file);
-print(`Wrote ${result.nodes} nodes and ${result.edges} edges to ${file}`);
+result.file = if args.out == () && model.kind() == "plant" { write_plant(model, args.generator) } else { write(model, file) };
+print(`Wrote ${result.nodes} nodes and ${result.edges} edges to ${result.file}`);
 result

@@ -18,9 +18,9 @@ let solve = clock.elapsed - setup;
 let known = metrics_of(model);
 let names = known.map(|metric| metric.name);
 let others = result.keys().filter(|name| name !in names);
-let counts = others.map(|name| [name, result[name], "how many there are"]);
+let counts = others.map(|name| [name, result[name], `number of ${name}`]);
 let rows = counts + known
-    .filter(|metric| metric.name in result)
+    .filter(|metric| metric.name in result && (args.metrics != () || !metric.about.starts_with("the same as")))
     .map(|metric| [metric.name, result[metric.name], metric.about]);
 let measured = table(rows, ["metric", "value", "meaning"]);
 print(measured);

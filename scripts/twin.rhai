@@ -33,6 +33,9 @@ fn measure(model, nodes) {
 // Reads the original, and has the generator study it or be fitted to it.
 fn study(args) {
     let original = read(args.file);
+    if original.kind() == "network" && args.format == () {
+        throw `${args.file} is a Bayesian network, of which only the graph can be imitated; --format csv writes such graphs`;
+    }
     let made = profile(original, args.model, args.model_options);
     let about = about_profile(made);
     let estimates = [];
@@ -108,7 +111,7 @@ for metric in listed + twins[0].metrics.keys().filter(|metric| metric !in listed
     let spread = summary(twins.map(|made| made.metrics.get(metric)));
     if spread.count > 0 {
         result.mean.set(metric, spread.mean);
-        rows.push([metric, measured.get(metric), spread.mean, spread.sd]);
+        rows.push([metric, measured.get(metric), spread.mean, if spread.sd > 1e-12 * abs(spread.mean) { spread.sd } else { 0 }]);
     }
 }
 let comparison = table(rows, ["metric", "original", "mean of twins", "sd"]);
@@ -121,6 +124,8 @@ for estimate in known.estimates {
     }
 }
 report(`Twins of ${name}`, [
+    `${twins.len()} twin(s) from the generator "${about.generator}", each ${rounded(args.scale)} times the size of the original. `
+        + "They are in the folder of this report.",
     verdicts,
     curves,
     comparison,

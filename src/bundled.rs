@@ -1,6 +1,4 @@
-//! The scripts, libraries and examples that are part of the program, and users' folders of the same.
-
-use std::path::{Path, PathBuf};
+//! The scripts, libraries and examples that are part of the program.
 
 use anyhow::{Context, Result};
 use cosym_core::{Source, files, suggest};
@@ -13,12 +11,18 @@ pub struct Bundle {
     folder: Dir<'static>,
 }
 
+/// The commands.
 pub static SCRIPTS: Bundle =
     Bundle { prefix: "cosym:", folder: include_dir!("$CARGO_MANIFEST_DIR/scripts") };
+/// The component libraries.
 pub static LIBRARIES: Bundle =
     Bundle { prefix: "library:", folder: include_dir!("$CARGO_MANIFEST_DIR/component-libraries") };
+/// Circuits, networks and rule models to try things on.
 pub static EXAMPLES: Bundle =
     Bundle { prefix: "example:", folder: include_dir!("$CARGO_MANIFEST_DIR/examples") };
+
+/// Every bundle.
+pub static ALL: [&Bundle; 3] = [&EXAMPLES, &LIBRARIES, &SCRIPTS];
 
 impl Bundle {
     /// The files at its top level.
@@ -26,15 +30,24 @@ impl Bundle {
         self.folder.files().map(|file| self.source(file))
     }
 
+    /// Those, and the files in its folders.
+    pub fn all_files(&self) -> impl Iterator<Item = Source> {
+        let below = self.folder.dirs().flat_map(Dir::files);
+        self.files().chain(below.map(|file| self.source(file)))
+    }
+
     /// The file at `path` within it.
     pub fn file(&self, path: &str) -> Result<Source> {
         self.folder.get_file(path).map(|file| self.source(file)).with_context(|| {
-            let all = self.folder.dirs().flat_map(Dir::files).chain(self.folder.files());
-            suggest::unknown(
-                "bundled file",
-                path,
-                all.map(|file| file.path().display().to_string()),
-            )
+            let wanted = format!("{}{path}", self.prefix);
+            let names: Vec<String> = self.all_files().map(|file| file.name().into()).collect();
+            let namesake =
+                names.iter().find(|name| files::stem(name.as_ref()) == files::stem(path.as_ref()));
+            let names = names.iter().map(String::as_str);
+            match namesake.map(String::as_str).or(suggest::nearest(&wanted, names)) {
+                Some(name) => format!("there is no `{wanted}`; did you mean `{name}`?"),
+                None => format!("there is no `{wanted}`; `cosym examples` lists what is bundled"),
+            }
         })
     }
 
@@ -45,29 +58,7 @@ impl Bundle {
 
 /// Reads a file that a user named: a bundled one, such as `example:circuits/alu.bench`, or a path.
 pub fn load(name: &str) -> Result<Source> {
-    let bundled = [&SCRIPTS, &LIBRARIES, &EXAMPLES]
-        .into_iter()
-        .find_map(|bundle| Some(bundle.file(name.strip_prefix(bundle.prefix)?)));
+    let bundled =
+        ALL.into_iter().find_map(|bundle| Some(bundle.file(name.strip_prefix(bundle.prefix)?)));
     bundled.unwrap_or_else(|| files::load(name.as_ref()))
-}
-
-/// The folder called `name` in the user's own data folder.
-pub fn user_folder(name: &str) -> Option<PathBuf> {
-    Some(dirs::data_dir()?.join("cosym").join(name))
-}
-
-/// The files in `folder` that have one of `extensions`, in order of name.
-pub fn files_in(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_wanted =
-        |path: &PathBuf| extensions.contains(&files::extension(path).as_str()) && path.is_file();
-    let mut paths: Vec<_> = entries.filter(is_wanted).collect();
-    paths.sort();
-    paths
-}
-
-/// The files that were dropped into `./NAME`, and then those in the user's own folder of that name.
-pub fn dropped_in(name: &str, extensions: &[&str]) -> Vec<PathBuf> {
-    let folders = [PathBuf::from(name)].into_iter().chain(user_folder(name));
-    folders.flat_map(|folder| files_in(&folder, extensions)).collect()
 }

@@ -1,13 +1,16 @@
 //! What one run of a script works with.
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use cosym_core::library::DEFAULT_LIBRARY;
 use cosym_core::{Document, Libraries, Library, Registry, files};
 use cosym_yaml_library::YamlLibrary;
+use parking_lot::Mutex;
+use rhai::Dynamic;
 
 use crate::output::Output;
 use crate::{bundled, terminal};
@@ -20,18 +23,31 @@ pub struct Job {
     pub library: Option<Arc<Library>>,
     /// With `--json`, standard output is kept for the result alone.
     pub is_json: bool,
+    /// What the script sees as `args`, once it runs.
+    pub args: OnceLock<Dynamic>,
     has_printed: AtomicBool,
+    /// The libraries that have been built, as a script may ask for one in each of its tasks.
+    built: Mutex<HashMap<String, Arc<Library>>>,
 }
 
 impl Job {
     /// A job that may write nowhere.
     pub fn new(registry: Arc<Registry>) -> Job {
-        let (output, library, is_json, has_printed) = Default::default();
-        Job { registry, output, library, is_json, has_printed }
+        let (output, library, is_json, args, has_printed, built) = Default::default();
+        Job { registry, output, library, is_json, args, has_printed, built }
     }
 
     /// A library by its name, or from a YAML file.
     pub fn find_library(&self, name_or_file: &str) -> Result<Arc<Library>> {
+        if let Some(library) = self.built.lock().get(name_or_file) {
+            return Ok(library.clone());
+        }
+        let library = self.build_library(name_or_file)?;
+        self.built.lock().insert(name_or_file.to_owned(), library.clone());
+        Ok(library)
+    }
+
+    fn build_library(&self, name_or_file: &str) -> Result<Arc<Library>> {
         let path = Path::new(name_or_file);
         let is_file = matches!(files::extension(path).as_str(), "yaml" | "yml") || path.is_file();
         if is_file && self.registry.libraries.find(name_or_file).is_none() {
@@ -51,11 +67,12 @@ impl Job {
 
     /// Reads a file, or a bundled example, in the format that its extension selects.
     pub fn read(&self, name: &str) -> Result<Document> {
-        let format = &self.registry.format_of(name.as_ref())?.plugin;
+        let format = self.registry.format_of(name.as_ref());
+        let format = &format.map_err(|error| what_else_it_is(name).unwrap_or(error))?.plugin;
         let source = bundled::load(name)?;
         match &self.library {
             Some(library) => format.read(&source, library),
-            None => format.read(&source, &*self.registry),
+            None => format.read(&source, self),
         }
     }
 
@@ -69,5 +86,30 @@ impl Job {
 
     pub fn has_printed(&self) -> bool {
         self.has_printed.load(Ordering::Relaxed)
+    }
+}
+
+/// Says where a file belongs that cosym knows, but not as a model.
+fn what_else_it_is(name: &str) -> Option<anyhow::Error> {
+    let it_is = match files::extension(name.as_ref()).as_str() {
+        _ if Path::new(name).is_dir() => "a folder",
+        "yaml" | "yml" => "YAML: a rule model goes to `cosym simulate`, and a library to --library",
+        "jsonl" => "JSON lines: observations go to `cosym diagnose --observations`",
+        "profile" => "a profile, for `cosym twin`",
+        "rhai" => "a script, which is run as `cosym FILE`",
+        _ => return None,
+    };
+    Some(anyhow::anyhow!("a netlist, a network or an edge list is needed, but {name} is {it_is}"))
+}
+
+/// A file can name only what is in the registry, never another file.
+impl Libraries for Job {
+    fn library(&self, name: &str) -> Result<Arc<Library>> {
+        self.registry.libraries.get(name)?;
+        self.find_library(name)
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.registry.names()
     }
 }

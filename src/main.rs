@@ -1,9 +1,9 @@
 //! The `cosym` command: the host that runs scripts over the plugins.
 
 mod bindings;
-mod bundled;
 mod cli;
 mod commands;
+mod folders;
 mod interrupt;
 mod job;
 mod native;
@@ -15,6 +15,8 @@ mod tasks;
 mod terminal;
 
 use std::process::ExitCode;
+
+use cosym::bundled;
 
 /// With the system's allocator, page faults on large tables make the threads wait for each other.
 #[global_allocator]

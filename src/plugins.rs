@@ -1,46 +1,33 @@
-//! Fills the registry.
+//! Adds the user's own plugins to the built-in ones.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use cosym_core::{Origin, Plugin, Registry, Source, files, progress};
+use cosym_core::{Origin, Registry, files, progress};
 use cosym_yaml_library::YamlLibrary;
 
 use crate::script::{Script, ScriptGenerator};
-use crate::{bundled, native};
-
-const BUILT_IN: &[fn(&mut Registry) -> Result<()>] = &[
-    cosym_random_graphs::register,
-    cosym_profile_twin::register,
-    cosym_junction_tree::register,
-    cosym_maxsat::register,
-    cosym_sampling::register,
-    cosym_linear_gaussian::register,
-    cosym_sgts::register,
-    cosym_netlist_formats::register,
-    cosym_graph_formats::register,
-    cosym_bayes_formats::register,
-    cosym_water::register,
-    cosym_genes::register,
-];
+use crate::{folders, native};
 
 /// Every plugin that is built in, was dropped in, or is among the files that the user `named`.
 pub fn registry(named: &[PathBuf]) -> Result<Registry> {
-    let mut registry = Registry::default();
-    BUILT_IN.iter().try_for_each(|register| register(&mut registry))?;
-    for path in bundled::dropped_in("component-libraries", &["yaml", "yml"]) {
-        match files::load(&path) {
-            Ok(source) => add_library(&mut registry, source, Origin::File(path))?,
-            Err(error) => progress::note(format!("{error:#}")),
-        }
-    }
-    bundled::LIBRARIES
-        .files()
-        .try_for_each(|source| add_library(&mut registry, source, Origin::BuiltIn))?;
+    without_installed(&[named, &installed()].concat())
+}
 
-    let trusted = named.iter().cloned().chain(installed());
+/// As [`registry`], but with no native plugin other than those `named`.
+pub fn without_installed(named: &[PathBuf]) -> Result<Registry> {
+    let mut registry = cosym::built_in()?;
+    // The first library of a name hides later ones and a bundled one, so that a user can replace it.
+    for path in folders::dropped_in("component-libraries", &["yaml", "yml"]).into_iter().rev() {
+        let added = files::load(&path).and_then(|source| {
+            registry.libraries.add_in_front(Origin::File(path), Arc::new(YamlLibrary(source)))
+        });
+        added.unwrap_or_else(|error| progress::note(format!("{error:#}")));
+    }
+
+    let trusted = named.iter().cloned();
     let mut seen = HashSet::new();
     let mut is_new =
         |path: &PathBuf| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
@@ -61,9 +48,9 @@ fn installed() -> Vec<PathBuf> {
     let places = std::env::split_paths(&variable).filter(|place| !place.as_os_str().is_empty());
     let plugins_at = |place: PathBuf| match place.is_file() {
         true => vec![place],
-        false => bundled::files_in(&place, &native::EXTENSIONS),
+        false => folders::files_in(&place, &native::EXTENSIONS),
     };
-    places.chain(bundled::user_folder("plugins")).flat_map(plugins_at).collect()
+    places.chain(folders::user_folder("plugins")).flat_map(plugins_at).collect()
 }
 
 /// Adds what a shared library or a Rhai generator provides.
@@ -84,13 +71,4 @@ pub fn load(path: &Path, registry: &mut Registry) -> Result<()> {
     add()
         .and_then(|()| registry.check_extensions())
         .with_context(|| format!("plugin {}", path.display()))
-}
-
-/// The first library of a name hides later ones, so that a user can replace a bundled one.
-fn add_library(registry: &mut Registry, source: Source, origin: Origin) -> Result<()> {
-    let library = YamlLibrary(source);
-    if registry.libraries.find(&library.info().name).is_none() {
-        registry.libraries.add_from(origin, Arc::new(library))?;
-    }
-    Ok(())
 }

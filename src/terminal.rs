@@ -1,8 +1,8 @@
 //! Standard output, and the messages and progress bars on standard error.
 
 use std::io::{IsTerminal, Write, stderr, stdout};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use cosym_core::progress::Observer;
@@ -17,6 +17,9 @@ const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| stderr().is_terminal());
+/// One clock for all work, so that a long series of short steps shows progress too.
+static LAST_LINE: LazyLock<Mutex<Instant>> = LazyLock::new(|| Instant::now().into());
 /// Only the outermost work shows progress.
 static IS_WORKING: AtomicBool = AtomicBool::new(false);
 
@@ -41,8 +44,9 @@ impl Observer for Terminal {
         if IS_WORKING.swap(true, Ordering::Relaxed) {
             return Box::new(|_| {});
         }
-        let (done, shown) = Default::default();
-        let work = Work { label: label.to_owned(), total, started: Instant::now(), done, shown };
+        LazyLock::force(&LAST_LINE);
+        let (done, bar) = Default::default();
+        let work = Work { label: label.to_owned(), total, started: Instant::now(), done, bar };
         Box::new(move |steps| work.advance(steps))
     }
 
@@ -59,37 +63,26 @@ struct Work {
     total: u64,
     started: Instant,
     done: AtomicU64,
-    shown: Mutex<Shown>,
-}
-
-#[derive(Default)]
-enum Shown {
-    #[default]
-    NotYet,
-    Bar(ProgressBar),
-    Lines(u32),
+    bar: OnceLock<ProgressBar>,
 }
 
 impl Work {
     fn advance(&self, steps: u64) {
         let done = self.total.min(self.done.fetch_add(steps, Ordering::Relaxed) + steps);
         let elapsed = self.started.elapsed();
-        let Some(mut shown) = (elapsed > BAR_DELAY).then(|| self.shown.try_lock()).flatten() else {
-            return;
-        };
-        match &mut *shown {
-            Shown::NotYet if stderr().is_terminal() => *shown = Shown::Bar(self.bar(done, elapsed)),
-            Shown::NotYet => *shown = Shown::Lines(0),
-            Shown::Bar(bar) => bar.set_position(done),
-            Shown::Lines(lines) if elapsed > LOG_INTERVAL * (*lines + 1) => {
-                *lines = (elapsed.as_secs() / LOG_INTERVAL.as_secs()) as u32;
+        if !*IS_TERMINAL {
+            if let Some(mut last) =
+                LAST_LINE.try_lock().filter(|last| last.elapsed() > LOG_INTERVAL)
+            {
+                *last = Instant::now();
                 message(&format!("{}: {}%", self.label, 100 * done / self.total.max(1)));
             }
-            Shown::Lines(_) => {}
+        } else if elapsed > BAR_DELAY {
+            self.bar.get_or_init(|| self.new_bar(done, elapsed)).set_position(done);
         }
     }
 
-    fn bar(&self, done: u64, elapsed: Duration) -> ProgressBar {
+    fn new_bar(&self, done: u64, elapsed: Duration) -> ProgressBar {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
         let bar = ProgressBar::new(self.total).with_style(style.expect("the template is valid"));
         let bar = bar.with_message(self.label.clone()).with_position(done).with_elapsed(elapsed);

@@ -26,3 +26,12 @@ fn plugins_depend_on_core_alone_and_only_the_host_knows_rhai() {
         assert_eq!(inward, allowed, "{}", package["name"]);
     }
 }
+
+#[test]
+fn the_library_is_built_without_rhai() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["tree", "--offline", "--package=cosym", "--no-default-features", "--edges=normal"]);
+    let tree =
+        String::from_utf8(cargo.current_dir(repository("")).output().unwrap().stdout).unwrap();
+    assert!(tree.contains("cosym-sgts") && !tree.contains("rhai"), "{tree}");
+}

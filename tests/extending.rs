@@ -58,12 +58,69 @@ fn check_shows_the_line_and_runs_nothing() {
 }
 
 #[test]
+fn check_finds_calls_imports_and_parameters_that_cannot_work() {
+    let folder = Folder::new();
+    folder.write("helper.rhai", "fn half(x) { x / 2 }");
+    let scripts = [
+        "if args.json { print(genrate(\"ws\")) }",
+        "fn never_called() { generate() }",
+        "import \"helpers\" as helper;",
+        "import \"helper\" as helper; helper::half(1, 2)",
+        "fn parameters() { [flag(\"trials\", 3, \"\")] } args.trails.abs()",
+        "[1].psuh(2); #{ own: || 1 }.own();",
+    ];
+    let said = scripts.map(|text| folder.write("a.rhai", text).run("check a.rhai"));
+    assert_eq!(said.each_ref().map(|it| it.status.unwrap()), [1, 1, 1, 1, 0, 0]);
+    let here = folder.path("").canonicalize().unwrap().display().to_string();
+    insta::assert_snapshot!(said.map(|it| it.stderr.replace(&here, ".")).join("\n"));
+}
+
+#[test]
+fn slips_of_newcomers_get_a_next_step() {
+    let folder = Folder::new();
+    let scripts = [
+        "generate(\"ws\", {nodes: 10})",
+        "print('hello')",
+        "# a comment",
+        "plot(#{ x: [1, 2] })",
+        "table([#{ a: 1 }])[0]",
+    ];
+    let of_scripts = scripts.map(|text| folder.write("mine.rhai", text).error("mine.rhai"));
+    let lines = [
+        "mine",
+        "stats example:alu.bench",
+        "stats example:rules/sir.yaml",
+        "inject example:water/valves.inp",
+        "generate ws --out a.inp",
+        "generate ws --alpha 2",
+        "twin example:circuits/alu.bench --p 0.3",
+        "generate triangle",
+    ];
+    let of_lines = lines.map(|line| folder.run(line).stderr.replace("\n\n", "\n"));
+    insta::assert_snapshot!([&of_scripts[..], &of_lines].concat().join("\n"));
+    assert_eq!(folder.ok("help twin"), folder.ok("twin --help"));
+}
+
+#[test]
+fn bundled_files_can_be_listed_and_copied_out() {
+    let folder = Folder::new();
+    assert!(folder.ok("examples").contains("example:rules/sir.yaml"));
+    let original = std::fs::read_to_string(repository("examples/rules/sir.yaml")).unwrap();
+    assert_eq!(folder.ok("examples rules/sir.yaml"), original);
+}
+
+#[test]
 fn every_bundled_script_and_library_passes_check() {
     let folder = Folder::new();
     for files in ["scripts", "component-libraries"].map(|name| repository(name).read_dir().unwrap())
     {
         for path in files.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
-            folder.ok(&format!("check {}", folder.bring(path)));
+            let name = folder.bring(path);
+            assert_eq!(
+                folder.json(&format!("check {name}"))["warnings"],
+                serde_json::json!([]),
+                "{name}"
+            );
         }
     }
 }
@@ -135,4 +192,11 @@ fn the_reference_in_the_docs_is_the_current_one() {
     assert!(
         folder.ok("reference definitions").contains("fn stats(model: Model, names: Array) -> ?;")
     );
+}
+
+#[test]
+fn a_generated_system_is_written_in_a_format_that_holds_it() {
+    let file = |line| Folder::new().json(&format!("generate {line} --nodes 30"))["file"].clone();
+    assert_eq!(file("mesh --library fluid"), "generate-out/mesh.inp");
+    assert_eq!(file("regulatory --library genes"), "generate-out/regulatory.xml");
 }

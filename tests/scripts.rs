@@ -185,3 +185,37 @@ fn users_text_stays_text_in_pages_pictures_and_spreadsheets() {
     assert_eq!(folder.read("test-out/rows.csv"), "<script>,'=1+1\n<script>,'=1+1\n");
     assert_eq!(folder.read("test-out/net.csv"), "source,target\n<script>,'=1+1\n");
 }
+
+#[test]
+fn a_list_has_a_default_and_takes_commas() {
+    let folder = Folder::new();
+    folder.write(
+        "a.rhai",
+        r#"fn parameters() { [flag("sizes", [2, 4], "")] } fn f() { args.sizes } f()"#,
+    );
+    assert_eq!(folder.json("a.rhai")["result"], serde_json::json!([2, 4]));
+    assert_eq!(folder.json("a.rhai --sizes 1,3 --sizes 5")["result"], serde_json::json!([1, 3, 5]));
+}
+
+#[test]
+fn a_result_has_tables_as_rows_and_models_in_words() {
+    let result =
+        Folder::new().script(r#"#{ model: generate("ws"), table: table([[1, "x"]], ["a", "b"]) }"#);
+    let expected =
+        serde_json::json!({ "model": "a topology of 100 nodes", "table": [{ "a": 1, "b": "x" }] });
+    assert_eq!(result, expected);
+}
+
+#[test]
+fn files_of_an_earlier_run_are_kept_but_not_claimed() {
+    let folder = Folder::new();
+    let twins =
+        |count| folder.run(&format!("twin example:circuits/alu.bench --count {count}")).stderr;
+    assert!(!twins(2).contains("earlier run"));
+    assert!(twins(1).contains("1 file(s) from an earlier run, such as alu_profile_2.bench"));
+    let record: serde_json::Value =
+        serde_json::from_str(&folder.read("twin-out/run.json")).unwrap();
+    assert_eq!(record["earlier_files"], serde_json::json!(["alu_profile_2.bench"]));
+    assert!(!record["files"].to_string().contains("_2.bench"));
+    assert!(twins(2).starts_with("The report is"));
+}

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use crate::bayes::{Purpose, compose};
@@ -68,6 +68,15 @@ impl Document {
         }
     }
 
+    /// How many nodes and edges [`Document::topology`] has, without building that of a system.
+    pub fn size(&self) -> (usize, usize) {
+        if let Document::System(system) = self {
+            return (system.nodes.len(), system.fan_in.items().len());
+        }
+        let topology = self.topology();
+        (topology.nodes, topology.edges.len())
+    }
+
     /// Its graph: a system's wires, or a network's arcs.
     pub fn topology(&self) -> Arc<Topology> {
         match self {
@@ -80,20 +89,16 @@ impl Document {
 
     /// The plant that it is.
     pub fn plant(&self) -> Result<Arc<Plant>> {
-        match self {
-            Document::Plant(plant) => Ok(plant.clone()),
-            _ => bail!("{} has no components with laws: give it such a library first", self.kind()),
-        }
+        let Document::Plant(plant) = self else {
+            return Err(self.refusal("a network of components with laws, such as pipes or genes"));
+        };
+        Ok(plant.clone())
     }
 
     /// The system that it is.
     pub fn system(&self) -> Result<Arc<System>> {
-        match self {
-            Document::System(system) => Ok(system.clone()),
-            Document::Topology(_) => bail!("a topology has no components: give it a library first"),
-            Document::Network(_) => bail!("a Bayesian network is no system of components"),
-            Document::Plant(plant) => bail!("a `{}` system is no netlist", plant.library.name),
-        }
+        let Document::System(system) = self else { return Err(self.refusal("a netlist")) };
+        Ok(system.clone())
     }
 
     /// The Bayesian network that it is, or that of the system that it is.
@@ -102,10 +107,18 @@ impl Document {
             Document::Network(network) => Ok(network.clone()),
             Document::System(system) => Ok(compose(system, Purpose::Export, 1)?.network.into()),
             Document::Plant(plant) => Ok(plant.network()?.into()),
-            Document::Topology(_) => {
-                bail!("a topology has no Bayesian network: give it a library first")
-            }
+            Document::Topology(_) => Err(self.refusal("a Bayesian network or a netlist")),
         }
+    }
+
+    fn refusal(&self, wanted: &str) -> Error {
+        let it_is = match self {
+            Document::Topology(_) => "a bare topology; --library gives it components (in a script, `assign`), and `cosym plugins` lists the libraries".to_owned(),
+            Document::System(system) => format!("a netlist of `{}`", system.library.name),
+            Document::Network(_) => self.kind().to_string(),
+            Document::Plant(plant) => format!("a network of `{}` components", plant.library.name),
+        };
+        anyhow!("this needs {wanted}, but was given {it_is}")
     }
 }
 

@@ -68,9 +68,7 @@ impl Registered<dyn TopologyGenerator> {
     ) -> Result<Document> {
         self.with_checked(options, |options| {
             let twin = self.plugin.twin(profile, scale, options, seed)?;
-            if let Document::Topology(topology) = &twin {
-                topology.validate()?;
-            }
+            twin.validate()?;
             Ok(twin)
         })
     }

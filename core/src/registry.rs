@@ -75,13 +75,26 @@ impl<T: ?Sized + Plugin> Shelf<T> {
 
     /// Registers a plugin. Its name must be new on this shelf.
     pub fn add_from(&mut self, origin: Origin, plugin: Arc<T>) -> Result<()> {
+        let entry = self.entry(origin, plugin)?;
+        if let Some(Registered { info, origin, .. }) = self.find(&entry.info.name) {
+            bail!("there is already a {} called `{}` ({origin})", self.kind, info.name);
+        }
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    /// Registers a plugin before all the others, and in place of any that has its name.
+    pub fn add_in_front(&mut self, origin: Origin, plugin: Arc<T>) -> Result<()> {
+        let entry = self.entry(origin, plugin)?;
+        self.entries.retain(|other| other.info.name != entry.info.name);
+        self.entries.insert(0, entry);
+        Ok(())
+    }
+
+    fn entry(&self, origin: Origin, plugin: Arc<T>) -> Result<Registered<T>> {
         let info = plugin.info();
         info.validate().with_context(|| format!("{} `{}`", self.kind, info.name))?;
-        if let Some(taken) = self.find(&info.name) {
-            bail!("there is already a {} called `{}` ({})", self.kind, info.name, taken.origin);
-        }
-        self.entries.push(Registered { info, origin, plugin });
-        Ok(())
+        Ok(Registered { info, origin, plugin })
     }
 
     /// The plugin called `name`, if there is one.

@@ -150,7 +150,7 @@ impl<T: DeserializeOwned> FromScript for Data<T> {
 
     /// By way of JSON, whose numbers convert freely: Rhai's own would refuse `3` for a float.
     fn from_script(value: Dynamic) -> Result<Self> {
-        Ok(Data(serde_json::from_value(serde_json::to_value(value)?)?))
+        Ok(Data(serde_path_to_error::deserialize(serde_json::to_value(value)?)?))
     }
 }
 

@@ -16,14 +16,17 @@ struct Listed {
     about: String,
     origin: String,
     parameters: Vec<Parameter>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extensions: Option<Vec<String>>,
 }
 
 script_functions!(
     /// Declares the flag `--name`, for the array that a script's `parameters()` returns. Its type is
-    /// that of `initial`, its default; with `()` it is text and may be left out.
+    /// that of `initial`, its default; with `()` it is text and may be left out. With an array it is a
+    /// list: it may be repeated, and numbers may be separated by commas.
     ///
     /// `details` may have `min`, `max`, `choices`, `required`, `kind` (`"bool"`, `"integer"`,
-    /// `"number"` or `"text"`), `list` (it may be repeated), `output` (it names a file that the
+    /// `"number"` or `"text"`), `list` (a list that is empty by default), `output` (it names a file that the
     /// script may write) and `plugin` (it names a plugin of this kind, whose parameters become flags
     /// and arrive as `args.NAME_options`). In a generator, `fit: [low, high]` marks it for fitting.
     fn flag(
@@ -47,7 +50,7 @@ script_functions!(
         Declared::new(&name, Value::Null, &help, true, details.unwrap_or_default().0)
     }
 
-    /// Every plugin, as maps with `kind`, `name`, `about`, `origin` and `parameters`.
+    /// Every plugin, as maps with `kind`, `name`, `about`, `origin`, `parameters`, and for a format `extensions`.
     fn plugins(call: &Call) -> Result<Data<Vec<Listed>>> {
         let listed = call.job.registry.listings().map(|listing| Listed {
             kind: listing.kind,
@@ -55,6 +58,9 @@ script_functions!(
             about: listing.info.about.clone(),
             origin: listing.origin.to_string(),
             parameters: listing.info.parameters.clone(),
+            extensions: (call.job.registry.formats.find(&listing.info.name))
+                .filter(|_| listing.kind == "format")
+                .map(|format| format.plugin.extensions()),
         });
         Ok(Data(listed.collect()))
     }

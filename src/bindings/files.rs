@@ -50,7 +50,7 @@ script_functions!(
         Ok(call.job.output.folder()?.join(name).display().to_string())
     }
 
-    /// What files with the extension of `path` hold: `"topology"`, `"system"` or `"network"`.
+    /// What files with the extension of `path` hold: `"topology"`, `"system"`, `"network"` or `"plant"`.
     fn format_holds(call: &Call, path: String) -> Result<Data<DocumentKind>> {
         Ok(Data(call.job.registry.format_of(path.as_ref())?.plugin.holds()))
     }

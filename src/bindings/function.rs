@@ -2,15 +2,16 @@
 
 use std::any::TypeId;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use anyhow::Result;
 use cosym_core::Seed;
 use itertools::Itertools;
 use rhai::{Dynamic, Engine, EvalAltResult, FnPtr, FuncArgs, NativeCallContext};
 
+use super::FromScript;
+use crate::bundled::SCRIPTS;
 use crate::job::Job;
-use crate::script::stream;
+use crate::script::{job_of, stream};
 
 pub struct Function {
     pub name: &'static str,
@@ -37,6 +38,14 @@ impl Call<'_> {
     /// A fresh seed from the running task's stream.
     pub fn seed(&self) -> Seed {
         stream::next()
+    }
+
+    /// Converts an argument. A bundled script has no mistakes of its own, so there the fault is
+    /// in the user's input, and naming the argument would not help.
+    pub fn argument<T: FromScript>(&self, value: Dynamic, which: &'static str) -> Result<T> {
+        let is_bundled =
+            self.context.call_source().is_some_and(|it| it.starts_with(SCRIPTS.prefix));
+        T::from_script(value).map_err(|error| if is_bundled { error } else { error.context(which) })
     }
 
     /// Calls a function of the script.
@@ -66,7 +75,7 @@ impl Function {
                 self.name,
                 vec![TypeId::of::<Dynamic>(); count],
                 |context, values| {
-                    let job = context.engine().default_tag().clone_cast::<Arc<Job>>();
+                    let job = job_of(context.engine());
                     (self.run)(&Call { job: &job, context: &context }, values).map_err(|error| {
                         // An error from a function of the script keeps its own place.
                         let at = context.call_position();
@@ -103,8 +112,8 @@ macro_rules! script_functions {
             returns: <$returns as $crate::bindings::IntoScript>::TYPE,
             run: |call, values| {
                 let _values = &mut values.iter().map(|value| value.flatten_clone());
-                let result = $name(call $(, anyhow::Context::context(
-                    <$type as $crate::bindings::FromScript>::from_script(_values.next().unwrap_or_default()),
+                let result = $name(call $(, call.argument::<$type>(
+                    _values.next().unwrap_or_default(),
                     concat!("argument `", stringify!($argument), "` of `", stringify!($name), "`"),
                 )?)*)?;
                 $crate::bindings::IntoScript::into_script(result)

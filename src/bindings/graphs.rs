@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use super::{Data, script_functions, script_types};
 
 script_types!(
-    Document => "Model": |model| format!("{} of {} nodes", model.kind(), model.topology().nodes),
+    Document => "Model": |model| format!("{} of {} nodes", model.kind(), model.size().0),
     Profile => "Profile": |profile| format!("a profile for `{}`", profile.generator),
 );
 
@@ -105,13 +105,13 @@ script_functions!(
     }
 
     /// How many nodes a model's graph has.
-    fn node_count(_: &Call, model: Arc<Topology>) -> Result<usize> {
-        Ok(model.nodes)
+    fn node_count(_: &Call, model: Document) -> Result<usize> {
+        Ok(model.size().0)
     }
 
     /// How many edges a model's graph has, counting parallel ones.
-    fn edge_count(_: &Call, model: Arc<Topology>) -> Result<usize> {
-        Ok(model.edges.len())
+    fn edge_count(_: &Call, model: Document) -> Result<usize> {
+        Ok(model.size().1)
     }
 
     /// The names of a model's nodes, in order.

@@ -24,6 +24,7 @@ pub(crate) use convert::script_types;
 pub use convert::{Data, FromScript, IntoScript, to_script};
 pub(crate) use function::script_functions;
 pub use function::{Argument, Call, Function};
+pub use reporting::rows_of;
 
 /// The functions by topic.
 pub const TOPICS: &[(&str, &[Function])] = &[

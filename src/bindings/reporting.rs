@@ -1,11 +1,11 @@
 //! Tables, plots and reports.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cosym_core::Document;
 use rhai::Dynamic;
 use serde_json::Value;
 
-use super::{Data, FromScript, script_functions, script_types};
+use super::{Data, FromScript, script_functions, script_types, to_script};
 use crate::report::{self, Block, Drawing, Heatmap, Plot, Styling, Table};
 use crate::terminal;
 
@@ -24,12 +24,23 @@ fn gather(value: Dynamic, blocks: &mut Vec<Block>) -> Result<()> {
     Ok(())
 }
 
+/// The rows of a table, as maps.
+pub fn rows_of(table: Dynamic) -> Result<Dynamic> {
+    let Block::Table(table) = Block::from_script(table)? else { bail!("only a table has rows") };
+    to_script(&table.as_maps())
+}
+
 script_functions!(
     /// A table, to `print`, `write` or put in a `report`. `rows` is an array of maps, with `columns`
     /// as the keys to show; or an array of arrays, with `columns` as their titles; or one map, which
-    /// gives a row for each value in it.
+    /// gives a row for each value in it. Without `columns`, a map's keys are in alphabetical order.
     fn table(_: &Call, rows: Data<Value>, columns: Option<Vec<String>>) -> Result<Block> {
         Ok(Block::Table(Table::new(rows.0, columns)?))
+    }
+
+    /// The contents of a table: an array with a map for each row, from the columns' titles to its cells.
+    fn rows(_: &Call, table: Dynamic) -> Result<Dynamic> {
+        rows_of(table)
     }
 
     /// A plot. `settings` has `title`, the axis labels `x` and `y`, `series`, and optionally `log_x`,

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use clap::{Args, Command};
@@ -68,14 +68,13 @@ fn set_limit(setting: &str) -> Result<()> {
     )
 }
 
-impl Common {
-    pub fn command() -> Command {
-        Placement::augment_args(Common::augment_args(Command::new("cosym")))
-    }
+static FLAGS: LazyLock<Command> =
+    LazyLock::new(|| Placement::augment_args(Common::augment_args(Command::new("cosym"))));
 
+impl Common {
     /// Whether every command has a flag called `name`.
     pub fn has(name: &str) -> bool {
-        name == "help" || Common::command().get_arguments().any(|flag| flag.get_id() == name)
+        name == "help" || FLAGS.get_arguments().any(|flag| flag.get_id() == name)
     }
 
     /// The job of the command `name`, which may write `output_files` as well as in its folder.
@@ -104,9 +103,8 @@ impl Common {
 
 /// The command's name, and all the other words. Common options may come before the name.
 pub fn split_command(words: &[String]) -> (Option<&str>, Vec<String>) {
-    let common = Common::command();
     let takes_value = |word: &str| {
-        let mut valued = common.get_arguments().filter(|flag| flag.get_action().takes_values());
+        let mut valued = FLAGS.get_arguments().filter(|flag| flag.get_action().takes_values());
         valued.any(|flag| flag.get_long() == word.strip_prefix("--"))
     };
     let is_name =

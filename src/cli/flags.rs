@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use cosym_core::parameters::ParameterKind;
@@ -41,7 +42,8 @@ impl Interface<'_> {
                 .map(|command| command.ignore_errors(true).try_get_matches_from(words))
         };
         let choices = has_plugins.then(lenient).transpose()?.transpose()?.unwrap_or_default();
-        let matches = self.command(Some(&choices))?.try_get_matches_from(words)?;
+        let matches = self.command(Some(&choices))?.try_get_matches_from(words);
+        let matches = matches.map_err(|error| self.with_advice(error))?;
 
         let mut common = Common::from_arg_matches(&matches)?;
         let (mut arguments, mut output_files) = (Options::default(), Vec::new());
@@ -49,7 +51,7 @@ impl Interface<'_> {
             let name = &declared.parameter.name;
             let value = match name.as_str() {
                 "out" => common.out.take().map(|path| path.display().to_string()).into(),
-                _ if declared.is_list => {
+                _ if declared.list.is_some() => {
                     matches.get_many::<Value>(name).into_iter().flatten().cloned().collect()
                 }
                 _ => given(&matches, &declared.parameter)
@@ -118,6 +120,34 @@ impl Interface<'_> {
         Ok(command)
     }
 
+    /// Replaces clap's tip where the mistake is about a plugin.
+    fn with_advice(&self, mut error: clap::Error) -> clap::Error {
+        let culprit =
+            error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+        let advice = |declared: &Declared| {
+            let (kind, own) = (declared.plugin.as_ref()?, self.own_flag(declared));
+            let chooser = own.get_long().map_or(String::new(), |long| format!("--{long} "));
+            let name = culprit.trim_start_matches("--").replace('-', "_");
+            let has_it = |info: &&PluginInfo| info.parameters.iter().any(|it| it.name == name);
+            match error.kind() {
+                ErrorKind::InvalidValue
+                    if culprit.contains(&declared.parameter.name.to_uppercase()) =>
+                {
+                    Some(format!("a {kind} of your own is loaded by `--plugin FILE`"))
+                }
+                ErrorKind::UnknownArgument => {
+                    let owner = self.candidates(declared, None).into_iter().find(has_it)?;
+                    Some(format!("`{culprit}` goes with `{chooser}{}`", owner.name))
+                }
+                _ => None,
+            }
+        };
+        if let Some(advice) = self.declared.iter().find_map(advice) {
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![advice.into()]));
+        }
+        error
+    }
+
     /// Refuses the declarations that clap would panic on.
     fn validate(&self) -> Result<()> {
         let script = self.script.source.name();
@@ -128,7 +158,7 @@ impl Interface<'_> {
         }
         let positional = self.declared.iter().filter(|declared| declared.is_positional);
         let is_in_order = |(a, b): (&Declared, &Declared)| {
-            !a.is_list && (a.parameter.is_required() || !b.parameter.is_required())
+            a.list.is_none() && (a.parameter.is_required() || !b.parameter.is_required())
         };
         ensure!(
             positional.tuple_windows().all(is_in_order),
@@ -174,8 +204,11 @@ impl Interface<'_> {
             let values = plugins.chain(default).unique_by(|value| value.get_name().to_owned());
             flag = flag.value_parser(PossibleValuesParser::new(values).map(Value::from));
         }
-        if declared.is_list {
-            flag = flag.action(ArgAction::Append);
+        if let Some(default) = &declared.list {
+            // A text may have commas of its own.
+            let comma = (parameter.kind != ParameterKind::Text).then_some(',');
+            flag = flag.action(ArgAction::Append).value_delimiter(comma);
+            flag = flag.default_values(default.iter().map(as_typed));
         }
         if declared.is_positional {
             flag.long(None).value_name(parameter.name.to_uppercase())
@@ -190,9 +223,7 @@ fn flag(parameter: &Parameter, is_checked: bool) -> Arg {
     let is_limited = min.is_some() || max.is_some() || !choices.is_empty();
     let allowed = is_limited.then(|| format!("[{}]", parameter.allowed()));
     let default = default.as_ref().filter(|value| **value != false && **value != "");
-    let default = default.map(|value| {
-        format!("[default: {}]", value.as_str().map_or(value.to_string(), str::to_owned))
-    });
+    let default = default.map(|value| format!("[default: {}]", as_typed(value)));
     let help = [parameter.help.clone()].into_iter().chain(allowed).chain(default).join(" ");
 
     let parameter = parameter.clone();
@@ -208,6 +239,10 @@ fn flag(parameter: &Parameter, is_checked: bool) -> Arg {
         ParameterKind::Number => flag.value_name("X").allow_negative_numbers(true),
         ParameterKind::Text => flag.value_name(name.to_uppercase()),
     }
+}
+
+fn as_typed(value: &Value) -> String {
+    value.as_str().map_or(value.to_string(), str::to_owned)
 }
 
 fn given(matches: &ArgMatches, parameter: &Parameter) -> Option<Value> {

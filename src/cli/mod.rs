@@ -5,6 +5,7 @@ mod flags;
 mod results;
 mod run_script;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -27,6 +28,10 @@ pub fn run() -> Result<()> {
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let element = Element::from_words(&words)?;
     let words = element.as_ref().map_or(words, |element| element.words.clone());
+    let words = match words.split_first() {
+        Some((first, rest)) if first == "help" => [rest, &["--help".to_owned()]].concat(),
+        _ => words,
+    };
     let (name, rest) = common::split_command(&words);
     let registry = || plugins::registry(&common::plugins_in(&rest));
     let Some(name) = name else {
@@ -38,6 +43,14 @@ pub fn run() -> Result<()> {
     };
     match Script::find(name)?.filter(|_| !HostCommand::has_subcommand(name)) {
         Some(script) => run_script::run(name, &script, registry()?.into(), &rest, element),
+        None if !HostCommand::has_subcommand(name)
+            && Path::new(&format!("{name}.rhai")).is_file() =>
+        {
+            let message = format!(
+                "there is no command `{name}`; to run the script here, type `cosym {name}.rhai`\n"
+            );
+            Err(clap::Error::raw(clap::error::ErrorKind::InvalidSubcommand, message).into())
+        }
         None => {
             let words = [name].into_iter().chain(rest.iter().map(String::as_str));
             HostCommand::from_arg_matches(&overview(summaries()).try_get_matches_from(words)?)?
@@ -48,14 +61,12 @@ pub fn run() -> Result<()> {
 
 /// The scripts by name and summary, which needs no compiling.
 fn summaries() -> impl Iterator<Item = Command> {
-    Script::commands().into_iter().map(|script| Command::new(script.name()).about(script.summary()))
+    Script::commands().map(|script| Command::new(script.name()).about(script.summary()))
 }
 
 /// The program with every flag of every command.
 pub fn in_full(registry: Arc<Registry>) -> Command {
-    overview(
-        Script::commands().iter().filter_map(|script| command_of(script, registry.clone()).ok()),
-    )
+    overview(Script::commands().filter_map(|script| command_of(&script, registry.clone()).ok()))
 }
 
 fn overview(scripts: impl Iterator<Item = Command>) -> Command {
@@ -63,6 +74,7 @@ fn overview(scripts: impl Iterator<Item = Command>) -> Command {
     HostCommand::augment_subcommands(Command::new("cosym").subcommands(scripts))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .version(env!("CARGO_PKG_VERSION"))
+        .bin_name("cosym")
         .no_binary_name(true)
         .override_usage("cosym COMMAND [OPTIONS]\n       cosym path/to/script.rhai [OPTIONS]")
         .subcommand_required(true)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Command;
-use cosym_core::{Options, Registry, Seed};
+use cosym_core::{Options, Registry, Seed, progress};
 
 use super::flags::{Interface, Parsed};
 use super::{Common, results};
@@ -32,6 +32,13 @@ pub fn run(
         element.as_ref().map_or(common.jobs, |element| NonZeroUsize::new(element.threads));
     common.start_threads()?;
 
+    let file_flag = declared.iter().find(|it| it.is_output && it.parameter.name == "file");
+    if let Some(out) = file_flag.and(common.out.as_ref()).filter(|out| out.extension().is_some()) {
+        progress::note(format!(
+            "--out makes a folder called {}; for one file, use --file",
+            out.display()
+        ));
+    }
     let mut job = common.job(registry, &script.name(), output_files)?;
     job.output.is_replay = element.is_some();
     let job = Arc::new(job);

@@ -12,7 +12,7 @@ use super::conformance::{self, Check};
 use crate::cli::{self, Common};
 use crate::job::Job;
 use crate::report::Table;
-use crate::script::Script;
+use crate::script::{Interpreter, Script};
 use crate::{bundled, native, plugins, terminal};
 
 #[derive(Default, Serialize)]
@@ -37,8 +37,7 @@ pub fn run(file: &Path, common: &Common) -> Result<()> {
     let verdict = match files::extension(file).as_str() {
         "rhai" => match (Script { source: bundled::load(&name)? }) {
             generator if generator.is_generator() => plugin(file, common)?,
-            script => cli::command_of(&script, job()?.registry)
-                .map(|_| Verdict::sound("a script", Vec::new()))?,
+            command => script(&command, job()?)?,
         },
         "yaml" | "yml" => yaml(bundled::load(&name)?, &job()?)?,
         extension if native::EXTENSIONS.contains(&extension) || file.is_dir() => {
@@ -60,6 +59,12 @@ pub fn run(file: &Path, common: &Common) -> Result<()> {
     Ok(())
 }
 
+fn script(script: &Script, job: Job) -> Result<Verdict> {
+    cli::command_of(script, job.registry.clone())?;
+    let interpreter = Interpreter::new(job.into());
+    Ok(Verdict::sound("a script", interpreter.check(&interpreter.compile(script)?)?))
+}
+
 fn yaml(source: Source, job: &Job) -> Result<Verdict> {
     let yaml = Yaml::parse(source)?;
     let has = |key| yaml.root().value().get(key).is_some();
@@ -76,8 +81,8 @@ fn yaml(source: Source, job: &Job) -> Result<Verdict> {
 }
 
 fn plugin(file: &Path, common: &Common) -> Result<Verdict> {
-    // The file may be installed too, so it is named first, and is then loaded under this path.
-    let registry = plugins::registry(&[&[file.to_owned()], &common.plugin[..]].concat())?;
+    // An earlier build of it may be installed, under the same names.
+    let registry = plugins::without_installed(&[&[file.to_owned()], &common.plugin[..]].concat())?;
     let checks = conformance::run(&registry, &Origin::File(file.to_owned()))?;
     let ok = checks.iter().all(|check| check.failure().is_none());
     Ok(Verdict { ok, kind: "a plugin".to_owned(), checks, ..Verdict::default() })

@@ -11,9 +11,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 use clap_complete::Shell;
-use cosym_core::limits;
+use cosym_core::{Source, limits};
+use itertools::Itertools;
 use serde_json::json;
 
+use crate::bundled::{self, Bundle};
 use crate::cli::{self, Common};
 use crate::report::Table;
 use crate::{plugins, terminal};
@@ -31,8 +33,9 @@ pub enum HostCommand {
         #[command(flatten)]
         common: Common,
     },
-    /// Check a script, library, rule model, plugin or data file without running a job
+    /// Check a script, library, rule model, plugin, netlist or network without running a job
     Check {
+        /// What it is follows from its extension and contents
         file: PathBuf,
         #[command(flatten)]
         common: Common,
@@ -46,6 +49,11 @@ pub enum HostCommand {
     Reference {
         #[arg(default_value = "functions")]
         topic: reference::Topic,
+    },
+    /// List the bundled examples, libraries and scripts, or print one
+    Examples {
+        /// Such as example:rules/sir.yaml
+        file: Option<String>,
     },
     /// List the limits on the size of inputs and jobs
     Limits,
@@ -62,6 +70,21 @@ impl HostCommand {
             HostCommand::Check { file, common } => check::run(&file, &common)?,
             HostCommand::Repl { common } => repl::run(&common)?,
             HostCommand::Reference { topic } => terminal::print(topic.text().trim_end()),
+            HostCommand::Examples { file: Some(name) } => {
+                let name = if name.contains(':') {
+                    name
+                } else {
+                    format!("{}{name}", bundled::EXAMPLES.prefix)
+                };
+                terminal::print(bundled::load(&name)?.text().trim_end());
+            }
+            HostCommand::Examples { file: None } => {
+                let all = bundled::ALL.into_iter().flat_map(Bundle::all_files);
+                let rows: Vec<_> =
+                    all.map(|file| json!([file.name(), first_comment(&file)])).collect();
+                let titles = ["name, which can stand for a file", "about"].map(String::from);
+                terminal::print(&Table::new(json!(rows), Some(titles.into()))?.to_string());
+            }
             HostCommand::Limits => {
                 let rows = limits::ALL
                     .map(|limit| json!([limit.name, limit.get(), limit.ceiling, limit.about]));
@@ -77,4 +100,15 @@ impl HostCommand {
         }
         Ok(())
     }
+}
+
+/// The first sentence of the comment that a file starts with.
+fn first_comment(file: &Source) -> String {
+    const MARKS: [char; 4] = ['#', '/', '!', ';'];
+    let text = file.text();
+    let comment = text.lines().take_while(|line| line.starts_with(MARKS));
+    let words =
+        comment.flat_map(|line| line.trim_start_matches(MARKS).split_whitespace()).join(" ");
+    let ends = [". ", ": "].iter().filter_map(|end| words.find(end));
+    words[..ends.min().unwrap_or(words.len())].trim_end_matches('.').to_owned()
 }

@@ -14,6 +14,8 @@ use crate::report::Table;
 use crate::script::{Conversation, Interpreter};
 use crate::{interrupt, plugins, terminal};
 
+const GREETING: &str = "Rhai, with the functions that `cosym reference` lists. Ctrl-D leaves.";
+
 pub fn run(common: &Common) -> Result<()> {
     common.start_threads()?;
     let job = common.job(plugins::registry(&common.plugin)?.into(), "repl", Vec::new())?;
@@ -24,11 +26,16 @@ pub fn run(common: &Common) -> Result<()> {
     let flag = is_interrupted.clone();
     let _guard = interrupt::Guard::new(move || !flag.swap(true, Ordering::Relaxed));
 
-    terminal::message("Rhai, with the functions that `cosym reference` lists. Ctrl-D leaves.");
+    terminal::message(GREETING);
     let (mut editor, mut conversation, mut entry) =
         (DefaultEditor::new()?, Conversation::default(), String::new());
     for number in 0.. {
         match editor.readline(if entry.is_empty() { "cosym> " } else { "  ...> " }) {
+            Ok(line) if ["exit", "quit"].contains(&line.trim()) => break,
+            Ok(line) if line.trim() == "help" => {
+                terminal::message(GREETING);
+                continue;
+            }
             Ok(line) => entry += &(line + "\n"),
             Err(ReadlineError::Interrupted) => entry.clear(),
             Err(ReadlineError::Eof) => break,
@@ -50,8 +57,8 @@ pub fn run(common: &Common) -> Result<()> {
 }
 
 fn shown(interpreter: &Interpreter, value: Dynamic) -> String {
-    match serde_json::to_value(&value) {
-        Ok(map) if map.is_object() => Table::flattened(&map).to_string(),
+    match serde_json::to_value(interpreter.as_data(value.clone())) {
+        Ok(map) if value.is_map() => Table::flattened(&map).to_string(),
         _ => interpreter.text_of(value),
     }
 }

@@ -145,7 +145,9 @@ impl Output {
     pub fn finish(&self, run: &Run) -> Result<()> {
         let path = self.folder()?.join(record::FILE_NAME);
         self.claim(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        let inputs = self.inputs();
-        self.state.lock().ledger.take().map_or(Ok(()), |ledger| ledger.close(run, inputs))
+        let ledger = self.state.lock().ledger.take();
+        ledger.map_or(Ok(()), |ledger| {
+            ledger.close(run, self.inputs(), |file| self.has_written(file))
+        })
     }
 }

@@ -6,8 +6,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cosym_core::Options;
 use cosym_core::files::{self, Stamp};
+use cosym_core::{Options, progress};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -31,6 +31,9 @@ struct Record<'a> {
     run: &'a Run,
     input_sha256: BTreeMap<String, Option<String>>,
     files: BTreeSet<PathBuf>,
+    /// What earlier jobs left in the folder. It is not removed, as it may be wanted still.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    earlier_files: BTreeSet<PathBuf>,
 }
 
 /// As much of an earlier record as shows that it is one.
@@ -39,6 +42,8 @@ struct EarlierRecord {
     #[serde(rename = "input_sha256")]
     _inputs: serde::de::IgnoredAny,
     files: BTreeSet<PathBuf>,
+    #[serde(default)]
+    earlier_files: BTreeSet<PathBuf>,
 }
 
 /// The files of a folder that cosym wrote, in this job or an earlier one.
@@ -64,7 +69,7 @@ impl Ledger {
     pub fn open(folder: &Path) -> Result<Ledger> {
         let read = |name| fs::read_to_string(folder.join(name)).unwrap_or_default();
         let earlier = serde_json::from_str::<EarlierRecord>(&read(FILE_NAME));
-        let mut files = earlier.map(|record| record.files).unwrap_or_default();
+        let mut files = earlier.map(|it| &it.files | &it.earlier_files).unwrap_or_default();
         files.extend(read(JOURNAL_NAME).lines().map(PathBuf::from));
         fs::create_dir_all(folder)?;
         let journal = File::options().create(true).append(true).open(folder.join(JOURNAL_NAME))?;
@@ -82,14 +87,31 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn close(self, run: &Run, inputs: BTreeMap<PathBuf, Stamp>) -> Result<()> {
+    /// Writes the record. `is_own` says whether this job wrote the file at a path.
+    pub fn close(
+        self,
+        run: &Run,
+        inputs: BTreeMap<PathBuf, Stamp>,
+        is_own: impl Fn(&Path) -> bool,
+    ) -> Result<()> {
         let Ledger { folder, mut files, .. } = self;
         files.retain(|name| name == Path::new(FILE_NAME) || folder.join(name).exists());
         remove_drafts(files.iter().filter_map(|name| Some(folder.join(name.parent()?))).collect());
         let entry = |(path, stamp): (PathBuf, Stamp)| {
             (path.display().to_string(), checksum_of_input(&path, stamp))
         };
-        let record = Record { run, input_sha256: inputs.into_iter().map(entry).collect(), files };
+        let (files, earlier_files): (_, BTreeSet<_>) =
+            files.into_iter().partition(|name| is_own(&folder.join(name)));
+        if let Some(first) = earlier_files.first() {
+            progress::note(format!(
+                "{} also has {} file(s) from an earlier run, such as {}; {FILE_NAME} lists them. To keep runs apart, give each its own --out",
+                folder.display(),
+                earlier_files.len(),
+                first.display()
+            ));
+        }
+        let input_sha256 = inputs.into_iter().map(entry).collect();
+        let record = Record { run, input_sha256, files, earlier_files };
         files::save(&folder.join(FILE_NAME), |out| {
             Ok(serde_json::to_writer_pretty(out, &record)?)
         })?;

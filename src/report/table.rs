@@ -1,5 +1,6 @@
 //! Tables, for the terminal, for reports and as CSV.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
@@ -37,6 +38,11 @@ fn shown(cell: &Value) -> String {
         }
         other => other.to_string(),
     }
+}
+
+/// Lets a title such as `feed_forward_loops` break at its underscores, so that its column can be narrow.
+fn breakable(title: &str) -> Markup {
+    html! { @for part in title.split_inclusive('_') { (part) @if part.ends_with('_') { wbr; } } }
 }
 
 impl Table {
@@ -94,6 +100,13 @@ impl Table {
         Table { columns: vec!["name".to_owned(), "value".to_owned()], rows: rows.into() }
     }
 
+    pub fn as_maps(&self) -> Vec<BTreeMap<&str, &Value>> {
+        self.rows
+            .iter()
+            .map(|row| self.columns.iter().map(String::as_str).zip(row).collect())
+            .collect()
+    }
+
     fn shown_rows(&self) -> &[Vec<Value>] {
         &self.rows[..self.rows.len().min(MOST_SHOWN)]
     }
@@ -115,7 +128,7 @@ impl Table {
             (0..self.columns.len()).map(|column| self.is_numeric(column)).collect();
         html! {
             div.table { table {
-                tr { @for (title, &is_numeric) in self.columns.iter().zip(&is_numeric) { th.number[is_numeric] { (title) } } }
+                tr { @for (title, &is_numeric) in self.columns.iter().zip(&is_numeric) { th.number[is_numeric] { (breakable(title)) } } }
                 @for row in self.shown_rows() {
                     tr { @for (cell, &is_numeric) in row.iter().zip(&is_numeric) { td.number[is_numeric] { (shown(cell)) } } }
                 }

@@ -11,8 +11,8 @@ use serde_json::Value;
 pub struct Declared {
     pub parameter: Parameter,
     pub is_positional: bool,
-    /// It may be given many times, and its value is an array.
-    pub is_list: bool,
+    /// If it may be given many times, and its value is an array: the default.
+    pub list: Option<Vec<Value>>,
     /// It names a file that the script may write.
     pub is_output: bool,
     /// It names a plugin of this kind, whose own parameters become flags.
@@ -43,12 +43,23 @@ impl Declared {
         is_positional: bool,
         details: Details,
     ) -> Result<Declared> {
-        let kind = match &default {
+        let is_list = details.list || default.is_array();
+        let defaults = match default {
+            Value::Array(items) => items,
+            Value::Null => Vec::new(),
+            one => vec![one],
+        };
+        let kind = match defaults
+            .iter()
+            .find(|it| it.is_f64())
+            .or(defaults.first())
+            .unwrap_or(&Value::Null)
+        {
             Value::Bool(_) => ParameterKind::Bool,
             Value::Number(number) if number.is_i64() => ParameterKind::Integer,
             Value::Number(_) => ParameterKind::Number,
             Value::String(_) | Value::Null => ParameterKind::Text,
-            _ => bail!("a default must be a bool, a number, a string or ()"),
+            _ => bail!("a default must be a bool, a number, a string, an array of those, or ()"),
         };
         let Details { min, max, choices, fit, plugin, .. } = details;
         let optional = !details.required.unwrap_or(is_positional);
@@ -60,7 +71,9 @@ impl Declared {
             optional,
             ..Parameter::new(name, details.kind.unwrap_or(kind), help)
         };
-        parameter.default = (!default.is_null()).then(|| parameter.check(&default)).transpose()?;
+        let mut defaults: Vec<_> =
+            defaults.iter().map(|it| parameter.check(it)).collect::<Result<_>>()?;
+        parameter.default = defaults.pop_if(|_| !is_list);
         parameter.validate()?;
         ensure!(
             name != "out" || details.output,
@@ -69,7 +82,7 @@ impl Declared {
         Ok(Declared {
             parameter,
             is_positional,
-            is_list: details.list,
+            list: is_list.then_some(defaults),
             is_output: details.output,
             plugin,
         })

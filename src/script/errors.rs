@@ -4,7 +4,7 @@ use anyhow::{Error, anyhow};
 use cosym_core::source::offset_of;
 use cosym_core::suggest;
 use itertools::Itertools;
-use rhai::{EvalAltResult, Position};
+use rhai::{EvalAltResult, ParseErrorType, Position};
 
 use super::modules::Sources;
 use crate::bindings;
@@ -25,7 +25,7 @@ pub fn explain(error: EvalAltResult, script: &str, sources: &Sources) -> Error {
     if matches!(cause, EvalAltResult::ErrorRuntime(..)) {
         frames.retain(|frame| !frame.script.starts_with(SCRIPTS.prefix));
     }
-    let message = describe(cause);
+    let message = describe(&cause);
     let mut frames = frames.into_iter().rev().filter(|frame| !frame.at.is_none()).dedup();
     let Some((source, at)) =
         frames.next().and_then(|frame| Some((sources.get(&frame.script)?, frame.at)))
@@ -35,6 +35,7 @@ pub fn explain(error: EvalAltResult, script: &str, sources: &Sources) -> Error {
     let text = source.text();
     let start = offset_of(&text, at.line().unwrap_or(1), at.position().unwrap_or(1));
     let word = text[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0);
+    let message = message + advice(&cause, &text[start..], &text[start + word..]);
     let callers = frames
         .take(MOST_CALLERS)
         .map(|Frame { script, at }| format!("\ncalled from {script}, {at}"));
@@ -57,7 +58,31 @@ fn unwind(mut error: EvalAltResult, script: &str) -> (EvalAltResult, Vec<Frame>)
     }
 }
 
-fn describe(cause: EvalAltResult) -> String {
+/// For the slips that come of knowing other languages. The script has `here` at the error, and
+/// `after_word` behind the name that is there.
+fn advice(cause: &EvalAltResult, here: &str, after_word: &str) -> &'static str {
+    match cause {
+        EvalAltResult::ErrorParsing(..) if here.starts_with('\'') => {
+            "; a string goes in double quotes"
+        }
+        EvalAltResult::ErrorParsing(..) if here.starts_with('#') => "; a comment starts with `//`",
+        EvalAltResult::ErrorParsing(ParseErrorType::VariableUndefined(_), _) => {
+            match after_word.starts_with(':') {
+                true => "; a map is written `#{ key: value }`",
+                false => "; declare it with `let`, or pass it to the function that needs it",
+            }
+        }
+        EvalAltResult::ErrorPropertyNotFound(..) => "; `print(map.keys())` shows what a map has",
+        EvalAltResult::ErrorIndexingType(name, _) | EvalAltResult::ErrorDotExpr(name, _)
+            if name.contains("Block") =>
+        {
+            "; `rows(table)` gives the contents of a table"
+        }
+        _ => "",
+    }
+}
+
+fn describe(cause: &EvalAltResult) -> String {
     match cause {
         EvalAltResult::ErrorRuntime(value, _) => value.to_string(),
         EvalAltResult::ErrorParsing(kind, _) => kind.to_string(),

@@ -5,14 +5,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use cosym_core::{Options, Seed, Source, limits};
-use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, FuncArgs, Position, Scope};
+use rhai::{
+    AST, CallFnOptions, Dynamic, Engine, EvalAltResult, EvalContext, FuncArgs, Position, Scope,
+};
 
 use super::modules::{Modules, Sources};
-use super::{Declared, Script, errors, stream};
+use super::{Declared, Script, calls, errors, stream};
 use crate::bindings::{self, FromScript};
 use crate::job::Job;
 use crate::terminal;
 
+/// The variable that holds the values of the parameters.
+pub const ARGS: &str = "args";
 const DEEPEST_EXPRESSION: usize = 64;
 
 pub struct Interpreter {
@@ -39,14 +43,26 @@ impl Program {
     }
 }
 
-/// Each closure that a function calls itself through doubles Rhai's list of namespaces, so memory
-/// would run out long before the limit on nesting is reached.
-fn limit_closure_recursion(engine: &mut Engine) {
+/// Is asked first about each variable that a script reads.
+fn resolve(
+    name: &str,
+    _: usize,
+    context: EvalContext,
+) -> Result<Option<Dynamic>, Box<EvalAltResult>> {
+    // Each closure that a function calls itself through doubles Rhai's list of namespaces, so memory
+    // would run out long before the limit on nesting is reached.
     const MOST_NAMESPACES: usize = 1 << 20;
-    engine.on_var(|_, _, context| match context.iter_namespaces().nth(MOST_NAMESPACES) {
-        Some(_) => Err(EvalAltResult::ErrorStackOverflow(Position::NONE).into()),
-        None => Ok(None),
-    });
+    if context.iter_namespaces().nth(MOST_NAMESPACES).is_some() {
+        return Err(EvalAltResult::ErrorStackOverflow(Position::NONE).into());
+    }
+    // A function cannot see the script's variables, but everyone expects it to see this one.
+    let is_args = name == ARGS && !context.scope().contains(ARGS);
+    Ok(is_args.then(|| job_of(context.engine()).args.get().cloned()).flatten())
+}
+
+/// The job that an interpreter's engine works for.
+pub fn job_of(engine: &Engine) -> Arc<Job> {
+    engine.default_tag().clone_cast()
 }
 
 impl Interpreter {
@@ -60,7 +76,7 @@ impl Interpreter {
             .set_max_expr_depths(DEEPEST_EXPRESSION, DEEPEST_EXPRESSION)
             .set_module_resolver(Modules::new(sources.clone()))
             .on_debug(|text, _, _| terminal::message(text));
-        limit_closure_recursion(&mut engine);
+        engine.on_var(resolve);
         bindings::register(&mut engine);
         let mut interpreter = Interpreter { engine, sources };
         interpreter.set_job(job);
@@ -78,7 +94,7 @@ impl Interpreter {
     pub fn compile(&self, script: &Script) -> Result<Program> {
         let name = script.source.name().to_owned();
         let mut scope = Scope::new();
-        scope.push("args", ());
+        scope.push(ARGS, ());
         let ast = self.sources.compile(&self.engine, &scope, script.source.clone());
         Ok(Program { ast: self.explain(&name, ast)?, name })
     }
@@ -95,6 +111,14 @@ impl Interpreter {
                 program.name
             )
         })
+    }
+
+    /// Fails at the first import, call or parameter that cannot work. Warns of those that may not.
+    pub fn check(&self, program: &Program) -> Result<Vec<String>> {
+        let explain = |error| errors::explain(error, &program.name, &self.sources);
+        let doubts = calls::check(&self.engine, &program.ast, &self.parameters(program)?);
+        let doubts = self.explain(&program.name, doubts)?;
+        Ok(doubts.into_iter().map(|doubt| explain(doubt).to_string()).collect())
     }
 
     /// Calls one of the script's functions, without running its statements.
@@ -121,10 +145,11 @@ impl Interpreter {
     /// Runs the script's statements, with `arguments` as `args`, and gives the value of the last.
     pub fn run(&self, program: &Program, arguments: &Options, seed: Seed) -> Result<Dynamic> {
         let mut scope = Scope::new();
-        scope.push_dynamic("args", bindings::to_script(arguments)?);
+        let args = bindings::to_script(arguments)?;
+        scope.push_dynamic(ARGS, job_of(&self.engine).args.get_or_init(|| args).clone());
         let result =
             stream::with(seed, || self.engine.eval_ast_with_scope(&mut scope, &program.ast));
-        self.explain(&program.name, result)
+        self.explain(&program.name, result).map(|result| self.as_data(result))
     }
 
     /// Makes running scripts end with an error once `flag` is set.
@@ -150,6 +175,18 @@ impl Interpreter {
         *functions = ast.clone_functions_only();
         self.explain(NAME, stream::with(seed, || self.engine.eval_ast_with_scope(variables, &ast)))
             .map(Some)
+    }
+
+    /// The value with each table in it as its rows, and each model or the like as its description.
+    pub fn as_data(&self, value: Dynamic) -> Dynamic {
+        let mut value = value.flatten();
+        value.deep_scan(|inner| {
+            if inner.is_variant() {
+                let rows = bindings::rows_of(inner.clone());
+                *inner = rows.unwrap_or_else(|_| self.text_of(inner.clone()).into());
+            }
+        });
+        value
     }
 
     /// A value as `print` shows it.

@@ -1,5 +1,6 @@
 //! Finds, compiles and runs Rhai scripts.
 
+mod calls;
 mod declared;
 mod errors;
 mod generator;
@@ -15,9 +16,10 @@ use itertools::Itertools;
 
 pub use declared::{Declared, Details};
 pub use generator::ScriptGenerator;
-pub use interpreter::{Conversation, Interpreter};
+pub use interpreter::{Conversation, Interpreter, job_of};
 
 use crate::bundled::{self, SCRIPTS};
+use crate::folders;
 
 /// A script's text.
 #[derive(Clone)]
@@ -32,7 +34,7 @@ impl Script {
         let read = |path: PathBuf| {
             Some(Source::new(path.display().to_string(), std::fs::read(&path).ok()?))
         };
-        bundled::dropped_in("scripts", &["rhai"])
+        folders::dropped_in("scripts", &["rhai"])
             .into_iter()
             .filter_map(read)
             .map(|source| Script { source })
@@ -40,24 +42,16 @@ impl Script {
 
     /// The bundled scripts, and then those that users dropped in under other names. A file in the
     /// current folder must not change what a documented command does.
-    pub fn commands() -> Vec<Script> {
+    pub fn commands() -> impl Iterator<Item = Script> {
         let dropped_in = Script::dropped_in().filter(|script| !script.is_generator());
-        SCRIPTS
-            .files()
-            .map(|source| Script { source })
-            .chain(dropped_in)
-            .unique_by(Script::name)
-            .collect()
+        SCRIPTS.files().map(|source| Script { source }).chain(dropped_in).unique_by(Script::name)
     }
 
     /// The script that the first word of a command line means: a command's name, or a path.
     pub fn find(word: &str) -> Result<Option<Script>> {
         let name = match files::extension(word.as_ref()).as_str() {
             "rhai" => Some(word.to_owned()),
-            _ => Script::commands()
-                .iter()
-                .find(|script| script.name() == word)
-                .map(|s| s.source.name().to_owned()),
+            _ => Script::commands().find(|it| it.name() == word).map(|it| it.source.name().into()),
         };
         name.map(|name| Ok(Script { source: bundled::load(&name)? })).transpose()
     }

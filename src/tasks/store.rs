@@ -15,7 +15,7 @@ use super::evidence::{self, Evidence};
 use super::log::{self, Batch, Frame, ListId};
 use crate::job::Job;
 use crate::output::Run;
-use crate::{bundled, interrupt};
+use crate::{folders, interrupt};
 
 /// Results wait in memory this long, so a job that is over sooner never touches the disk.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
@@ -105,7 +105,7 @@ impl Store {
     }
 
     fn logs(&self) -> Vec<PathBuf> {
-        bundled::files_in(&self.folder, &[log::EXTENSION])
+        folders::files_in(&self.folder, &[log::EXTENSION])
     }
 
     /// Reads what has been written since the last time. Says also whether all of it was this job's.

@@ -1,4 +1,4 @@
-//! The JSON that crosses the C interface. Both sides use these types, and `docs/plugin-abi.md`
+//! The JSON that crosses the C interface. Both sides use these types, and `docs/plugins.md`
 //! describes them. Their shapes may only grow.
 
 #![expect(missing_docs, reason = "each field is the trait method's argument of that name")]

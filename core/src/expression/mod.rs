@@ -20,7 +20,7 @@
 mod check;
 mod edit;
 mod parser;
-mod program;
+pub(crate) mod program;
 mod syntax;
 
 pub use check::{Binding, Scope, Type};

@@ -22,7 +22,9 @@ pub(super) fn parse(source: &Source) -> Result<Value> {
         let cause = message.split(" at line ").next().unwrap_or_default();
         let line = text[..offset].rsplit('\n').next().unwrap_or_default();
         let may_lack_quotes = !cause.contains("quotes") && !cause.contains("twice");
-        let advice = if may_lack_quotes && line.contains(':') {
+        let advice = if text[offset..].starts_with('\t') {
+            "; YAML is indented with spaces, not tabs"
+        } else if may_lack_quotes && line.contains(':') {
             "; an expression needs quotes if it starts with `!`, has `: ` in it, or has a comma or \
              a bracket inside `{ }` or `[ ]`"
         } else {
