@@ -1,5 +1,6 @@
-"""What the host costs: starting, crossing into a plugin, storing results, and a second thread."""
+"""What the host costs: starting, Rhai, crossing into a plugin, storing results, two threads."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -72,6 +73,16 @@ def crossing(plugin: Path) -> Iterator[Comparison]:
         )
 
 
+def scripting() -> Iterator[Comparison]:
+    """A call from Rhai, beside the same call in a Rust program that uses the library."""
+    bench = ["cargo", "bench", "--quiet", "--no-default-features", "-p", "cosym", "--bench=library"]
+    lines = subprocess.check_output(bench, cwd=ROOT, env=os.environ | {"RAYON_NUM_THREADS": "1"})
+    for rust in map(json.loads, lines.splitlines()):
+        ours = cosym(ROOT / "benches" / "functions.rhai", rust["name"], rust["size"]).solve
+        case = f"`{rust['name']}` from Rhai, {rust['size']:,} nodes"
+        yield Comparison(case, "from Rust", ours, rust["seconds"], 0.8)
+
+
 def tasks(folder: Path) -> Iterator[Comparison]:
     script = folder / "short.rhai"
     script.write_text(SHORT_TASKS)
@@ -97,4 +108,5 @@ def comparisons() -> Iterator[Comparison]:
         plugin = as_plugin(folder)
         yield from starting(folder)
         yield from crossing(plugin)
+        yield from scripting()
         yield from tasks(folder)

@@ -133,7 +133,7 @@ fn rewriting() {
         timed("rule_warnings", 200, "rules", conveyor, |it| rule_warnings(it)),
         timed("rule_pictures", 200, "rules", conveyor, |it| rule_pictures(it)),
         timed("simulate many rules", 200, "rules", conveyor, |it| simulate(it, #{ time: 1000 })),
-        timed("simulate", 30000, "nodes", |n| inputs::epidemic(n), |it| simulate(it, #{ time: 20, samples: 100 })),
+        timed("simulate", 30000, "nodes", |n| inputs::epidemic(n), |it| simulate(it, #{ time: 20 })),
         timed("simulate_each", 10000, "nodes", |n| inputs::epidemic(n), |it| simulate_each([it, it, it], #{ time: 20 })),
     ]
 }

@@ -57,6 +57,28 @@ def metrics() -> Iterator[Comparison]:
         yield Comparison(f"{metric}, {size} nodes", "igraph", ours.solve, theirs, target)
 
 
+def beyond_the_recipes() -> Iterator[Comparison]:
+    """Jobs and shapes for which ../shared has no peer's script. igraph runs in this process."""
+    theirs = least_time(partial(igraph.Graph.Erdos_Renyi, n=LARGE, m=2 * LARGE))
+    yield Comparison("ER, 10^6 nodes", "igraph", generate("er", LARGE).solve, theirs, 2)
+    shapes = {"a street map": ["mesh"], "a ring": ["ws", "--p", "0"]}
+    with tempfile.TemporaryDirectory() as folder:
+        graphml, edges = Path(folder, "graph.graphml"), Path(folder, "graph.tsv")
+        for shape, words in shapes.items():
+            cosym("generate", *words, "--nodes", SMALL, "--out", graphml, repeat=1)
+            graph = igraph.Graph.Read_GraphML(str(graphml)).as_undirected()
+            ours = cosym("stats", graphml, "--metrics", "mean_path", repeat=2).solve
+            theirs = least_time(graph.average_path_length, 1)
+            yield Comparison(f"mean_path of {shape}, 20,000 nodes", "igraph", ours, theirs, 2)
+        graph = igraph.Graph.Barabasi(LARGE // 4, 2, directed=True)
+        graph.write_graphml(str(graphml))
+        graph.write_edgelist(str(edges))
+        for file, read in [(graphml, igraph.Graph.Read_GraphML), (edges, igraph.Graph.Read_Ncol)]:
+            ours = cosym("stats", file, "--metrics", "nodes").result["seconds"]["setup"]
+            theirs = least_time(partial(read, str(file)))
+            yield Comparison(f"read {file.suffix}, 500,000 edges", "igraph", ours, theirs, 2)
+
+
 def moral_graph(netlist: Path) -> pyagrum.UndiGraph:
     graph, numbers = pyagrum.UndiGraph(), dict[str, int]()
     for output, inputs in re.findall(r"(\S+) = \w+\((.*)\)", netlist.read_text()):
@@ -81,4 +103,5 @@ def complexity() -> Iterator[Comparison]:
 def comparisons() -> Iterator[Comparison]:
     yield from generators()
     yield from metrics()
+    yield from beyond_the_recipes()
     yield from complexity()
