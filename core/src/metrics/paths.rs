@@ -89,18 +89,21 @@ fn search(neighbours: &Lists, sources: &[u32]) -> (u64, u64) {
     let mut seen = vec![NONE; neighbours.len()];
     let mut arriving = vec![NONE; neighbours.len()];
     // One bit for each node at which something is arriving. Reading these in order keeps the
-    // passes over memory sequential, and costs little when the frontier is small.
+    // passes over memory sequential.
     let mut is_touched = vec![0_u64; neighbours.len().div_ceil(64)];
     for (bit, &source) in sources.iter().enumerate() {
         arriving[source as usize][bit / 64] = 1 << (bit % 64);
         is_touched[source as usize / 64] |= 1 << (source % 64);
     }
     let mut frontier: Vec<(u32, Sources)> = Vec::new();
+    // The words of `is_touched` that may have a bit set.
+    let mut words: Vec<usize> = (0..is_touched.len()).collect();
     let (mut total, mut distance) = (0, 0);
     loop {
         frontier.clear();
         let mut found = 0;
-        for (word, touched) in is_touched.iter_mut().enumerate() {
+        for &word in &words {
+            let touched = &mut is_touched[word];
             while *touched != 0 {
                 let node = word * 64 + touched.trailing_zeros() as usize;
                 *touched &= *touched - 1;
@@ -118,6 +121,17 @@ fn search(neighbours: &Lists, sources: &[u32]) -> (u64, u64) {
         }
         total += found * distance;
         distance += 1;
+        // Along a chain the frontier is a few nodes, and there are as many steps as nodes.
+        words.clear();
+        match 4 * frontier.len() < is_touched.len() {
+            true => words.extend(
+                frontier
+                    .iter()
+                    .flat_map(|(node, _)| &neighbours[*node])
+                    .map(|&next| next as usize / 64),
+            ),
+            false => words.extend(0..is_touched.len()),
+        }
         for (node, fresh) in &frontier {
             for &next in &neighbours[*node] {
                 let there = &mut arriving[next as usize];
