@@ -3,6 +3,7 @@
 mod bindings;
 mod cli;
 mod commands;
+mod flags;
 mod folders;
 mod interrupt;
 mod job;

@@ -1,7 +1,5 @@
 //! The command line: finds the command that is meant, and runs it.
 
-mod common;
-mod flags;
 mod results;
 mod run_script;
 
@@ -13,13 +11,10 @@ use clap::{Command, FromArgMatches, Subcommand};
 use cosym_core::{Registry, progress};
 use itertools::Itertools;
 
-pub use common::Common;
-pub use run_script::command_of;
-
 use crate::commands::HostCommand;
 use crate::script::Script;
 use crate::tasks::slurm::Element;
-use crate::{interrupt, plugins, terminal};
+use crate::{flags, interrupt, plugins, terminal};
 
 pub fn run() -> Result<()> {
     progress::install(Box::<terminal::Terminal>::default());
@@ -32,8 +27,8 @@ pub fn run() -> Result<()> {
         Some((first, rest)) if first == "help" => [rest, &["--help".to_owned()]].concat(),
         _ => words,
     };
-    let (name, rest) = common::split_command(&words);
-    let registry = || plugins::registry(&common::plugins_in(&rest));
+    let (name, rest) = flags::split_command(&words);
+    let registry = || plugins::registry(&flags::plugins_in(&rest));
     let Some(name) = name else {
         // Without a command, there is only help to give, or the version.
         let asked =
@@ -54,7 +49,7 @@ pub fn run() -> Result<()> {
         None => {
             let words = [name].into_iter().chain(rest.iter().map(String::as_str));
             HostCommand::from_arg_matches(&overview(summaries()).try_get_matches_from(words)?)?
-                .run()
+                .run(in_full)
         }
     }
 }
@@ -65,8 +60,10 @@ fn summaries() -> impl Iterator<Item = Command> {
 }
 
 /// The program with every flag of every command.
-pub fn in_full(registry: Arc<Registry>) -> Command {
-    overview(Script::commands().filter_map(|script| command_of(&script, registry.clone()).ok()))
+fn in_full(registry: Arc<Registry>) -> Command {
+    overview(
+        Script::commands().filter_map(|script| flags::command_of(&script, registry.clone()).ok()),
+    )
 }
 
 fn overview(scripts: impl Iterator<Item = Command>) -> Command {

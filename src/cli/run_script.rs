@@ -4,11 +4,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use clap::Command;
 use cosym_core::{Options, Registry, Seed, progress};
 
-use super::flags::{Interface, Parsed};
-use super::{Common, results};
+use super::results;
+use crate::flags::{Common, Interface, Parsed};
 use crate::job::Job;
 use crate::output::Run;
 use crate::script::{Interpreter, Script};
@@ -82,13 +81,4 @@ fn args(run: &Run, common: &Common) -> Options {
         .entry("out")
         .or_insert(common.out.as_ref().map(|path| path.display().to_string()).into());
     args
-}
-
-/// A script's command line, with the flags of every plugin that it can be given.
-pub fn command_of(script: &Script, registry: Arc<Registry>) -> Result<Command> {
-    let interpreter = Interpreter::new(Arc::new(Job::new(registry.clone())));
-    let declared = &interpreter.parameters(&interpreter.compile(script)?)?;
-    Interface { script, declared, registry: &registry }
-        .command(None)
-        .map(|command| command.disable_help_flag(false))
 }

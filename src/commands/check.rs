@@ -9,7 +9,7 @@ use cosym_core::{Origin, Source, files};
 use serde::Serialize;
 
 use super::conformance::{self, Check};
-use crate::cli::{self, Common};
+use crate::flags::{self, Common};
 use crate::job::Job;
 use crate::report::Table;
 use crate::script::{Interpreter, Script};
@@ -60,7 +60,7 @@ pub fn run(file: &Path, common: &Common) -> Result<()> {
 }
 
 fn script(script: &Script, job: Job) -> Result<Verdict> {
-    cli::command_of(script, job.registry.clone())?;
+    flags::command_of(script, job.registry.clone())?;
     let interpreter = Interpreter::new(job.into());
     Ok(Verdict::sound("a script", interpreter.check(&interpreter.compile(script)?)?))
 }

@@ -7,16 +7,17 @@ mod reference;
 mod repl;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{Command, Subcommand};
 use clap_complete::Shell;
-use cosym_core::{Source, limits};
+use cosym_core::{Registry, Source, limits};
 use itertools::Itertools;
 use serde_json::json;
 
 use crate::bundled::{self, Bundle};
-use crate::cli::{self, Common};
+use crate::flags::Common;
 use crate::report::Table;
 use crate::{plugins, terminal};
 
@@ -62,7 +63,8 @@ pub enum HostCommand {
 }
 
 impl HostCommand {
-    pub fn run(self) -> Result<()> {
+    /// `in_full` gives the whole command line of the program, for completions.
+    pub fn run(self, in_full: fn(Arc<Registry>) -> Command) -> Result<()> {
         match self {
             HostCommand::New { kind, name, from, common } => {
                 new::run(kind, &name, from.as_deref(), &common)?
@@ -93,7 +95,7 @@ impl HostCommand {
             }
             HostCommand::Completions { shell } => {
                 let (mut command, mut script) =
-                    (cli::in_full(plugins::registry(&[])?.into()), Vec::new());
+                    (in_full(plugins::registry(&[])?.into()), Vec::new());
                 clap_complete::generate(shell, &mut command, "cosym", &mut script);
                 terminal::print(&String::from_utf8(script)?);
             }

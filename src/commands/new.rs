@@ -9,7 +9,7 @@ use include_dir::Dir;
 use serde_json::json;
 
 use crate::bundled::SCRIPTS;
-use crate::cli::Common;
+use crate::flags::Common;
 use crate::{plugins, terminal};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -9,7 +9,7 @@ use rhai::Dynamic;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
-use crate::cli::Common;
+use crate::flags::Common;
 use crate::report::Table;
 use crate::script::{Conversation, Interpreter};
 use crate::{interrupt, plugins, terminal};

@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use cosym_core::suggest;
 use rhai::{AST, ASTNode, Engine, EvalAltResult, Expr, FnCallExpr, Position, Stmt};
 
-use super::Declared;
-use super::interpreter::ARGS;
+use super::declared::{ARGS, Declared};
 
 /// What Rhai's interpreter does itself, and so lists nowhere.
 const KEYWORDS: [&str; 10] = [

@@ -6,6 +6,9 @@ use cosym_core::parameters::ParameterKind;
 use serde::Deserialize;
 use serde_json::Value;
 
+/// The variable that holds the values of the parameters.
+pub const ARGS: &str = "args";
+
 /// A [`Parameter`], and how it appears on the command line.
 #[derive(Clone, Debug)]
 pub struct Declared {

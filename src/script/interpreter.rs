@@ -9,14 +9,13 @@ use rhai::{
     AST, CallFnOptions, Dynamic, Engine, EvalAltResult, EvalContext, FuncArgs, Position, Scope,
 };
 
+use super::declared::ARGS;
 use super::modules::{Modules, Sources};
 use super::{Declared, Script, calls, errors, stream};
 use crate::bindings::{self, FromScript};
 use crate::job::Job;
 use crate::terminal;
 
-/// The variable that holds the values of the parameters.
-pub const ARGS: &str = "args";
 const DEEPEST_EXPRESSION: usize = 64;
 
 pub struct Interpreter {

@@ -19,7 +19,7 @@ use cosym_core::{
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::cli::Common;
+use crate::flags::Common;
 
 /// The outcome of one check of one part.
 #[derive(Serialize)]

@@ -1,6 +1,7 @@
 //! Turns a script's declared parameters into flags and help, and the command line into their values.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -13,7 +14,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::common::{Common, Placement};
-use crate::script::{Declared, Script};
+use crate::job::Job;
+use crate::script::{Declared, Interpreter, Script};
 
 /// What the command line says.
 pub struct Parsed {
@@ -81,7 +83,7 @@ impl Interface<'_> {
     }
 
     /// The command with the flags of the plugins in `choices`. Without any, it is the lenient one.
-    pub fn command(&self, choices: Option<&ArgMatches>) -> Result<Command> {
+    fn command(&self, choices: Option<&ArgMatches>) -> Result<Command> {
         let name = self.script.name();
         let mut command =
             Command::new(name.clone()).bin_name(format!("cosym {name}")).no_binary_name(true);
@@ -248,4 +250,13 @@ fn as_typed(value: &Value) -> String {
 fn given(matches: &ArgMatches, parameter: &Parameter) -> Option<Value> {
     let value = matches.try_get_one::<Value>(&parameter.name).ok()??;
     (matches.value_source(&parameter.name) == Some(ValueSource::CommandLine)).then(|| value.clone())
+}
+
+/// A script's command line, with the flags of every plugin that it can be given.
+pub fn command_of(script: &Script, registry: Arc<Registry>) -> Result<Command> {
+    let interpreter = Interpreter::new(Arc::new(Job::new(registry.clone())));
+    let declared = &interpreter.parameters(&interpreter.compile(script)?)?;
+    Interface { script, declared, registry: &registry }
+        .command(None)
+        .map(|command| command.disable_help_flag(false))
 }

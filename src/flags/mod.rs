@@ -1,0 +1,7 @@
+//! The flags of commands: those that all have, and those that a script declares.
+
+mod common;
+mod interface;
+
+pub use common::{Common, plugins_in, split_command};
+pub use interface::{Interface, Parsed, command_of};
