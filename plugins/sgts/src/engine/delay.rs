@@ -71,14 +71,14 @@ impl Sampler {
     }
 
     /// A delay, which is infinite or NaN for a rate of zero.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, rng: &mut Rng) -> f64 {
         match *self {
             Sampler::Exponential { rate } => exponential(rng) / rate,
             Sampler::Fixed(delay) => delay,
             Sampler::Uniform { low, width } => low + width * fraction(rng),
             Sampler::Gamma(gamma) => rng.sample(gamma),
-            Sampler::Weibull { power, scale } => scale * exponential(rng).powf(power),
+            Sampler::Weibull { power, scale } => scale * (power * exponential(rng).ln()).exp(),
             Sampler::Lognormal { log_mean, log_sd } => (log_mean + log_sd * normal(rng)).exp(),
             Sampler::Normal { mean, sd } => sd * excess_of_normal(-mean / sd, rng),
         }

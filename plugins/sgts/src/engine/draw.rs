@@ -199,6 +199,7 @@ impl Engine<'_> {
         let product = rule.product.as_ref().expect("it has a rate");
         for &(var, pool) in &product.roots {
             frame[usize::from(var)] = self.world.pools[pool].find(fraction(&mut self.rng));
+            self.world.graph.expect_node(frame[usize::from(var)]);
         }
         for descent in &product.descents {
             self.descend(descent, frame);
@@ -237,6 +238,8 @@ impl Engine<'_> {
                 (links, None) => links[below(&mut self.rng, links.len())],
                 (_, Some(arm)) => self.draw_link(arm, from),
             };
+            self.world.graph.expect_node(link.node);
+            self.world.graph.expect_edge(link.edge());
             frame[usize::from(descent.to)] = link.node;
             frame[usize::from(descent.edge)] = link.edge();
             if descent.taken.iter().all(|&twin| frame[usize::from(twin)] != link.edge()) {

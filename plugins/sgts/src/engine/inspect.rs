@@ -1,11 +1,13 @@
 //! What the engine believes about its matches, for tests to compare with a recount.
 
+use cosym_core::rewriting::Family;
 use itertools::Itertools;
 
 use super::Engine;
 use super::weights::decode;
 use super::world::{Frame, product};
 use crate::plan::{Descent, RulePlan};
+use crate::store::clocks::Clock;
 use crate::store::layout::Field;
 
 /// A match, as the serial numbers of its nodes.
@@ -24,19 +26,21 @@ impl Engine<'_> {
     pub fn matches(&mut self, number: usize) -> Vec<(Serials, f64)> {
         self.total_rate().unwrap();
         let rule = &self.plan.rules[number];
-        if let Some(listing) =
-            rule.listing.filter(|&l| self.active[self.plan.listings[l].group as usize])
-        {
-            let mut table = self.ledgers[listing].table.clone();
-            let has_rate = self.plan.listings[listing].value.is_some();
-            let entry = |slot| {
-                let note = *table.note(slot);
-                (
-                    self.serials(rule, table.key(slot)),
-                    if has_rate { note.value } else { self.clocks.time_of(note.number) },
-                )
+        let listing = rule.listing.filter(|&l| self.active[self.plan.listings[l].group as usize]);
+        if rule.timer.is_some() || listing.is_some() {
+            let (clocks, is_live) = self.clocks();
+            let own = clocks.iter().filter(|clock| clock.rule as usize == number).copied();
+            let live = own.filter(is_live).collect_vec();
+            let mut table = listing.map(|listing| self.ledgers[listing].table.clone());
+            let entry = |Clock { time, key, .. }| match &mut table {
+                Some(table) => {
+                    let is_rated = rule.family == Family::Exponential;
+                    let value = if is_rated { table.note(key[1]).value } else { time };
+                    (self.serials(rule, table.key(key[1])), value)
+                }
+                None => (self.serials(rule, &key), time),
             };
-            return self.ledgers[listing].table.slots().into_iter().map(entry).collect();
+            return live.into_iter().map(entry).collect();
         }
         let drawn = rule.product.as_ref().unwrap();
         let mut draws = vec![([0; _], self.rates.of_rule(number))];

@@ -3,7 +3,6 @@
 use cosym_core::rewriting::{ProbeRecord, Wait};
 
 use super::Engine;
-use super::delay::Sampler;
 use super::world::Frame;
 use crate::plan::{Group, Listing, Purpose};
 use crate::store::graph::Node;
@@ -15,9 +14,6 @@ const CANDIDATE_COST: i64 = 8;
 
 /// How many matches of a probe are timed in one run.
 const MOST_WAITS: usize = 2000;
-
-/// In a note: the match has no clock, or is not timed.
-const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
 pub struct Ledger {
@@ -58,11 +54,11 @@ impl Tracker {
     /// Which matches are timed depends on when they appear, never on how long they wait.
     fn start(&mut self, now: f64) -> Note {
         self.timed += 1;
-        Note { number: if self.timed <= MOST_WAITS { 0 } else { NONE }, value: now }
+        Note { stamp: u64::from(self.timed <= MOST_WAITS), value: now }
     }
 
     pub fn stop(&mut self, note: Note, now: f64, fired: bool) {
-        if note.number != NONE && (fired || now > note.value) {
+        if note.stamp != 0 && (fired || now > note.value) {
             self.record.waits.push(Wait { duration: now - note.value, fired });
         }
     }
@@ -138,20 +134,16 @@ impl Engine<'_> {
         }
     }
 
-    /// Takes the match of a clock that has rung into `frame`, and gives its rule. If the match
-    /// survives its firing, it is found to be new.
+    /// Takes the match of a clock that has rung into `frame`. If the match survives its firing, it is
+    /// found to be new.
     #[inline]
-    pub(super) fn take_match(&mut self, [listing, slot]: [u32; 2], frame: &mut Frame) -> usize {
-        let ledger = &mut self.ledgers[listing as usize];
+    pub(super) fn take_match(&mut self, listing: usize, slot: Slot, frame: &mut Frame) {
+        let ledger = &mut self.ledgers[listing];
         copy(ledger.table.key(slot), frame);
         let key = &frame[..ledger.table.key(slot).len()];
         key.iter().for_each(|&id| ledger.pending.push(id));
         ledger.table.remove(slot, key);
-        self.unsettle(listing as usize);
-        match self.plan.listings[listing as usize].purpose {
-            Purpose::Rule(rule) => rule,
-            _ => unreachable!("only rules set clocks"),
-        }
+        self.unsettle(listing);
     }
 
     /// Brings the aggregates up to date. None depends on itself, so this ends.
@@ -162,10 +154,11 @@ impl Engine<'_> {
         }
     }
 
-    /// Ends an event: brings every table up to date.
-    #[inline]
+    /// Ends an event: brings every table and clock up to date.
+    #[inline(always)]
     pub(super) fn settle(&mut self) {
         self.settle_aggregates();
+        self.settle_timers();
         while let Some(listing) = self.unsettled[1].pop() {
             self.settle_listing(listing);
         }
@@ -177,7 +170,6 @@ impl Engine<'_> {
         if self.ledgers[number].credit.is_some_and(|credit| credit < 0) {
             return self.stop_listing(number);
         }
-        self.ledgers[number].table.warm(&pending);
         for key in pending.chunks_exact(listing.width) {
             let holds = self.holds(listing, key);
             match (self.ledgers[number].table.find(key), holds) {
@@ -217,22 +209,21 @@ impl Engine<'_> {
     #[inline(always)]
     fn appear(&mut self, number: usize, listing: &Listing, key: &[u32]) {
         let slot = self.ledgers[number].table.insert(key);
-        let note = match listing.purpose {
+        match listing.purpose {
             Purpose::Rule(rule) if listing.value.is_none() => {
-                Note { number: self.set_clock(rule, [number as u32, slot], key), value: 0.0 }
+                self.set_listed_clock(rule, number, slot, key)
             }
-            Purpose::Rule(_) | Purpose::Count => Note { number: NONE, value: 0.0 },
+            Purpose::Rule(_) | Purpose::Count => {}
             Purpose::Aggregate(counter) => {
                 self.world.graph.add(key[0], counter.field, 1);
-                return self.react(counter.trigger, key[0]);
+                self.react(counter.trigger, key[0]);
             }
             Purpose::Probe(probe) => {
                 let tracker = &mut self.trackers[probe];
                 self.cause.inspect(|&rule| tracker.record.enabled[rule] += 1);
-                tracker.start(self.now)
+                *self.ledgers[number].table.note(slot) = tracker.start(self.now);
             }
-        };
-        *self.ledgers[number].table.note(slot) = note;
+        }
         if listing.value.is_some() {
             self.revalue(number, listing, slot, key);
         }
@@ -242,7 +233,7 @@ impl Engine<'_> {
     fn vanish(&mut self, number: usize, listing: &Listing, slot: Slot, key: &[u32]) {
         let note = self.ledgers[number].table.remove(slot, key);
         match listing.purpose {
-            Purpose::Rule(_) => return self.cancel_clock(note),
+            Purpose::Rule(_) => return,
             Purpose::Count => {}
             Purpose::Aggregate(counter) => {
                 self.world.graph.add(key[0], counter.field, -1);
@@ -266,38 +257,24 @@ impl Engine<'_> {
         let Purpose::Rule(rule) = listing.purpose else {
             return self.ledgers[number].values.set(slot as usize, value);
         };
-        let old = *self.ledgers[number].table.note(slot);
-        if old.value != value {
-            self.cancel_clock(old);
-            let clock = self.set_clock(rule, [number as u32, slot], key);
-            *self.ledgers[number].table.note(slot) = Note { number: clock, value };
+        if std::mem::replace(&mut self.ledgers[number].table.note(slot).value, value) != value {
+            self.set_listed_clock(rule, number, slot, key);
         }
     }
 
+    /// A listed match's clock is live while its note has the clock's stamp.
     #[inline(always)]
-    fn set_clock(&mut self, rule: usize, owner: [u32; 2], key: &[u32]) -> u32 {
-        let delay = match &self.samplers[rule] {
-            Some(sampler) => sampler.draw(&mut self.rng),
-            None => Sampler::draw_at(&self.plan.rules[rule], &self.world, key, &mut self.rng),
-        };
-        if delay < f64::INFINITY { self.clocks.set(self.now + delay, owner) } else { NONE }
-    }
-
-    #[inline(always)]
-    fn cancel_clock(&mut self, note: Note) {
-        if note.number != NONE {
-            self.clocks.cancel(note.number);
-        }
+    fn set_listed_clock(&mut self, rule: usize, number: usize, slot: Slot, key: &[u32]) {
+        let stamp = self.stamps.next();
+        self.ledgers[number].table.note(slot).stamp = stamp;
+        self.set_clock(rule, key, [number as u32, slot, 0], stamp);
     }
 
     /// Gives up a listing that stood in for a rule's product.
     #[cold]
     fn stop_listing(&mut self, number: usize) {
         let listing = &self.plan.listings[number];
-        let mut ledger = std::mem::replace(&mut self.ledgers[number], Ledger::new(listing));
-        for slot in ledger.table.slots() {
-            self.cancel_clock(*ledger.table.note(slot));
-        }
+        self.ledgers[number] = Ledger::new(listing);
         self.switch_off(listing.group);
         if let Purpose::Rule(rule) = listing.purpose {
             self.rates.resume(rule);

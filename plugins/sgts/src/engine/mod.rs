@@ -5,8 +5,11 @@ mod delay;
 mod draw;
 mod listed;
 mod observe;
+mod record;
+mod review;
 mod run;
 mod steps;
+mod timed;
 mod topology;
 mod weights;
 mod world;
@@ -24,6 +27,7 @@ use delay::Sampler;
 use draw::Rates;
 use listed::{Ledger, Tracker};
 use observe::Watch;
+use timed::Stamps;
 use world::{Frame, World};
 
 use crate::plan::{AGGREGATES, Group, Plan, RULES, WATCHED};
@@ -49,6 +53,7 @@ pub struct Engine<'a> {
     /// The listings that have candidates to look at: aggregates, and the others.
     unsettled: [Vec<usize>; 2],
     clocks: Clocks,
+    stamps: Stamps,
     /// For each rule, its delay if that reads no node.
     samplers: Vec<Option<Sampler>>,
     trackers: Vec<Tracker>,
@@ -116,6 +121,7 @@ impl<'a> Engine<'a> {
             ledgers: plan.listings.iter().map(Ledger::new).collect(),
             unsettled: Default::default(),
             clocks: Clocks::default(),
+            stamps: Stamps::default(),
             samplers: plan.rules.iter().map(|rule| Sampler::constant(rule, &world)).collect(),
             trackers: vec![Tracker::new(plan.rules.len()); plan.probes.len()],
             cause: None,

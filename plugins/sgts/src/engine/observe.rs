@@ -13,6 +13,8 @@ use crate::store::layout::TypeId;
 pub struct Watch {
     /// The time of the last event.
     pub since: f64,
+    /// Whether anything watched may have changed since it was read.
+    pub is_stale: bool,
     memory: Vec<Memory>,
     stack: Vec<(Node, TypeId)>,
 }
@@ -30,7 +32,12 @@ struct Memory {
 impl Watch {
     pub fn new(plan: &Plan) -> Watch {
         let memory = Memory { value: 0.0, integral: 0.0, version: u64::MAX };
-        Watch { since: 0.0, memory: vec![memory; plan.observables.len()], stack: Vec::new() }
+        Watch {
+            since: 0.0,
+            is_stale: false,
+            memory: vec![memory; plan.observables.len()],
+            stack: Vec::new(),
+        }
     }
 }
 
@@ -39,7 +46,7 @@ impl Engine<'_> {
     #[inline]
     pub(super) fn integrate(&mut self, until: f64) {
         let span = until - std::mem::replace(&mut self.watch.since, until);
-        for &observable in self.plan.watched.iter().filter(|_| span > 0.0) {
+        for &observable in self.plan.averages.iter().filter(|_| span > 0.0) {
             let memory = &mut self.watch.memory[observable];
             memory.integral += memory.value * span;
         }
@@ -54,6 +61,7 @@ impl Engine<'_> {
     /// Reads what conditions and averages need.
     #[inline]
     pub(super) fn read_watched(&mut self) {
+        self.watch.is_stale = self.plan.watches_time;
         for &observable in &self.plan.watched {
             self.read(observable, self.now);
         }
@@ -117,6 +125,7 @@ impl Engine<'_> {
         let world = &self.world;
         match term {
             Term::Population(node_type) => world.graph.count(*node_type) as f64,
+            Term::Edges(relation) => world.graph.edge_count(*relation) as f64,
             Term::Product(counted) => {
                 let totals = counted.roots.iter().map(|&(_, view)| self.total_weight(view));
                 product(totals.chain([world.eval(&counted.constant, &[]).as_float()]))

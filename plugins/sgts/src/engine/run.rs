@@ -4,10 +4,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 use cosym_core::progress::Progress;
-use cosym_core::rewriting::{Ending, Event, Run, Seconds};
+use cosym_core::rewriting::{Ending, Run, Seconds};
 
 use super::Engine;
 use super::delay::exponential;
+use super::record::PROGRESS_STEPS;
+use super::review::Happening;
 use super::topology::Identity;
 use super::world::Frame;
 
@@ -17,37 +19,28 @@ const INSTANT: f64 = 1e-13;
 /// How many nodes and edges are tried, at the end of a run, to learn whether any rule can fire.
 const DEADLOCK_ALLOWANCE: i64 = 100_000_000;
 
-const PROGRESS_STEPS: usize = 1000;
-
-/// What has just happened.
-#[derive(Clone, Copy)]
-enum Happening {
-    Start,
-    Rule(usize),
-    Intervention(usize),
-}
-
 /// What the loop keeps beside the engine.
 pub struct Course {
-    record: Run,
+    pub(super) record: Run,
     frame: Frame,
     /// The timed interventions to come, the next one last.
-    schedule: Vec<(f64, usize)>,
+    pub(super) schedule: Vec<(f64, usize)>,
     /// Whether each intervention's condition held when it was last read.
-    held: Vec<bool>,
+    pub(super) held: Vec<bool>,
     /// Nothing need be recorded before this time.
-    next_record: f64,
+    pub(super) next_record: f64,
     /// When the present instant ends, and how many more events it may have.
     instant: (f64, u64),
     /// The nodes of the last match, if anything may ask for them.
-    nodes: Vec<Identity>,
-    is_watched: bool,
-    progress: Option<(Progress, usize)>,
+    pub(super) nodes: Vec<Identity>,
+    /// Whether the state before every event is needed.
+    looks_back: bool,
+    pub(super) progress: Option<(Progress, usize)>,
 }
 
 #[cfg(test)]
 impl Course {
-    pub fn last_event(&self) -> &Event {
+    pub fn last_event(&self) -> &cosym_core::rewriting::Event {
         self.record.trace.last().unwrap()
     }
 }
@@ -76,17 +69,13 @@ impl Engine<'_> {
             next_record: 0.0,
             instant: (-1.0, 0),
             nodes: Vec::new(),
-            is_watched: plan.watched.len()
-                + plan.probes.len()
-                + plan.invariants.len()
-                + plan.stops.len()
-                + plan.interventions.len()
-                > 0,
+            looks_back: plan.averages.len() + plan.probes.len() + plan.invariants.len() > 0,
             progress: self
                 .request
                 .progress
                 .then(|| (Progress::start("simulating", PROGRESS_STEPS), 0)),
         };
+        self.start_timers();
         self.settle();
         self.check_fault()?;
         let ending = self.review(&mut course, Happening::Start)?;
@@ -95,31 +84,15 @@ impl Engine<'_> {
         Ok((course, ending))
     }
 
-    fn schedule(&self) -> Result<Vec<(f64, usize)>> {
-        let mut schedule = Vec::new();
-        for (number, intervention) in self.plan.interventions.iter().enumerate() {
-            for formula in &intervention.times {
-                let time = self.world.eval(formula, &[]).as_float();
-                if time < 0.0 || time.is_nan() {
-                    return Err(
-                        self.error(formula.owner, format!("it cannot happen at time {time}"))
-                    );
-                }
-                schedule.push((time.abs(), number));
-            }
-        }
-        schedule.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        Ok(schedule)
-    }
-
     /// Moves to the next draw, clock or intervention, and gives the ending if there is none.
     #[inline(always)]
     pub fn step(&mut self, course: &mut Course) -> Result<Option<Ending>> {
         let rate = self.total_rate()?;
         let drawn =
             if rate > 0.0 { self.now + exponential(&mut self.rng) / rate } else { f64::INFINITY };
-        let (ringing, scheduled) =
-            (self.clocks.earliest(), course.schedule.last().map_or(f64::INFINITY, |next| next.0));
+        let (clocks, is_live) = self.clocks();
+        let ringing = clocks.earliest(is_live);
+        let scheduled = course.schedule.last().map_or(f64::INFINITY, |next| next.0);
         let fixed = if scheduled <= ringing { scheduled } else { ringing };
         let next = if drawn < fixed { drawn } else { fixed };
         if next > course.next_record {
@@ -139,9 +112,7 @@ impl Engine<'_> {
             self.intervene(course, intervention)?;
             return self.review(course, Happening::Intervention(intervention));
         } else {
-            self.clocks
-                .ring(fixed, &mut self.rng)
-                .map(|owner| self.take_match(owner, &mut course.frame))
+            self.ring(&mut course.frame)
         };
         match rule {
             Some(rule) => self.fire(course, rule),
@@ -153,7 +124,7 @@ impl Engine<'_> {
     fn fire(&mut self, course: &mut Course, number: usize) -> Result<Option<Ending>> {
         let rule = &self.plan.rules[number];
         self.count_instant(course, rule.owner);
-        if course.is_watched || course.record.trace.len() < self.request.trace {
+        if course.looks_back || course.record.trace.len() < self.request.trace {
             self.before_firing(course, number);
         }
         self.watch.since = self.now;
@@ -163,7 +134,7 @@ impl Engine<'_> {
         self.events += 1;
         self.check_fault()?;
         let ending =
-            if course.is_watched { self.review(course, Happening::Rule(number))? } else { None };
+            if self.watch.is_stale { self.review(course, Happening::Rule(number))? } else { None };
         if ending.is_none() && self.request.events.is_some_and(|most| self.events >= most) {
             return Ok(Some(Ending::Events));
         }
@@ -178,28 +149,19 @@ impl Engine<'_> {
         if let Some(probe) = rule.probe {
             self.probe_fired(probe, &course.frame);
         }
-        course.nodes.clear();
-        let nodes = rule
-            .node_types
-            .iter()
-            .zip(&course.frame)
-            .map(|(&node_type, &node)| self.identity(node_type, node));
-        course.nodes.extend(nodes);
-        self.trace(course, &self.plan.model.rules[number].name);
-    }
-
-    fn trace(&self, course: &mut Course, name: &str) {
-        if course.record.trace.len() < self.request.trace {
-            let nodes = course.nodes.iter().map(|&node| self.name(node)).collect();
-            course.record.trace.push(Event { time: self.now, rule: name.to_owned(), nodes });
+        if course.record.trace.len() < self.request.trace || !self.plan.invariants.is_empty() {
+            let nodes = rule.node_types.iter().zip(&course.frame);
+            course.nodes.clear();
+            course.nodes.extend(nodes.map(|(&node_type, &node)| self.identity(node_type, node)));
+            self.trace(course, &self.plan.model.rules[number].name);
         }
     }
 
     #[inline(always)]
-    fn count_instant(&mut self, course: &mut Course, owner: u32) {
+    pub(super) fn count_instant(&mut self, course: &mut Course, owner: u32) {
         if self.now > course.instant.0 {
             let allowed = self.request.limits.instant
-                + 10 * (self.world.graph.size() + self.clocks.running() as u64);
+                + 10 * (self.world.graph.size() + self.clocks.len() as u64);
             course.instant = (self.now + INSTANT * self.request.until.min(self.now + 1e3), allowed);
         } else if course.instant.1 == 0 {
             let most = self.request.limits.instant;
@@ -209,70 +171,13 @@ impl Engine<'_> {
         }
     }
 
-    fn intervene(&mut self, course: &mut Course, number: usize) -> Result<()> {
-        let intervention = &self.plan.interventions[number];
-        self.count_instant(course, intervention.owner);
-        self.integrate(self.now);
-        self.cause = None;
-        course.nodes.clear();
-        self.trace(course, &self.plan.model.interventions[number].name);
-        self.perform(&intervention.steps)?;
-        self.settle();
-        self.check_fault()
-    }
-
-    /// Looks at the invariants, the stop conditions and the interventions' conditions, in that order.
-    fn review(&mut self, course: &mut Course, mut last: Happening) -> Result<Option<Ending>> {
-        let (plan, model) = (self.plan, &self.plan.model);
-        let mut due = std::collections::VecDeque::new();
-        loop {
-            self.read_watched();
-            if let Some(broken) = plan.invariants.iter().position(|count| self.count(count) > 0.0) {
-                let invariant = model.invariants[broken].name.clone();
-                return Ok(Some(Ending::Broken { invariant, event: self.describe(course, last) }));
-            }
-            let stop = plan.stops.iter().position(|stop| self.world.eval(stop, &[]).as_bool());
-            for (number, (intervention, held)) in
-                plan.interventions.iter().zip(&mut course.held).enumerate()
-            {
-                let holds = intervention
-                    .condition
-                    .as_ref()
-                    .is_some_and(|c| self.world.eval(c, &[]).as_bool());
-                due.extend((!std::mem::replace(held, holds) && holds).then_some(number));
-            }
-            self.check_fault()?;
-            let (None, Some(next)) = (stop, due.pop_front()) else {
-                return Ok(stop.map(|stop| Ending::Stop(model.stop[stop].name.clone())));
-            };
-            self.intervene(course, next)?;
-            last = Happening::Intervention(next);
-        }
-    }
-
-    #[cold]
-    fn describe(&self, course: &Course, happening: Happening) -> String {
-        let (model, now) = (&self.plan.model, self.now);
-        let nodes: Vec<_> = course.nodes.iter().map(|&node| self.name(node)).collect();
-        match happening {
-            Happening::Start => "the start graph".to_owned(),
-            Happening::Rule(rule) => {
-                format!(
-                    "event {}, rule `{}` at ({}), at time {now}",
-                    self.events,
-                    model.rules[rule].name,
-                    nodes.join(", ")
-                )
-            }
-            Happening::Intervention(number) => {
-                format!("intervention `{}`, at time {now}", model.interventions[number].name)
-            }
-        }
-    }
-
     /// Whether nothing can ever happen again. A rule may have a rate, and yet no true match.
     #[cold]
     fn is_deadlocked(&mut self, course: &mut Course) -> bool {
+        let (clocks, is_live) = self.clocks();
+        if clocks.iter().any(is_live) || !course.schedule.is_empty() {
+            return false;
+        }
         let rated = || {
             self.plan
                 .rules
@@ -280,8 +185,7 @@ impl Engine<'_> {
                 .enumerate()
                 .filter(|(number, _)| self.rates.of_rule(*number) > 0.0)
         };
-        let is_sure = rated().any(|(_, rule)| rule.clashes.is_empty() && rule.residue.is_empty());
-        if is_sure || self.clocks.running() > 0 || !course.schedule.is_empty() {
+        if rated().any(|(_, rule)| rule.clashes.is_empty() && rule.residue.is_empty()) {
             return false;
         }
         self.world.allowance.set(DEADLOCK_ALLOWANCE);
@@ -291,70 +195,5 @@ impl Engine<'_> {
             self.world.find(&rule.finder, &mut course.frame, never_fires)
         });
         self.world.allowance.replace(i64::MAX) >= 0 && is_dead
-    }
-
-    /// Records the samples and snapshots before `time`. Averages go no further than `end`.
-    #[cold]
-    fn record_before(&mut self, course: &mut Course, time: f64, end: f64) -> Result<()> {
-        let request = self.request;
-        while let Some(&due) =
-            request.samples.get(course.record.series.len()).filter(|&&due| due < time)
-        {
-            course.record.series.push(self.read_all(due.min(end)));
-            if time <= request.until {
-                self.await_sample(course, due);
-            }
-        }
-        let snapshots = &mut course.record.snapshots;
-        let taken = request.snapshots.partition_point(|&due| due < time);
-        if taken > snapshots.len() {
-            snapshots.resize(taken, self.snapshot().into());
-        }
-        let mut upcoming =
-            [request.samples.get(course.record.series.len()), request.snapshots.get(taken)]
-                .map(|t| t.copied());
-        if let Some((progress, shown)) = &mut course.progress {
-            let step = request.until / PROGRESS_STEPS as f64;
-            let reached = ((time / step) as usize).clamp(*shown, PROGRESS_STEPS);
-            progress.advance(reached - std::mem::replace(shown, reached));
-            upcoming[0] = Some(upcoming[0].map_or(time + step, |sample| sample.min(time + step)));
-        }
-        course.next_record = upcoming.into_iter().flatten().fold(request.until, f64::min);
-        self.check_fault()
-    }
-
-    fn await_sample(&mut self, course: &Course, from: f64) {
-        let next =
-            self.request.samples.get(course.record.series.len()).unwrap_or(&self.request.until);
-        let past_rate =
-            if from > 0.0 { self.events as f64 / from } else { self.clocks.running() as f64 };
-        self.prepare_sample((next - from) * past_rate.max(self.rates.total()));
-    }
-
-    fn finish(&mut self, mut course: Course, ending: Ending) -> Result<Run> {
-        let (last_event, until) = (self.watch.since, self.request.until);
-        let time = if ending == Ending::Time { until } else { last_event };
-        // After a deadlock the graph still stands for the rest of the time; after a stop it does not.
-        let end = if ending == Ending::Deadlock { until } else { time };
-        if course.record.series.len() + 2 < self.request.samples.len() {
-            self.prepare_sample(0.0);
-        }
-        self.record_before(&mut course, f64::INFINITY, end)?;
-        let observables = self.read_all(end);
-        self.check_fault()?;
-        self.integrate(end);
-        for (probe, tracker) in self.plan.probes.iter().zip(&mut self.trackers) {
-            let table = &mut self.ledgers[probe.listing].table;
-            table.slots().into_iter().for_each(|slot| tracker.stop(*table.note(slot), end, false));
-        }
-        let probes = self.trackers.drain(..).map(|tracker| tracker.record).collect();
-        Ok(Run {
-            ending,
-            time,
-            firings: std::mem::take(&mut self.firings),
-            observables,
-            probes,
-            ..course.record
-        })
     }
 }

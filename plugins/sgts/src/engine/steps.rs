@@ -11,6 +11,9 @@ use crate::store::below;
 /// After this many failed draws in a row, `pick` lists the matches that are left.
 const MOST_MISSES: usize = 10_000;
 
+/// So many tuples are drawn at once, so that their cache misses overlap.
+const DRAWN_AHEAD: usize = 16;
+
 impl<'a> Engine<'a> {
     pub(super) fn build_start_graph(&mut self) -> Result<()> {
         let imports = self.plan.start.iter().any(|step| matches!(step, StepPlan::Import(..)));
@@ -150,10 +153,15 @@ impl<'a> Engine<'a> {
         };
         let choices: Vec<_> = step.shape.nodes.iter().map(|(_, class)| members(class)).collect();
         let (clashes, mut misses) = (step.shape.clashes(), 0);
+        let mut drawn = Vec::new();
         while count > 0 && misses < MOST_MISSES && !choices.iter().any(Vec::is_empty) {
-            for (place, nodes) in frame.iter_mut().zip(&choices) {
-                *place = nodes[below(&mut self.rng, nodes.len())];
+            if drawn.is_empty() {
+                let wanted = choices.iter().cycle().take(DRAWN_AHEAD * choices.len());
+                drawn.extend(wanted.map(|nodes| nodes[below(&mut self.rng, nodes.len())]));
+                drawn.iter().for_each(|&node| self.world.graph.expect_node(node));
             }
+            let tuple = drawn.drain(drawn.len() - choices.len()..);
+            frame.iter_mut().zip(tuple).for_each(|(place, node)| *place = node);
             misses += 1;
             if clashes.iter().all(|&[a, b]| frame[usize::from(a)] != frame[usize::from(b)])
                 && self.is_match(step, frame)

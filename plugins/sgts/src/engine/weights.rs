@@ -1,13 +1,18 @@
 //! Changes the graph one field or edge at a time, and passes each change on to what depends on it.
 
+use itertools::Itertools;
+
 use super::Engine;
-use crate::plan::{Arm, EdgeReactions, Group, Reaction, View};
+use crate::plan::{Arm, EdgeReactions, Group, Reaction, View, WATCHED};
 use crate::store::graph::{Edge, Ends, Node};
 use crate::store::layout::{Field, Relation, RelationId, Trigger, Variable};
 use crate::store::sum_tree::SumTree;
 
 /// With more edges than this in an arm, the neighbours' weights are kept in a tree and not scanned.
 pub const HUB: usize = 24;
+
+/// So many nodes show how large the pools of a group will be.
+const SAMPLE: usize = 1024;
 
 /// A weight as it is stored: a bit, or a float.
 #[inline(always)]
@@ -35,11 +40,14 @@ impl Engine<'_> {
 
     fn react_all(&mut self, reactions: &[(Group, Reaction)], node: Node) {
         for &(group, reaction) in reactions {
+            self.watch.is_stale |= group == WATCHED;
             match reaction {
                 _ if group > self.last_active => break,
                 _ if !self.active[group as usize] => {}
+                Reaction::Notice => {}
                 Reaction::Refresh(view) => self.refresh(view as usize, node),
                 Reaction::Revisit(anchor) => self.revisit(anchor as usize, node),
+                Reaction::Restamp(cohort) => self.stamps.changed.push((cohort, node)),
             }
         }
     }
@@ -57,12 +65,8 @@ impl Engine<'_> {
             self.rates.note(number, view.blocks, self.world.pools[number].total());
         }
         if let Some(Variable { field, .. }) = view.stored {
-            self.store(
-                view,
-                field,
-                node,
-                if field.bits == 1 { count } else { (count as f64).to_bits() },
-            );
+            let weight = if field.bits == 1 { count } else { (count as f64).to_bits() };
+            self.store(number, field, node, weight);
         }
     }
 
@@ -76,12 +80,12 @@ impl Engine<'_> {
             self.rates.note(number, view.blocks, self.world.pools[number].total());
         }
         if let Some(stored) = view.stored {
-            self.store(view, stored.field, node, weight.to_bits());
+            self.store(number, stored.field, node, weight.to_bits());
         }
     }
 
     #[inline(always)]
-    fn store(&mut self, view: &View, field: Field, node: Node, weight: u64) {
+    fn store(&mut self, view: usize, field: Field, node: Node, weight: u64) {
         if self.world.graph.get(node, field) != weight {
             self.world.graph.set(node, field, weight);
             self.pass_on(view, node, weight);
@@ -89,7 +93,11 @@ impl Engine<'_> {
     }
 
     #[inline(never)]
-    fn pass_on(&mut self, view: &View, node: Node, weight: u64) {
+    fn pass_on(&mut self, number: usize, node: Node, weight: u64) {
+        let (view, step) = (&self.plan.views[number], 2 * (weight & 1) as i64 - 1);
+        if view.place.is_none() {
+            self.world.pools[number].tally(step);
+        }
         for &anchor in &view.anchors {
             self.collect(anchor, node, [0; 2]);
         }
@@ -101,7 +109,7 @@ impl Engine<'_> {
                     let place = self.world.graph.ends(link.edge()).places[1 - link.side()];
                     tree.set(place as usize, decode(arm.weight, weight));
                 }
-                self.adjust_sum(number, arm, link.node, 2 * (weight & 1) as i64 - 1);
+                self.adjust_sum(number, arm, link.node, step);
                 self.react(arm.sum.trigger, link.node);
             }
         }
@@ -140,6 +148,9 @@ impl Engine<'_> {
             (&self.plan.edge_reactions[relation], &self.plan.layout.relations[relation]);
         let edge = self.world.graph.add_edge(relation, nodes);
         self.collect_at_edge(reactions, edge, nodes);
+        if !reactions.timers.is_empty() {
+            self.timed_edge_added(reactions, edge);
+        }
         self.edge_changed(relation, reactions, self.world.graph.ends(edge), 1);
         edge
     }
@@ -150,6 +161,9 @@ impl Engine<'_> {
             (&self.plan.edge_reactions[relation], &self.plan.layout.relations[relation]);
         let ends = self.world.graph.ends(edge);
         self.collect_at_edge(reactions, edge, ends.nodes);
+        if !reactions.timers.is_empty() {
+            self.timed_edge_removed(edge);
+        }
         self.world.graph.remove_edge(relation, edge);
         self.edge_changed(relation, reactions, ends, -1);
     }
@@ -158,6 +172,7 @@ impl Engine<'_> {
     fn collect_at_edge(&mut self, reactions: &EdgeReactions, edge: Edge, nodes: [Node; 2]) {
         for &(group, anchor) in &reactions.anchors {
             if self.active[group as usize] {
+                self.watch.is_stale |= group == WATCHED;
                 self.collect(anchor, edge, nodes);
             }
         }
@@ -218,16 +233,17 @@ impl Engine<'_> {
         self.active[group as usize] = true;
         self.last_active = self.last_active.max(group);
         for node_type in 0..self.plan.layout.types.len() {
-            let views = self.plan.views.iter().zip(0..);
-            let own = views.filter(|(view, _)| {
-                view.group == group && view.weighing.class.node_type == node_type
-            });
-            let reactions: Vec<_> =
-                own.map(|(_, number)| (group, Reaction::Refresh(number))).collect();
-            for row in
-                0..if reactions.is_empty() { 0 } else { self.world.graph.rows(node_type).len() }
-            {
-                self.react_all(&reactions, self.world.graph.rows(node_type)[row]);
+            let is_own =
+                |view: &View| view.group == group && view.weighing.class.node_type == node_type;
+            let own = self.plan.views.iter().positions(is_own).collect_vec();
+            let rows = if own.is_empty() { 0 } else { self.world.graph.rows(node_type).len() };
+            for row in 0..rows {
+                // Pools that double side by side would leave the allocator many old copies.
+                if row == SAMPLE {
+                    own.iter().for_each(|&view| self.world.pools[view].reserve(rows / SAMPLE));
+                }
+                let node = self.world.graph.rows(node_type)[row];
+                own.iter().for_each(|&view| self.refresh(view, node));
             }
         }
         self.collect_empty_patterns(group);

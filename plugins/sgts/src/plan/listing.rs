@@ -89,10 +89,7 @@ impl Plan {
             owner: self.owner(),
             purpose,
             width: shape.vars.len(),
-            is_one_element: match shape.edges[..] {
-                [edge] => shape.nodes.len() == 2 && !edge.is_loop(),
-                _ => shape.vars.len() == 1,
-            },
+            is_one_element: shape.is_one_element(),
             marks: main.marks.iter().map(|(mark, _)| mark.field).collect(),
             edges: shape.edges.len(),
             residue: self.residue(shape, Some(group)),

@@ -1,7 +1,8 @@
 //! A model, compiled: what to keep track of, and what to do when each thing changes.
 //!
-//! Matches are followed in one of two ways. A [`Product`] counts and draws the matches of a pattern
-//! without cycles from a weight at each node, and never lists them. A [`Listing`] holds each match.
+//! Matches are followed in one of three ways. A [`Product`] counts and draws the matches of a
+//! pattern without cycles from a weight at each node, and never lists them. A [`Timer`] holds only
+//! the clocks of a pattern of one node or one edge. A [`Listing`] holds each match.
 
 mod class;
 mod effect;
@@ -12,6 +13,7 @@ mod product;
 mod rule;
 mod search;
 mod shape;
+mod timer;
 
 use anyhow::{Result, ensure};
 pub use class::{Check, Class};
@@ -23,6 +25,7 @@ pub use observe::{Count, Paths, Reading, Term};
 pub use product::{Arm, Descent, Product, View, Weighing};
 pub use rule::{Probe, RulePlan};
 pub use search::{Binder, Finder, Move, Residue, Way};
+pub use timer::{Cohort, Timer};
 
 use crate::store::layout::{Layout, Trigger};
 
@@ -47,6 +50,10 @@ pub enum Reaction {
     Refresh(u32),
     /// Look again at the matches that this anchor finds at the node.
     Revisit(u32),
+    /// See at the end of the event whether the node is in this cohort.
+    Restamp(u32),
+    /// Only what every reaction of [`WATCHED`] does: have the watched observables read again.
+    Notice,
 }
 
 /// What is done when an edge of a relation comes or goes.
@@ -55,6 +62,8 @@ pub struct EdgeReactions {
     /// The arms that it is part of, each with the side of the node that has the arm.
     pub arms: Vec<(usize, usize)>,
     pub anchors: Vec<(Group, usize)>,
+    /// The rules whose timers have it as their edge.
+    pub timers: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +87,7 @@ pub struct Plan {
     pub arms: Vec<Arm>,
     pub listings: Vec<Listing>,
     pub anchors: Vec<Anchor>,
+    pub cohorts: Vec<Cohort>,
     /// For each trigger, in order of group.
     pub reactions: Vec<Vec<(Group, Reaction)>>,
     /// For each relation.
@@ -90,6 +100,9 @@ pub struct Plan {
     pub observables: Vec<Reading>,
     /// The observables that are read after every event.
     pub watched: Vec<usize>,
+    pub averages: Vec<usize>,
+    /// Whether a condition or an average reads an average, which changes even if the graph does not.
+    pub watches_time: bool,
     pub invariants: Vec<Count>,
     pub stops: Vec<Formula>,
     pub interventions: Vec<InterventionPlan>,

@@ -6,7 +6,7 @@ use cosym_core::rewriting::{Connectivity, Measure, Model, Pattern, Query, Trigge
 use itertools::Itertools;
 
 use super::product::Use;
-use super::{Finder, Formula, Group, Plan, Product, Purpose, SAMPLED, WATCHED};
+use super::{Finder, Formula, Group, Plan, Product, Purpose, Reaction, SAMPLED, WATCHED};
 use crate::store::layout::{Field, Port, RelationId, TypeId};
 
 /// With more pairs of nodes that might coincide, correcting a product takes too many terms.
@@ -20,13 +20,15 @@ pub enum Reading {
     Paths(Paths),
 }
 
-/// The number of matches of a query, or a sum over them, as terms with signs.
+/// The number of matches of a query, or a sum over them, as terms with coefficients.
 pub type Count = Vec<(f64, Term)>;
 
 #[derive(Clone, Debug)]
 pub enum Term {
     /// The number of nodes of a type.
     Population(TypeId),
+    /// The number of edges of a relation.
+    Edges(RelationId),
     Product(Product),
     Listing(usize),
     /// Found afresh each time, with the value of each match.
@@ -44,8 +46,8 @@ pub struct Paths {
     pub seen: Vec<Field>,
 }
 
-/// The observables that conditions and averages need after every event.
-fn watched(model: &Model) -> Vec<usize> {
+/// The observables that conditions and averages need after every event, and [`Plan::watches_time`].
+fn watched(model: &Model) -> (Vec<usize>, bool) {
     let conditions = model.interventions.iter().filter_map(|i| match &i.trigger {
         Trigger::Whenever(condition) => Some(condition),
         Trigger::At(_) => None,
@@ -57,18 +59,19 @@ fn watched(model: &Model) -> Vec<usize> {
         .chain(conditions)
         .flat_map(Expr::names)
         .collect_vec();
-    let mut watched = Vec::new();
+    let (mut watched, mut watches_time) = (Vec::new(), false);
     for (index, observable) in model.observe.iter().enumerate().rev() {
-        if needed.contains(&observable.name.as_str())
-            || matches!(observable.value, Measure::Average(_))
-        {
+        let is_needed = needed.contains(&observable.name.as_str());
+        let is_average = matches!(observable.value, Measure::Average(_));
+        watches_time |= is_needed && is_average;
+        if is_needed || is_average {
             watched.insert(0, index);
             if let Measure::Formula(formula) | Measure::Average(formula) = &observable.value {
                 needed.extend(formula.names());
             }
         }
     }
-    watched
+    (watched, watches_time)
 }
 
 /// Every way to sort `0..count` into blocks whose members all `agree`, as each item's first
@@ -123,7 +126,7 @@ fn collapses(pattern: &Pattern, sum: Option<&Expr>) -> Vec<(Pattern, Option<Expr
 
 impl Plan {
     pub(super) fn add_observables(&mut self, model: &Model) -> Result<()> {
-        self.watched = watched(model);
+        (self.watched, self.watches_time) = watched(model);
         for (index, observable) in model.observe.iter().enumerate() {
             self.owners.push(format!("observable `{}`", observable.name));
             let group = if self.watched.contains(&index) { WATCHED } else { SAMPLED };
@@ -132,9 +135,14 @@ impl Plan {
                     Reading::Count(self.count(query, sum.as_ref(), group)?)
                 }
                 Measure::Formula(formula) => Reading::Formula(self.number_of_observables(formula)?),
-                Measure::Average(formula) => Reading::Average(self.number_of_observables(formula)?),
+                Measure::Average(formula) => {
+                    self.averages.push(index);
+                    Reading::Average(self.number_of_observables(formula)?)
+                }
                 Measure::Paths { question, nodes, via } => {
-                    Reading::Paths(self.paths(*question, nodes, via))
+                    let paths = self.paths(*question, nodes, via);
+                    self.notice(&paths.types, &paths.relations, group);
+                    Reading::Paths(paths)
                 }
             };
             self.observables.push(reading);
@@ -150,11 +158,16 @@ impl Plan {
         group: Group,
     ) -> Result<Count> {
         let shape = self.shape(query, &[], Some(group))?;
-        if let ([(_, class)], [], None) = (&shape.nodes[..], &shape.edges[..], sum)
-            && class.is_trivial()
-            && !shape.has_residue()
-        {
-            return Ok(vec![(1.0, Term::Population(class.node_type))]);
+        let is_bare = shape.nodes.iter().all(|(_, class)| class.is_trivial());
+        if is_bare && sum.is_none() && shape.is_one_element() && !shape.has_residue() {
+            if let [edge] = shape.edges[..] {
+                let symmetries = if edge.ports[0] == edge.ports[1] { 2.0 } else { 1.0 };
+                self.notice(&[], &[edge.relation], group);
+                return Ok(vec![(symmetries, Term::Edges(edge.relation))]);
+            } else if let [(_, class)] = &shape.nodes[..] {
+                self.notice(&[class.node_type], &[], group);
+                return Ok(vec![(1.0, Term::Population(class.node_type))]);
+            }
         }
         let loops = shape.edges.iter().filter(|edge| edge.is_loop()).count();
         let overlaps = shape.clashes().len() + loops.saturating_sub(1);
@@ -180,6 +193,16 @@ impl Plan {
             _ => Term::Listing(self.add_listing(&shape, Purpose::Count, value, group)),
         };
         Ok(vec![(1.0, term)])
+    }
+
+    /// If they are watched, a node or an edge of these that comes or goes must be noticed.
+    fn notice(&mut self, types: &[TypeId], relations: &[RelationId], group: Group) {
+        let nodes = types.iter().map(|&node_type| self.layout.types[node_type].alive.trigger);
+        let edges =
+            relations.iter().map(|&relation| self.layout.relations[relation].ports[0].trigger);
+        for trigger in nodes.chain(edges).filter(|_| group == WATCHED).collect_vec() {
+            self.on_change(trigger, WATCHED, Reaction::Notice);
+        }
     }
 
     fn paths(&mut self, question: Connectivity, nodes: &[String], via: &[String]) -> Paths {

@@ -52,7 +52,8 @@ pub struct View {
     pub group: Group,
     pub weighing: Weighing,
     pub is_whole: bool,
-    /// If the nodes are kept in a pool, which has the view's number: where they are in it.
+    /// If the nodes are kept in a pool, which has the view's number: where they are in it. If not,
+    /// and the weight is a stored bit, the pool only counts them.
     pub place: Option<Field>,
     /// The blocks of rules whose rates depend on the pool.
     pub blocks: u64,
@@ -182,7 +183,12 @@ impl Plan {
                 .expect("a part has a node");
             let weighing = self.weigh(&mut builder, root, None);
             let view = self.view(weighing, purpose.group);
-            roots.push((root, self.pooled(view)));
+            if purpose.is_drawn || !self.views[view].weighing.is_plain() {
+                self.pooled(view);
+            } else {
+                self.stored(view);
+            }
+            roots.push((root, view));
         }
         let constant = self.number(&share(None).unwrap_or(Expr::int(1)), &[])?;
         Ok(Some(Product { constant, roots, descents: builder.descents }))

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::formula::Bound;
 use super::product::Use;
-use super::{Effect, Finder, Formula, Plan, Product, Purpose, RULES, Residue, Var, WATCHED};
+use super::{Effect, Finder, Formula, Plan, Product, Purpose, RULES, Residue, Timer, Var, WATCHED};
 use crate::store::layout::TypeId;
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct RulePlan {
     /// The nodes of a draw that must differ.
     pub clashes: Vec<[Var; 2]>,
     pub residue: Residue,
+    /// How its matches get clocks without being listed, if they can.
+    pub timer: Option<Timer>,
     /// Gives each match a clock. If there is a product too, this is off until the product fails: it
     /// is mostly rejected, or a factor of its rate is no valid rate.
     pub listing: Option<usize>,
@@ -62,13 +64,15 @@ impl Plan {
         // A rule whose draws are never rejected, and whose rate reads no node, needs no fallback.
         let is_safe =
             !shape.has_residue() && shape.clashes().is_empty() && arguments[0].reads.is_empty();
-        let listing = (product.is_none() || !is_safe)
+        let timer = if rate.is_none() { self.timer(&shape) } else { None };
+        let listing = (timer.is_none() && (product.is_none() || !is_safe))
             .then(|| self.add_listing(&shape, Purpose::Rule(self.rules.len()), rate, group));
         let planned = RulePlan {
             owner: self.owner(),
             product,
             clashes: shape.clashes(),
             residue: self.residue(&shape, Some(RULES)),
+            timer,
             listing,
             finder: self.finder(&shape, None),
             family: rule.delay.family,

@@ -46,6 +46,14 @@ impl Shape {
         !self.guards.is_empty() || !self.conditions.is_empty()
     }
 
+    /// Whether it is one node, one edge between two, or nothing.
+    pub fn is_one_element(&self) -> bool {
+        match self.edges[..] {
+            [edge] => self.nodes.len() == 2 && !edge.is_loop(),
+            _ => self.vars.len() == 1,
+        }
+    }
+
     pub fn class_of(&self, node: Var) -> &Class {
         &self.nodes.iter().find(|(var, _)| *var == node).expect("the node is its own").1
     }

@@ -1,182 +1,181 @@
 //! The times at which single matches are due: a calendar queue.
 //!
-//! The near future is cut into buckets that hold about one clock each, so setting and ringing one
-//! takes constant time. Only the first bucket is in order, as a heap; if the times bunch up so that
-//! all fall into it, this is still as good as a heap.
+//! The near future is cut into buckets of a few clocks each, so setting and ringing one takes
+//! constant time. Only the first bucket is in order, as a heap; if the times bunch up so that all
+//! fall into it, this is still as good as a heap.
+//!
+//! A clock is never cancelled. Instead the queue asks whether it is still live when it comes across
+//! it, a bucket at a time, so that the cache misses overlap.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use cosym_core::Rng;
 
 use super::below;
 
-/// Names a clock from when it is set until it rings or is cancelled.
-pub type Clock = u32;
-
-/// Whose clock it is: a table, and a slot in it.
-pub type Owner = [u32; 2];
-
-const NOBODY: Owner = [u32::MAX; 2];
-const END: Clock = Clock::MAX;
-
 /// So few clocks are all kept in the heap.
-const FEW: usize = 12;
+const FEW: usize = 24;
 
+/// About how many clocks a bucket has when the buckets are laid out.
+const BUCKET: usize = 8;
+
+/// With no more buckets than this, the ends of all stay in the cache.
+const MOST_BUCKETS: usize = 4096;
+
+/// A time, and what its user needs to know whose it is and whether it is still live.
 #[derive(Clone, Copy, Debug)]
-struct Entry {
-    time: f64,
-    /// A cancelled clock has none, and stays in the queue until it is come across.
-    owner: Owner,
-    /// The next in its bucket.
-    next: Clock,
+pub struct Clock {
+    pub time: f64,
+    pub stamp: u64,
+    pub rule: u32,
+    pub key: [u32; 3],
 }
+
+/// The earlier clock is the greater. Times are not negative, so their bits are in order.
+impl Ord for Clock {
+    #[inline(always)]
+    fn cmp(&self, other: &Clock) -> Ordering {
+        other.time.to_bits().cmp(&self.time.to_bits())
+    }
+}
+
+impl PartialOrd for Clock {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Clock) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Clock {
+    fn eq(&self, other: &Clock) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Clock {}
 
 #[derive(Clone, Debug, Default)]
 pub struct Clocks {
-    entries: Vec<Entry>,
-    free: Vec<Clock>,
-    running: usize,
-    /// The clocks that were taken from the queue because they ring at `due_time`.
+    /// The clocks that were taken from the queue because they ring at the present time.
     due: Vec<Clock>,
-    due_time: f64,
-    /// The clocks of the buckets up to `current`. Times are not negative, so their bits are in order.
-    near: BinaryHeap<Reverse<(u64, Clock)>>,
-    /// The first clock of each bucket.
-    buckets: Vec<Clock>,
+    /// The clocks of the buckets up to `current`.
+    near: BinaryHeap<Clock>,
+    buckets: Vec<Vec<Clock>>,
     current: usize,
     /// The clocks beyond the last bucket.
     far: Vec<Clock>,
     origin: f64,
     buckets_per_time: f64,
-    /// With more entries in use, the buckets are laid out anew.
+    len: usize,
+    /// With more clocks than this, the dead ones are dropped and the buckets are laid out anew.
     capacity: usize,
 }
 
 impl Clocks {
-    /// How many are set.
-    pub fn running(&self) -> usize {
-        self.running
+    /// How many are held, live or not.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// All that are held, live or not.
+    pub fn iter(&self) -> impl Iterator<Item = &Clock> {
+        self.due.iter().chain(&self.near).chain(self.buckets.iter().flatten()).chain(&self.far)
     }
 
     #[inline(always)]
-    pub fn set(&mut self, time: f64, owner: Owner) -> Clock {
-        if self.entries.len() - self.free.len() > self.capacity {
-            self.lay_out();
+    pub fn set(&mut self, clock: Clock) {
+        self.len += 1;
+        let bucket = ((clock.time - self.origin) * self.buckets_per_time) as u32 as usize;
+        if bucket <= self.current {
+            return self.near.push(clock);
         }
-        let entry = Entry { time, owner, next: END };
-        let clock = self.free.pop().unwrap_or_else(|| {
-            self.entries.push(entry);
-            self.entries.len() as Clock - 1
-        });
-        self.entries[clock as usize] = entry;
-        self.running += 1;
-        self.file(clock);
-        clock
+        let bucket = self.buckets.get_mut(bucket).unwrap_or(&mut self.far);
+        if bucket.is_empty() {
+            bucket.reserve(3 * BUCKET);
+        }
+        bucket.push(clock);
     }
 
+    /// When the next clock rings, which may be a dead one.
     #[inline(always)]
-    fn file(&mut self, clock: Clock) {
-        let entry = &mut self.entries[clock as usize];
-        let bucket = ((entry.time - self.origin) * self.buckets_per_time) as u32 as usize;
-        match self.buckets.get_mut(bucket) {
-            _ if bucket <= self.current => self.near.push(Reverse((entry.time.to_bits(), clock))),
-            Some(first) => entry.next = std::mem::replace(first, clock),
-            None => self.far.push(clock),
+    pub fn earliest(&mut self, is_live: impl Fn(&Clock) -> bool) -> f64 {
+        if self.len == 0 {
+            return f64::INFINITY;
         }
+        if self.len > self.capacity || self.near.is_empty() {
+            self.refill(is_live);
+        }
+        self.due.first().or(self.near.peek()).map_or(f64::INFINITY, |clock| clock.time)
     }
 
-    #[inline]
-    pub fn cancel(&mut self, clock: Clock) {
-        self.entries[clock as usize].owner = NOBODY;
-        self.running -= 1;
-    }
-
-    /// Drops the cancelled clocks, and spreads buckets over a span in which over half the others ring.
-    #[cold]
-    fn lay_out(&mut self) {
-        let mut clocks = std::mem::take(&mut self.far);
-        clocks.extend(self.near.drain().map(|Reverse((_, clock))| clock));
-        for mut clock in self.buckets.drain(..) {
-            while clock != END {
-                clocks.push(clock);
-                clock = self.entries[clock as usize].next;
+    #[inline(never)]
+    fn refill(&mut self, is_live: impl Fn(&Clock) -> bool) {
+        if self.len > self.capacity {
+            self.lay_out(&is_live);
+        }
+        while self.near.is_empty() && self.due.is_empty() && self.len > 0 {
+            self.current += 1;
+            match self.buckets.get_mut(self.current).map(std::mem::take) {
+                Some(mut bucket) => {
+                    self.len -= drop_dead(&mut bucket, &is_live);
+                    self.near = bucket.into();
+                }
+                None => self.lay_out(&is_live),
             }
         }
-        self.free
-            .extend(clocks.extract_if(.., |clock| self.entries[*clock as usize].owner == NOBODY));
-        (self.current, self.buckets_per_time) = (0, 0.0);
-        self.capacity = 3 * (clocks.len() + self.due.len()) + FEW;
+    }
+
+    /// Drops the dead clocks, and spreads buckets over a span in which over half the others ring.
+    #[cold]
+    fn lay_out(&mut self, is_live: &impl Fn(&Clock) -> bool) {
+        let mut clocks = std::mem::take(&mut self.far);
+        clocks.reserve_exact(self.len - clocks.len());
+        clocks.extend(self.near.drain());
+        self.buckets.drain(..).for_each(|bucket| clocks.extend(bucket));
+        drop_dead(&mut clocks, is_live);
+        (self.current, self.buckets_per_time, self.len) = (0, 0.0, self.due.len());
+        let live = clocks.len() + self.due.len();
+        // A small queue may hold more dead clocks, to be laid out less often.
+        self.capacity = (6 * live).min(3 * live + MOST_BUCKETS) + FEW;
         if clocks.len() > FEW {
-            let times = clocks.iter().map(|&clock| self.entries[clock as usize].time);
+            let times = clocks.iter().map(|clock| clock.time);
             let mut sample: Vec<_> = times.clone().step_by(clocks.len() / FEW).collect();
             sample.sort_by(f64::total_cmp);
             self.origin = times.fold(f64::INFINITY, f64::min);
-            self.buckets.resize(8 * clocks.len(), END);
+            self.buckets.resize(MOST_BUCKETS.min(4 * clocks.len() / BUCKET), Vec::new());
             self.buckets_per_time =
-                self.buckets.len() as f64 / (4.0 * (sample[sample.len() / 2] - self.origin));
+                self.buckets.len() as f64 / (8.0 * (sample[sample.len() / 2] - self.origin));
         }
-        clocks.into_iter().for_each(|clock| self.file(clock));
+        clocks.into_iter().for_each(|clock| self.set(clock));
     }
 
-    #[cfg(test)]
-    pub fn time_of(&self, clock: Clock) -> f64 {
-        self.entries[clock as usize].time
-    }
-
-    /// When the next clock rings.
+    /// Takes one of the clocks that are due at `time`, which is [`Clocks::earliest`], chosen evenly.
     #[inline(always)]
-    pub fn earliest(&mut self) -> f64 {
-        if !self.due.is_empty() {
-            return self.due_time;
-        }
-        while self.running > 0 {
-            match self.near.peek() {
-                Some(&Reverse((_, clock))) if self.entries[clock as usize].owner == NOBODY => {
-                    self.near.pop();
-                    self.free.push(clock);
-                }
-                Some(&Reverse((time, _))) => return f64::from_bits(time),
-                None => self.open_next_bucket(),
+    pub fn ring(&mut self, time: f64, rng: &mut Rng) -> Clock {
+        self.len -= 1;
+        while self.near.peek().is_some_and(|first| first.time == time) {
+            let clock = self.near.pop().expect("it was just seen");
+            if self.due.is_empty() && self.near.peek().is_none_or(|next| next.time > time) {
+                return clock;
             }
-        }
-        f64::INFINITY
-    }
-
-    fn open_next_bucket(&mut self) {
-        let Some(skipped) = self.buckets.iter().skip(self.current).position(|&first| first != END)
-        else {
-            return self.lay_out();
-        };
-        self.current += skipped;
-        let mut clock = std::mem::replace(&mut self.buckets[self.current], END);
-        while let Some(&Entry { time, owner, next }) = self.entries.get(clock as usize) {
-            match owner {
-                NOBODY => self.free.push(clock),
-                _ => self.near.push(Reverse((time.to_bits(), clock))),
-            }
-            clock = next;
-        }
-    }
-
-    /// Rings one of the clocks that are due at `time`, which is [`Clocks::earliest`], chosen evenly.
-    /// It gives nothing if that clock has been cancelled.
-    #[inline]
-    pub fn ring(&mut self, time: f64, rng: &mut Rng) -> Option<Owner> {
-        self.due_time = time;
-        while let Some(&Reverse((first, clock))) = self.near.peek()
-            && first == time.to_bits()
-        {
-            self.near.pop();
             self.due.push(clock);
         }
-        let chosen = if self.due.len() > 1 { below(rng, self.due.len()) } else { 0 };
-        let clock = self.due.swap_remove(chosen);
-        self.free.push(clock);
-        let owner = self.entries[clock as usize].owner;
-        self.running -= usize::from(owner != NOBODY);
-        (owner != NOBODY).then_some(owner)
+        self.due.swap_remove(below(rng, self.due.len()))
     }
+}
+
+/// As `retain`, with no branch on the answer. It gives how many were dropped.
+#[inline(always)]
+fn drop_dead(clocks: &mut Vec<Clock>, is_live: impl Fn(&Clock) -> bool) -> usize {
+    let (all, mut kept) = (clocks.len(), 0);
+    for at in 0..all {
+        let clock = clocks[at];
+        clocks[kept] = clock;
+        kept += usize::from(is_live(&clock));
+    }
+    clocks.truncate(kept);
+    all - kept
 }
 
 #[cfg(test)]
@@ -194,24 +193,27 @@ mod tests {
             [|u| u, |u| (u * 3.0).floor(), |u| (60.0 * u - 40.0).exp(), |_| 0.0];
         for (seed, delay) in (0..40).zip(delays.iter().cycle()) {
             let (mut rng, mut clocks, mut now) = (Seed(seed).rng(), Clocks::default(), 0.0);
-            let mut set = BTreeMap::new();
-            for step in 0..3000 {
-                let growth = if step % 1000 < 500 { 0.7 } else { 0.3 };
-                if fraction(&mut rng) < growth || set.is_empty() {
+            let mut live = BTreeMap::new();
+            for stamp in 0..3000 {
+                let growth = if stamp % 1000 < 500 { 0.7 } else { 0.3 };
+                if fraction(&mut rng) < growth || live.is_empty() {
                     let time = now + delay(fraction(&mut rng));
-                    set.insert(step, (time, clocks.set(time, [0, step])));
+                    clocks.set(Clock { time, stamp, rule: 0, key: [0; 3] });
+                    live.insert(stamp, time);
                 } else if fraction(&mut rng) < 0.3 {
-                    clocks.cancel(set.pop_last().unwrap().1.1);
+                    live.pop_last();
                 } else {
-                    let time = clocks.earliest();
-                    assert!(time >= now && set.values().all(|(other, _)| *other >= time));
+                    let time = clocks.earliest(|clock| live.contains_key(&clock.stamp));
+                    assert!(time >= now && live.values().all(|other| *other >= time));
                     now = time;
-                    let rung =
-                        clocks.ring(now, &mut rng).map(|[_, step]| set.remove(&step).unwrap());
-                    assert!(rung.is_none_or(|(time, _)| time == now));
+                    let rung = clocks.ring(now, &mut rng);
+                    assert_eq!(rung.time, now);
+                    live.remove(&rung.stamp);
                 }
-                assert_eq!(clocks.running(), set.len());
+                assert_eq!(clocks.len(), clocks.iter().count());
             }
+            let held = clocks.iter().filter(|clock| live.contains_key(&clock.stamp));
+            assert_eq!(held.count(), live.len());
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use prefetch_index::prefetch_index;
+
 use super::layout::{Field, Layout, Port, Relation, TypeId};
 
 /// Where a node's row starts. It is used again after the node is removed.
@@ -80,7 +82,8 @@ pub struct Graph {
     edges: Vec<Ends>,
     free_edges: Vec<Edge>,
     has_lost_edges: bool,
-    relation_changes: Vec<u64>,
+    /// For each relation, how many edges have been added and how many removed.
+    relation_changes: Vec<[u64; 2]>,
     /// While set, the ids of what is removed wait here and are not used again.
     held: Option<Vec<(Option<TypeId>, u32)>>,
     serial: u64,
@@ -105,7 +108,7 @@ impl Graph {
     pub fn new(layout: &Layout) -> Graph {
         Graph {
             populations: vec![Population::default(); layout.types.len()],
-            relation_changes: vec![0; layout.relations.len()],
+            relation_changes: vec![[0; 2]; layout.relations.len()],
             ..Graph::default()
         }
     }
@@ -126,6 +129,11 @@ impl Graph {
         self.populations[node_type].count
     }
 
+    pub fn edge_count(&self, relation: usize) -> u64 {
+        let [added, removed] = self.relation_changes[relation];
+        added - removed
+    }
+
     /// The nodes of a type, and among them rows that are not in use.
     #[inline]
     pub fn rows(&self, node_type: TypeId) -> &[Node] {
@@ -135,7 +143,7 @@ impl Graph {
     /// A number that grows whenever one of these types or relations gains or loses a member.
     pub fn version(&self, types: &[TypeId], relations: &[usize]) -> u64 {
         let nodes = types.iter().map(|&node_type| self.populations[node_type].changes);
-        nodes.chain(relations.iter().map(|&relation| self.relation_changes[relation])).sum()
+        nodes.chain(relations.iter().flat_map(|&relation| self.relation_changes[relation])).sum()
     }
 
     #[inline(always)]
@@ -210,6 +218,25 @@ impl Graph {
         &self.links[self.link_numbers(node, port)]
     }
 
+    /// Has the start of a node's row fetched into the cache meanwhile.
+    #[inline(always)]
+    pub fn expect_node(&self, node: Node) {
+        prefetch_index(&self.words, node as usize);
+        prefetch_index(&self.words, node as usize + 7);
+    }
+
+    /// As [`Graph::expect_node`], for one field.
+    #[inline(always)]
+    pub fn expect_field(&self, node: Node, field: Field) {
+        prefetch_index(&self.words, node as usize + usize::from(field.word));
+    }
+
+    /// As [`Graph::expect_node`], for an edge.
+    #[inline(always)]
+    pub fn expect_edge(&self, edge: Edge) {
+        prefetch_index(&self.edges, edge as usize);
+    }
+
     /// Adds a node that is not yet [`Field::ALIVE`].
     #[inline]
     pub fn add_node(&mut self, node_type: TypeId, blank: &[u64]) -> Node {
@@ -257,7 +284,7 @@ impl Graph {
             places[side] = self.attach(nodes[side], relation.ports[side], link);
         }
         self.edges[edge as usize] = Ends { nodes, places };
-        self.relation_changes[relation.ports[0].relation as usize] += 1;
+        self.relation_changes[relation.ports[0].relation as usize][0] += 1;
         self.size += 1;
         edge
     }
@@ -271,7 +298,7 @@ impl Graph {
         }
         self.edges[edge as usize].places[0] = REMOVED;
         self.has_lost_edges = true;
-        self.relation_changes[relation.ports[0].relation as usize] += 1;
+        self.relation_changes[relation.ports[0].relation as usize][1] += 1;
         self.size -= 1;
         match &mut self.held {
             None => self.free_edges.push(edge),

@@ -25,6 +25,17 @@ impl Pool {
         self.whole_total as f64 + self.others.total()
     }
 
+    /// Counts a member of weight 1 in or out, in a pool that is never drawn from and holds none.
+    #[inline(always)]
+    pub fn tally(&mut self, step: i64) {
+        self.whole_total += step;
+    }
+
+    /// Makes room for so many times the members that it has.
+    pub fn reserve(&mut self, times: usize) {
+        self.bins.iter_mut().for_each(|bin| bin.reserve_exact(bin.len() * times));
+    }
+
     /// The members of weight 1.
     pub fn units(&self) -> &[Node] {
         &self.bins[1]
@@ -91,6 +102,7 @@ impl Pool {
         let members = &mut self.bins[bin];
         graph.set(members[members.len() - 1], place, at as u64);
         members.swap_remove(index);
+        members.last().inspect(|&&next| graph.expect_field(next, place));
         self.whole_total -= bin as i64;
         if bin == 0 {
             self.others.swap_remove(index, members.len());

@@ -13,7 +13,7 @@ const NONE: Slot = Slot::MAX;
 /// What is kept with a match. Its meaning is up to the table's user.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Note {
-    pub number: u32,
+    pub stamp: u64,
     pub value: f64,
 }
 
@@ -79,6 +79,12 @@ impl Table {
         &mut self.notes[slot as usize]
     }
 
+    /// The stamp in the note of a slot, or 0 if the slot is not in use.
+    #[inline(always)]
+    pub fn stamp(&self, slot: Slot) -> u64 {
+        self.notes.get(slot as usize).map_or(0, |note| note.stamp)
+    }
+
     #[inline(always)]
     pub fn find(&self, key: &[u32]) -> Option<Slot> {
         match &self.index {
@@ -89,16 +95,7 @@ impl Table {
         }
     }
 
-    /// Reads the index at all these keys with no branch between, so that the cache misses overlap.
-    #[inline(always)]
-    pub fn warm(&self, keys: &[u32]) {
-        if let (Index::Direct(slots), 3) = (&self.index, self.width) {
-            let slots = keys.chunks_exact(3).filter_map(|key| slots.get(address(key)));
-            std::hint::black_box(slots.fold(0, |all, slot| all ^ slot));
-        }
-    }
-
-    /// Adds a key that is not here.
+    /// Adds a key that is not here, with a note of zeros.
     #[inline(always)]
     pub fn insert(&mut self, key: &[u32]) -> Slot {
         let Table { width, keys, notes, free, index } = self;
@@ -135,7 +132,7 @@ impl Table {
         }
         self.keys[slot as usize * self.width] = NONE;
         self.free.push(slot);
-        self.notes[slot as usize]
+        std::mem::take(&mut self.notes[slot as usize])
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use cosym_core::rewriting::{Model, Moments, Request, find};
+use cosym_core::rewriting::{Model, Request, find};
+use cosym_core::summary::Moments;
 use cosym_core::testing::shared;
 use cosym_core::{Topology, files};
 use itertools::Itertools;

@@ -1,0 +1,83 @@
+//! Writes down a run: its trace, its samples and snapshots, and its end.
+
+use anyhow::Result;
+use cosym_core::rewriting::{Ending, Event, Run};
+
+use super::Engine;
+use super::run::Course;
+
+pub const PROGRESS_STEPS: usize = 1000;
+
+impl Engine<'_> {
+    pub(super) fn trace(&self, course: &mut Course, name: &str) {
+        if course.record.trace.len() < self.request.trace {
+            let nodes = course.nodes.iter().map(|&node| self.name(node)).collect();
+            course.record.trace.push(Event { time: self.now, rule: name.to_owned(), nodes });
+        }
+    }
+
+    /// Records the samples and snapshots before `time`. Averages go no further than `end`.
+    #[cold]
+    pub(super) fn record_before(&mut self, course: &mut Course, time: f64, end: f64) -> Result<()> {
+        let request = self.request;
+        while let Some(&due) =
+            request.samples.get(course.record.series.len()).filter(|&&due| due < time)
+        {
+            course.record.series.push(self.read_all(due.min(end)));
+            if time <= request.until {
+                self.await_sample(course, due);
+            }
+        }
+        let snapshots = &mut course.record.snapshots;
+        let taken = request.snapshots.partition_point(|&due| due < time);
+        if taken > snapshots.len() {
+            snapshots.resize(taken, self.snapshot().into());
+        }
+        let mut upcoming =
+            [request.samples.get(course.record.series.len()), request.snapshots.get(taken)]
+                .map(|t| t.copied());
+        if let Some((progress, shown)) = &mut course.progress {
+            let step = request.until / PROGRESS_STEPS as f64;
+            let reached = ((time / step) as usize).clamp(*shown, PROGRESS_STEPS);
+            progress.advance(reached - std::mem::replace(shown, reached));
+            upcoming[0] = Some(upcoming[0].map_or(time + step, |sample| sample.min(time + step)));
+        }
+        course.next_record = upcoming.into_iter().flatten().fold(request.until, f64::min);
+        self.check_fault()
+    }
+
+    pub(super) fn await_sample(&mut self, course: &Course, from: f64) {
+        let next =
+            self.request.samples.get(course.record.series.len()).unwrap_or(&self.request.until);
+        let past_rate =
+            if from > 0.0 { self.events as f64 / from } else { self.clocks.len() as f64 };
+        self.prepare_sample((next - from) * past_rate.max(self.rates.total()));
+    }
+
+    pub(super) fn finish(&mut self, mut course: Course, ending: Ending) -> Result<Run> {
+        let (last_event, until) = (self.watch.since, self.request.until);
+        let time = if ending == Ending::Time { until } else { last_event };
+        // After a deadlock the graph still stands for the rest of the time; after a stop it does not.
+        let end = if ending == Ending::Deadlock { until } else { time };
+        if course.record.series.len() + 2 < self.request.samples.len() {
+            self.prepare_sample(0.0);
+        }
+        self.record_before(&mut course, f64::INFINITY, end)?;
+        let observables = self.read_all(end);
+        self.check_fault()?;
+        self.integrate(end);
+        for (probe, tracker) in self.plan.probes.iter().zip(&mut self.trackers) {
+            let table = &mut self.ledgers[probe.listing].table;
+            table.slots().into_iter().for_each(|slot| tracker.stop(*table.note(slot), end, false));
+        }
+        let probes = self.trackers.drain(..).map(|tracker| tracker.record).collect();
+        Ok(Run {
+            ending,
+            time,
+            firings: std::mem::take(&mut self.firings),
+            observables,
+            probes,
+            ..course.record
+        })
+    }
+}

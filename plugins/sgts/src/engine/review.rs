@@ -1,0 +1,102 @@
+//! Invariants, stop conditions and interventions.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use cosym_core::rewriting::Ending;
+
+use super::Engine;
+use super::run::Course;
+
+/// What has just happened.
+#[derive(Clone, Copy)]
+pub enum Happening {
+    Start,
+    Rule(usize),
+    Intervention(usize),
+}
+
+impl Engine<'_> {
+    /// The timed interventions, the first one last.
+    pub(super) fn schedule(&self) -> Result<Vec<(f64, usize)>> {
+        let mut schedule = Vec::new();
+        for (number, intervention) in self.plan.interventions.iter().enumerate() {
+            for formula in &intervention.times {
+                let time = self.world.eval(formula, &[]).as_float();
+                if time < 0.0 || time.is_nan() {
+                    return Err(
+                        self.error(formula.owner, format!("it cannot happen at time {time}"))
+                    );
+                }
+                schedule.push((time.abs(), number));
+            }
+        }
+        schedule.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+        Ok(schedule)
+    }
+
+    pub(super) fn intervene(&mut self, course: &mut Course, number: usize) -> Result<()> {
+        let intervention = &self.plan.interventions[number];
+        self.count_instant(course, intervention.owner);
+        self.integrate(self.now);
+        self.cause = None;
+        course.nodes.clear();
+        self.trace(course, &self.plan.model.interventions[number].name);
+        self.perform(&intervention.steps)?;
+        self.settle();
+        self.check_fault()
+    }
+
+    /// Looks at the invariants, the stop conditions and the interventions' conditions, in that order.
+    pub(super) fn review(
+        &mut self,
+        course: &mut Course,
+        mut last: Happening,
+    ) -> Result<Option<Ending>> {
+        let (plan, model) = (self.plan, &self.plan.model);
+        let mut due = VecDeque::new();
+        loop {
+            self.read_watched();
+            if let Some(broken) = plan.invariants.iter().position(|count| self.count(count) > 0.0) {
+                let invariant = model.invariants[broken].name.clone();
+                return Ok(Some(Ending::Broken { invariant, event: self.describe(course, last) }));
+            }
+            let stop = plan.stops.iter().position(|stop| self.world.eval(stop, &[]).as_bool());
+            for (number, (intervention, held)) in
+                plan.interventions.iter().zip(&mut course.held).enumerate()
+            {
+                let holds = intervention
+                    .condition
+                    .as_ref()
+                    .is_some_and(|c| self.world.eval(c, &[]).as_bool());
+                due.extend((!std::mem::replace(held, holds) && holds).then_some(number));
+            }
+            self.check_fault()?;
+            let (None, Some(next)) = (stop, due.pop_front()) else {
+                return Ok(stop.map(|stop| Ending::Stop(model.stop[stop].name.clone())));
+            };
+            self.intervene(course, next)?;
+            last = Happening::Intervention(next);
+        }
+    }
+
+    #[cold]
+    fn describe(&self, course: &Course, happening: Happening) -> String {
+        let (model, now) = (&self.plan.model, self.now);
+        let nodes: Vec<_> = course.nodes.iter().map(|&node| self.name(node)).collect();
+        match happening {
+            Happening::Start => "the start graph".to_owned(),
+            Happening::Rule(rule) => {
+                format!(
+                    "event {}, rule `{}` at ({}), at time {now}",
+                    self.events,
+                    model.rules[rule].name,
+                    nodes.join(", ")
+                )
+            }
+            Happening::Intervention(number) => {
+                format!("intervention `{}`, at time {now}", model.interventions[number].name)
+            }
+        }
+    }
+}
