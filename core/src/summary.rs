@@ -5,7 +5,65 @@ use serde::{Deserialize, Serialize};
 /// How many standard errors a 95% interval reaches to each side.
 pub const Z_95: f64 = 1.96;
 
-/// The mean and spread of some numbers. What too few numbers cannot give is NaN.
+/// The mean and spread of some numbers, which can be gathered in parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Moments {
+    /// How many there are.
+    pub count: u64,
+    pub(crate) sum: f64,
+    /// The sum of the squared deviations from the mean.
+    pub(crate) squares: f64,
+}
+
+impl Moments {
+    pub(crate) fn of(value: f64) -> Moments {
+        Moments { count: 1, sum: value, squares: 0.0 }
+    }
+
+    /// Their mean, or 0 if there are none.
+    pub(crate) fn centre(&self) -> f64 {
+        self.sum / self.count.max(1) as f64
+    }
+
+    /// What the distance between the two means adds to a sum of squared deviations.
+    pub(crate) fn weight_of_gap(&self, other: &Moments) -> f64 {
+        self.count as f64 * other.count as f64 / (self.count + other.count).max(1) as f64
+    }
+
+    /// Takes in more numbers, by the method of Chan, Golub and LeVeque.
+    pub(crate) fn merge(&mut self, other: Moments) {
+        let gap = other.centre() - self.centre();
+        self.squares += other.squares + gap * gap * self.weight_of_gap(&other);
+        self.count += other.count;
+        self.sum += other.sum;
+    }
+
+    /// Their mean, which is NaN if there are none.
+    pub fn mean(&self) -> f64 {
+        self.sum / self.count as f64
+    }
+
+    /// The sample standard deviation, or 0 for a single number.
+    pub fn sd(&self) -> f64 {
+        (self.squares / (self.count.max(2) - 1) as f64).sqrt()
+    }
+
+    /// The mean, with its standard error.
+    pub fn estimate(&self) -> Estimate {
+        Estimate { value: self.mean(), error: self.sd() / (self.count as f64).sqrt() }
+    }
+}
+
+/// A measured figure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The figure.
+    pub value: f64,
+    /// Its standard error.
+    pub error: f64,
+}
+
+/// [`Moments`] as they are reported. What too few numbers cannot give is NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// How many numbers there were.
@@ -18,12 +76,11 @@ pub struct Summary {
 
 impl Summary {
     /// Summarises `values`.
-    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Summary {
-        let count = values.clone().count();
-        let mean = values.clone().sum::<f64>() / count as f64;
-        let squares = values.map(|value| (value - mean).powi(2)).sum::<f64>();
-        let sd = if count == 0 { f64::NAN } else { (squares / (count - 1).max(1) as f64).sqrt() };
-        Summary { count, mean, sd }
+    pub fn of(values: impl Iterator<Item = f64>) -> Summary {
+        let mut moments = Moments::default();
+        values.for_each(|value| moments.merge(Moments::of(value)));
+        let sd = if moments.count == 0 { f64::NAN } else { moments.sd() };
+        Summary { count: moments.count as usize, mean: moments.mean(), sd }
     }
 
     /// The standard error of the mean.

@@ -6,19 +6,24 @@
 //! and conditions it, round by round, and [`Analysis::validate`] says how well the result holds.
 
 mod analysis;
+mod delays;
 mod dependencies;
+mod laboratory;
 mod network;
 mod projection;
-mod special;
+mod study;
 mod sweeps;
 mod training;
 mod validation;
 mod waits;
 
-pub use analysis::{Analysis, DelayStudy, Figure, Laboratory, Study};
+pub use analysis::Analysis;
+pub use delays::DelayStudy;
 pub use dependencies::{Dependency, Incidence};
+pub use laboratory::Laboratory;
 pub use network::{Network, Point, Sweep};
 pub use projection::{Choices, Origin, Projection};
+pub use study::{Figure, Study};
 pub use sweeps::Inference;
 pub use training::{Round, Training, TrainingPlan};
 pub use validation::{Comparison, Sensitivity, Validation};

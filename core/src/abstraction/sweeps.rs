@@ -8,7 +8,8 @@ use super::waits::six_digits;
 use super::{Analysis, Figure, Network, Point, Sweep, TrainingPlan};
 use crate::bayes::gaussian::{GaussianNet, GaussianVariable};
 use crate::registry::Shelf;
-use crate::rewriting::{Estimate, Experiment, Literal, Model, Results, Statistics, find};
+use crate::rewriting::{Experiment, Literal, Model, Results, Statistics, find};
+use crate::summary::Estimate;
 use crate::{InferenceBackend, Options, Seed, suggest};
 
 /// How far a sweep moves the logarithm of each parameter, up or down.

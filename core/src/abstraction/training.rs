@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::analysis::{affordable, root_mean_square};
+use super::study::{affordable, root_mean_square};
 use super::{Analysis, Inference, Network, Point, Sweep};
 use crate::Seed;
 use crate::rewriting::Model;

@@ -4,16 +4,13 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::analysis::{affordable, root_mean_square};
+use super::study::{affordable, root_mean_square};
 use super::{Analysis, Figure};
 use crate::expression::Expr;
-use crate::rewriting::{
-    Estimate, Experiment, Literal, Model, Named, Request, Rule, Seconds, Statistics,
-};
+use crate::rewriting::{Experiment, Literal, Model, Named, Request, Rule, Seconds, Statistics};
+use crate::summary::{Estimate, Z_95};
 use crate::{Seed, suggest};
 
-/// Half the width of a 95% interval, in standard errors.
-const INTERVAL: f64 = 1.96;
 /// A difference of fewer standard errors is put down to chance. Many figures are compared at once.
 const SIGNIFICANT: f64 = 3.0;
 
@@ -81,7 +78,7 @@ impl Comparison {
         );
         let Figure { name, is_outcome } = figure;
         let (interval, is_wrong) = (
-            [error - INTERVAL * noise, error + INTERVAL * noise],
+            [error - Z_95 * noise, error + Z_95 * noise],
             error.abs() > tolerance.max(SIGNIFICANT * noise),
         );
         Comparison { name, is_outcome, concrete, abstracted, error, interval, is_wrong }

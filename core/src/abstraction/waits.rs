@@ -3,12 +3,13 @@
 //! A match that was disabled before it fired says only that its delay was longer than its wait. The
 //! likelihood counts it so; leaving such matches out would make every delay look too short.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{SQRT_2, TAU};
 
 use itertools::Itertools;
 use serde::Serialize;
+use statrs::function::erf::erfc;
+use statrs::function::gamma::{checked_gamma_ur, ln_gamma};
 
-use super::special::{ln_gamma, ln_gamma_tail, ln_normal_tail};
 use crate::expression::{Expr, ExprKind};
 use crate::rewriting::{Delay, Family, Wait};
 
@@ -40,13 +41,14 @@ fn grouped(durations: impl Iterator<Item = f64>) -> Vec<(f64, f64)> {
 fn ln_density_and_tail(family: Family, parameters: &[f64], time: f64) -> [f64; 2] {
     let (a, b) = (parameters[0], parameters[parameters.len() - 1]);
     let ln_bell = |z: f64, sd: f64| -(z * z + TAU.ln()) / 2.0 - sd.ln();
+    let ln_normal_tail = |z: f64| (erfc(z / SQRT_2) / 2.0).ln();
     match family {
         Family::Exponential => [a.ln() - a * time, -a * time],
         Family::Fixed => [0.0, if time < a { 0.0 } else { f64::NEG_INFINITY }],
         Family::Uniform => [-(b - a).ln(), ((b - time) / (b - a)).clamp(0.0, 1.0).ln()],
         Family::Gamma => [
             (a - 1.0) * (time / b).ln() - time / b - ln_gamma(a) - b.ln(),
-            ln_gamma_tail(a, time / b),
+            checked_gamma_ur(a, time / b).map_or(0.0, f64::ln),
         ],
         Family::Weibull => {
             let hazard = (time / b).powf(a);

@@ -24,7 +24,7 @@ pub use model::{
 pub use pattern::{Direction, Pattern, PatternEdge, PatternNode};
 pub use rewrite::{Assignment, Condition, Import, Query, Rewrite, Rule, Step};
 pub use run::{Ending, Event, Limits, ProbeRecord, Request, Run, Seconds, Wait};
-pub use statistics::{Estimate, Moments, Outcome, Statistics};
+pub use statistics::{Outcome, Statistics};
 
 use crate::{Plugin, Seed};
 

@@ -4,66 +4,10 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Model, Named, ProbeRecord, Request, Run, Seconds};
+use crate::summary::{Estimate, Moments};
 
 /// Once a probe has so many waits, further runs add none.
 const ENOUGH_WAITS: usize = 5000;
-
-/// The mean and spread of some numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Moments {
-    /// How many there are.
-    pub count: u64,
-    sum: f64,
-    squares: f64,
-}
-
-impl Moments {
-    fn of(value: f64) -> Moments {
-        Moments { count: 1, sum: value, squares: 0.0 }
-    }
-
-    /// Their mean, or 0 if there are none.
-    fn centre(&self) -> f64 {
-        self.sum / self.count.max(1) as f64
-    }
-
-    /// What the distance between the two means adds to a sum of squared deviations.
-    fn weight_of_gap(&self, other: &Moments) -> f64 {
-        self.count as f64 * other.count as f64 / (self.count + other.count).max(1) as f64
-    }
-
-    /// Takes in more numbers, by the method of Chan, Golub and LeVeque.
-    fn merge(&mut self, other: Moments) {
-        let gap = other.centre() - self.centre();
-        self.squares += other.squares + gap * gap * self.weight_of_gap(&other);
-        self.count += other.count;
-        self.sum += other.sum;
-    }
-
-    /// Their mean, which is NaN if there are none.
-    pub fn mean(&self) -> f64 {
-        self.sum / self.count as f64
-    }
-
-    /// The sample standard deviation, or 0 for a single number.
-    pub fn sd(&self) -> f64 {
-        (self.squares / (self.count.max(2) - 1) as f64).sqrt()
-    }
-
-    /// The mean, with its standard error.
-    pub fn estimate(&self) -> Estimate {
-        Estimate { value: self.mean(), error: self.sd() / (self.count as f64).sqrt() }
-    }
-}
-
-/// A measured figure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Estimate {
-    /// The figure.
-    pub value: f64,
-    /// Its standard error.
-    pub error: f64,
-}
 
 /// The runs that ended for one reason.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

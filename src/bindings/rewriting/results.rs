@@ -3,8 +3,9 @@
 use anyhow::Result;
 use cosym_core::Document;
 use cosym_core::rewriting::{
-    Ending, Event, Experiment, Model, Moments, Named, Outcome, Results, Run, Statistics,
+    Ending, Event, Experiment, Model, Named, Outcome, Results, Run, Statistics,
 };
+use cosym_core::summary::Moments;
 use itertools::Itertools;
 use rhai::{Dynamic, Map};
 use serde_json::{Value, json};
