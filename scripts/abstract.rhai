@@ -82,7 +82,7 @@ report(`Abstraction of ${stem(args.model)}`, [
 figures::show(last);
 if steps.len() > 1 {
     print("\n" + `${figures::refinement(steps)[0]}`);
-    print(`Speed-up at each step: ${abstraction::listed(steps.map(|step| rounded(abstraction::speed_up(step), 3)))}`);
+    print(`Beside a concrete run, one of each step is ${abstraction::listed(steps.map(|step| abstraction::speed(step)))}.`);
 }
 if is_wrong {
     print(failings[-1]);

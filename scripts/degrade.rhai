@@ -6,7 +6,7 @@
 fn parameters() {
     [
         argument("netlist", "the design [default: a new twin of a six-bit ALU]", #{ required: false }),
-        flag("rules", "example:circuits/wear.yaml", "the rule model; the bundled one says what it must have"),
+        flag("rules", "example:circuits/wear.yaml", "the rule model; `cosym examples circuits/wear.yaml` prints the bundled one, which says what it must have"),
         flag("set", (), "change a parameter of the rules, as in ageing=0.1", #{ list: true }),
         flag("time", 20.0, "how long the circuit ages", #{ min: 0 }),
         flag("inspections", 10, "how often it is tested", #{ min: 1, max: 10000 }),
@@ -68,13 +68,13 @@ report("A circuit wears out", [
     `explain ${args.tests} random tests. It misses faults that no test exposes, and may blame a neighbour that explains as much.`,
     plot(#{
         title: "Faults and diagnoses", x: "time", y: "gates",
-        series: [["faulty", "faulty"], ["diagnosis", "blamed"], ["right", "rightly blamed"]].map(|line| {
-            #{ name: line[1], style: "both", x: times, y: inspections.map(|it| it[line[0]].len()) }
+        series: [["faulty", "faulty", 1], ["diagnosis", "blamed", 3], ["right", "rightly blamed", 2]].map(|line| {
+            #{ name: line[1], colour: line[2], style: "both", x: times, y: inspections.map(|it| it[line[0]].len()) }
         }),
     }),
     draw(design, #{ title: `At time ${rounded(last.time)}`, groups: [
-        #{ name: "rightly blamed", nodes: last.right },
         #{ name: "missed", nodes: last.faulty.filter(|name| name !in right) },
+        #{ name: "rightly blamed", nodes: last.right },
         #{ name: "wrongly blamed", nodes: last.diagnosis.filter(|name| name !in right) },
     ] }),
     counts,

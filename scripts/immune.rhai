@@ -1,6 +1,7 @@
 //! The immune response study of Bapodra and Heckel: abstract, train, validate and refine.
 //!
 //! The rules are reconstructions, and the concrete rates are fitted to the paper's figures.
+//! It takes some 20 seconds of processor time. For a model of your own, use `cosym abstract`.
 
 import "cosym:lib/case_study" as study;
 
@@ -15,6 +16,20 @@ study::run(#{
     hide: ["Virus", "Maintainer", "Resource", "Immuno"],
     time: 200,
     globals: ["dead", "cleared"],
+    key: [
+        ["VC", "a virus copies itself"],
+        ["IR", "the immune response"],
+        ["VA2", "a virus attacks the last maintainer"],
+        ["CD", "a cell dies"],
+        ["TD", "the tissue dies"],
+        ["CR", "a cell regenerates"],
+        ["VT", "a virus leaves a dying cell"],
+        ["VM", "a free virus enters a cell"],
+        ["SM", "a free virus moves"],
+        ["VA1", "a virus attacks one of several maintainers"],
+        ["MR", "a maintainer makes a resource"],
+        ["MI", "a resource becomes an immuno"],
+    ],
     rule: "CR",
     found: "The paper's abstract throughputs are 19.5% off on average, and its tissue death 12.5 points.",
     incidence: "Table 1: the dynamic incidence matrix",

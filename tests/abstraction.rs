@@ -219,3 +219,68 @@ fn a_script_takes_the_steps_one_by_one() {
     );
     assert!(number(&errors["result"][1]) < number(&errors["result"][0]) / 3.0, "{errors}");
 }
+
+const FARM: &str = "
+parameters: { bite: 0.05, birth: 2.0 }
+nodes: { Cow: { sick: false }, Tick: {} }
+edges: { on: Tick -> Cow }
+aggregates: { Cow.ticks: '(:Tick)-[:on]->(self)' }
+start: [{ times: 5, create: (:Cow) }]
+rules:
+  land: { when: (c:Cow), create: '(:Tick)-[:on]->(c)', delay: exponential(birth) }
+  drop: { when: '(t:Tick)-[:on]->(:Cow)', delete: t, delay: exponential(0.5) }
+  infect: { when: '(:Tick)-[:on]->(c:Cow) where !c.sick', set: { c.sick: true }, delay: exponential(bite) }
+  recover: { when: (c:Cow) where c.sick, set: { c.sick: false }, delay: 'gamma(4, 1)' }
+observe: { sick: (c:Cow) where c.sick }
+";
+
+#[test]
+fn a_parameter_that_only_hidden_parts_read_is_dropped() {
+    let folder = Folder::new();
+    folder.write("farm.yaml", FARM.replace("aggregates:", "#"));
+    folder.ok("abstract farm.yaml --hide Tick --time 20 --goal 0.1 --out out");
+    assert!(folder.read("out/abstract.yaml").contains("the concrete model at birth = 2"));
+    let error = folder.error("simulate out/abstract.yaml --time 1 --set bite=0.1,birth=9");
+    assert!(error.contains("unknown parameter `birth`"), "{error}");
+}
+
+#[test]
+fn what_cannot_be_abstracted_says_what_to_do() {
+    let folder = Folder::new();
+    folder.write("farm.yaml", FARM);
+    let shared_tick = "{ create: '(:Cow)<-[:on]-(:Tick)-[:on]->(:Cow)' }";
+    folder.write("odd.yaml", FARM.replace("{ times: 5, create: (:Cow) }", shared_tick));
+    folder.ok("simulate odd.yaml --time 0 --graph odd.graphml");
+    let errors = ["--hide Tick,Cow", "--hide Tick --start odd.graphml"]
+        .map(|flags| folder.error(&format!("abstract farm.yaml --time 1 --goal 0.5 {flags}")));
+    insta::assert_snapshot!(errors.join("\n"));
+}
+
+#[test]
+fn the_network_of_the_paper_has_fewer_edges_and_trains_too() {
+    let folder = Folder::new();
+    let result = folder.script(
+        r#"
+        let projection = project(read_rules("example:rules/workshop.yaml"), #{ hide: ["Bearing", "Spare"] });
+        let analysis = analyse(projection, #{ time: 30 }, #{ goal: 0.05 });
+        let network = dependency_network(analysis, #{ narrow: true });
+        let start = first_estimates(analysis, network).map(|value| value + 0.4);
+        let sweep = sweep_around(analysis, network, start, 16, 20);
+        let learnt = learn_network(network, [sweep], sweep[0]);
+        let trained = train(analysis, #{ narrow: true, from: start });
+        #{ network: network, learnt: learnt.variables, first: trained.rounds[0].error, best: trained.rounds[trained.best].error }
+        "#,
+    );
+    let rules = result["network"]["rules"].as_array().unwrap().len();
+    for rule in 0..rules {
+        let parents = result["learnt"][rules + rule]["parents"].as_array().unwrap().iter();
+        let parameters: Vec<_> = parents.filter(|parent| number(parent) < rules as f64).collect();
+        assert_eq!(parameters, [&json!(rule)]);
+    }
+    assert!(number(&result["best"]) < number(&result["first"]) / 3.0, "{result}");
+    let result = folder.json(
+        "abstract example:rules/workshop.yaml --hide Bearing,Spare --time 30 --goal 0.05 --narrow --out out",
+    );
+    assert!(number(&result["throughput_error"]) < 0.05, "{result}");
+    assert!(!folder.read("out/report.html").contains("every parameter reach"));
+}

@@ -2,8 +2,11 @@
 
 mod common;
 
-use common::{Folder, number};
-use cosym_core::testing::shared;
+use common::{Folder, number, repository};
+use cosym_core::Source;
+use cosym_core::rewriting::Model;
+use cosym_core::testing::{checker, shared};
+use cosym_core::yaml::Yaml;
 use serde_json::json;
 
 const DECAY: &str = "
@@ -18,7 +21,7 @@ observe: { left: (:Atom) }
 fn the_result_has_the_promised_fields_and_nothing_is_written() {
     let folder = Folder::new();
     folder.write("decay.yaml", DECAY);
-    let result = folder.json("simulate decay.yaml --time 2 --runs 400 --set N=1e3 --set rate=0.5");
+    let result = folder.json("simulate decay.yaml --time 2 --runs 400 --set N=1e3,rate=0.5");
     let left = number(&result["observables"]["left"]["mean"]);
     assert!((left - 1000.0 / std::f64::consts::E).abs() < 3.0, "{left}");
     assert_eq!(
@@ -125,4 +128,42 @@ fn names_stay_text_in_reports_and_tables() {
     folder.ok("simulate odd.yaml --time 1 --out out");
     assert!(!folder.read("out/report.html").contains("<script>"));
     assert!(!folder.read("out/series.csv").contains(",=1+1"));
+}
+
+#[test]
+fn a_parameter_that_nothing_reads_is_pointed_out() {
+    let folder = Folder::new();
+    folder.write("decay.yaml", DECAY.replace("rate: 1", "rate: 1, decay: 2"));
+    let notes = folder.run("simulate decay.yaml --time 1 --sweep decay=1,2").stderr;
+    assert_eq!(
+        notes.trim(),
+        "note: nothing reads the parameter `decay`, so its value has no effect"
+    );
+}
+
+#[test]
+fn the_schema_takes_every_bundled_model_and_refuses_mistakes() {
+    let Some(mut python) = checker("python3", &["-c", "import jsonschema"]) else { return };
+    let parse = |text: &[u8]| Yaml::parse(Source::new("model.yaml", text)).unwrap();
+    let mut files = common::contents(&repository("examples"));
+    files.extend(common::contents(&repository("templates")));
+    let mut good = Vec::new();
+    for text in files.values().filter(|text| String::from_utf8_lossy(text).contains("\nrules:")) {
+        let yaml = parse(text);
+        good.extend([yaml.root().value().clone(), Model::read(&yaml).unwrap().to_value()]);
+    }
+    assert!(good.len() >= 2 * 13);
+    let mistakes =
+        [("delay: exponential", "delay: poisson"), ("delete", "remove"), ("observe", "see")];
+    let bad =
+        mistakes.map(|(old, new)| parse(DECAY.replace(old, new).as_bytes()).root().value().clone());
+    let folder = Folder::new();
+    folder.write("models.json", json!({ "good": good, "bad": bad }).to_string());
+    let check = "
+import json, jsonschema, sys
+schema, models = (json.load(open(path, encoding='utf-8')) for path in sys.argv[1:])
+for model in models['good']: jsonschema.validate(model, schema)
+assert not any(map(jsonschema.Draft202012Validator(schema).is_valid, models['bad']))";
+    let paths = [repository("docs/schemas/rules.schema.json"), folder.path("models.json")];
+    assert!(python.args(["-c", check]).args(paths).status().unwrap().success());
 }

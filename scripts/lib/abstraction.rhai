@@ -60,7 +60,11 @@ fn run(model, choices, settings, options) {
         spent += step.runs;
         left -= if own_budget == () { step.runs } else { 0 };
         if !finer.is_empty() {
-            step.check = compare_runs(step, reference_runs);
+            // A few runs are enough to see that a step is far off.
+            step.check = compare_runs(step, max(2, reference_runs / 4));
+            if step.check.figure_error <= 2 * tolerance {
+                step.check = compare_runs(step, reference_runs);
+            }
         }
         steps.push(step);
         // The margin is for the fresh seeds, on which the errors will differ by chance.
@@ -110,7 +114,7 @@ fn failings(step) {
     });
     let slow = step.check.throughputs.filter(|rule| rule.is_wrong).map(|rule| `${rule.name} (${percent(rule.error)})`);
     if !slow.is_empty() {
-        texts.push(`These throughputs are off: ${listed(slow)}.`);
+        texts.push(`These throughputs are off by more than the tolerance and than chance explains: ${listed(slow)}.`);
     }
     let lost = projection_summary(step.projection).lost;
     if !lost.is_empty() {
@@ -126,10 +130,22 @@ fn verdict(step) {
     `${how} On ${check.runs[1]} fresh runs the throughputs are off by ${percent(check.mean_error)} on average and by ${percent(check.worst_error)} at worst, sampling noise included.`
 }
 
+/// A sentence on the parameters that a step's model no longer has, if there are any.
+fn dropped(step) {
+    let values = analysis_summary(step.analysis).dropped;
+    let settings = [];
+    for name in values.keys() {
+        settings.push(`${name} = ${values[name]}`);
+    }
+    if settings.is_empty() { [] } else {
+        [`It stands for the concrete model at ${listed(settings)}. It has no such parameter: for another value, abstract again with --set.`]
+    }
+}
+
 /// The file of a step's model, which starts with what it gets wrong.
 fn model_file(step) {
     let text = "";
-    for line in failings(step) + [verdict(step)] {
+    for line in failings(step) + [verdict(step)] + dropped(step) {
         let comment = line;
         for separator in ["\n", "\r", "\u0085", "\u2028", "\u2029"] {
             comment.replace(separator, " ");
@@ -142,6 +158,12 @@ fn model_file(step) {
 /// How many times faster a step's model ran than the concrete one.
 fn speed_up(step) {
     step.check.seconds[0] / step.check.seconds[1]
+}
+
+/// The same, in words.
+fn speed(step) {
+    let ratio = speed_up(step);
+    if ratio >= 1 { `${rounded(ratio, 2)} times as fast` } else { `${rounded(1 / ratio, 2)} times as slow` }
 }
 
 /// A step as plain data, without what depends on the machine.

@@ -21,7 +21,7 @@ fn validation(step) {
     [
         comparisons("outcome or observable", check.figures),
         comparisons("throughput of", check.throughputs),
-        `The root mean square error is ${abstraction::percent(check.rms_error)}. The paper's distance M, the product of the signed errors, is ${rounded(check.m, 3)}. A run has ${rounded(check.events[1])} events, and a concrete one ${rounded(check.events[0])}.`,
+        `An error is relative to the concrete value; that of an outcome is in percentage points of the runs. It is marked wrong if it is beyond the tolerance and beyond three standard errors. The root mean square error is ${abstraction::percent(check.rms_error)}. The paper's distance M, the product of the signed errors, is ${rounded(check.m, 3)}. A run has ${rounded(check.events[1])} events, and a concrete one ${rounded(check.events[0])}.`,
     ]
 }
 
@@ -37,6 +37,7 @@ fn projection(step) {
     });
     [
         `Idle rules, which are dropped: ${abstraction::listed(known.idle)}. Counts of hidden nodes: ${abstraction::listed(known.counts)}.`,
+        abstraction::dropped(step),
         table(rows, ["rule", "exact", "delay", "trained scale of its rate or mean"]),
     ]
 }
@@ -77,21 +78,27 @@ fn delays(step) {
         let times = delay.survival.map(|point| point[0]);
         let best = delay.fits[0];
         let values = abstraction::listed(best.parameters.map(|value| rounded(value, 3)));
+        let why = if delay.chosen.starts_with(best.family) { "" } else {
+            ": a fit replaces a delay only if the rule is inexact, its delay reads no attribute, and its waits cluster"
+        };
         plot(#{
             title: delay.rule, x: "time since the match appeared", y: "share not yet fired",
             series: [
                 #{ name: "measured", x: times, y: delay.survival.map(|point| point[1]), style: "steps" },
-                #{ name: `${best.family}(${values})`, x: times, y: delay.survival.map(|point| point[2]), dashed: true },
+                #{ name: `best fit: ${best.family}(${values})`, x: times, y: delay.survival.map(|point| point[2]), dashed: true },
             ],
-            caption: `${delay.fired} matches fired, and ${delay.disabled} were disabled first. Chosen: ${delay.chosen}.`,
+            caption: `${delay.fired} matches fired, and ${delay.disabled} were disabled first. Before training, the rule gets ${delay.chosen}${why}.`,
         })
     })
 }
 
-/// The throughputs round by round, with the paper's M.
+/// The throughputs in the first rounds and in the one that is kept, with the paper's M.
 fn rounds(step) {
     let targets = analysis_summary(step.analysis).throughputs;
-    let rounds = step.rounds;
+    let best = step.best;
+    let all = step.rounds;
+    let shown = [0, 1, 2].filter(|at| at < best) + [best];
+    let rounds = shown.map(|at| all[at]);
     let count = step.network.rules.len();
     let rows = [];
     for (name, at) in step.network.rules {
@@ -100,8 +107,7 @@ fn rounds(step) {
     let distance = |one| one.point.deviations.extract(0, count).reduce(|product, deviation| product * (1 - exp(deviation)), 1.0);
     rows.push(["M", ()] + rounds.map(distance));
     rows.push(["RMS error", ()] + rounds.map(|one| one.error));
-    let best = step.best;
-    table(rows, ["throughput of", "concrete"] + rounds.map(|one, at| `round ${at + 1}${if at == best { " (kept)" } else { "" }}`))
+    table(rows, ["throughput of", "concrete"] + shown.map(|at| `round ${at + 1}${if at == best { " (kept)" } else { "" }}`))
 }
 
 /// How the error fell in training.
@@ -120,7 +126,7 @@ fn progress(step) {
 
 /// The network and the course of training, if there was any.
 fn training(step, title) {
-    if step.rounds.is_empty() { "Nothing was trained." } else { [network_picture(step.network, title), progress(step), rounds(step)] }
+    if step.rounds.is_empty() { "Nothing was trained." } else { [rounds(step), network_picture(step.network, title), progress(step)] }
 }
 
 /// One figure of the concrete model, and of the first and the last abstract one, against a rule's delay.
@@ -148,14 +154,17 @@ fn curve(steps, name, title) {
 /// Accuracy against work, for each step of refinement.
 fn refinement(steps) {
     let worst = |step| step.check.figures.reduce(|most, figure| max(most, abs(figure.error)), 0.0);
-    let saving = |step| step.check.events[0] / step.check.events[1];
-    let rows = steps.map(|step, at| [at + 1, step.added, worst.call(step), step.check.mean_error, step.check.events[1], step.runs]);
+    let rows = steps.map(|step, at| {
+        [at + 1, step.added, abstraction::percent(worst.call(step)), abstraction::percent(step.check.mean_error), step.check.events[1], step.runs]
+    });
+    let points = steps.map(|step, at| #{ name: `step ${at + 1}`, x: [step.check.events[1]], y: [100 * worst.call(step)], style: "points" });
+    let concrete = steps[-1].check.events[0];
     [
-        table(rows, ["step", "adds", "largest error of a figure", "mean throughput error", "events in a run", "training runs"]),
+        table(rows, ["step", "adds", "worst observable or outcome", "mean throughput error", "events in a run", "training runs"]),
         plot(#{
-            title: "Accuracy against speed", x: "concrete events for each abstract event", y: "largest error of a figure",
-            series: steps.map(|step, at| #{ name: `step ${at + 1}`, x: [saving.call(step)], y: [worst.call(step)], style: "points" }),
-            caption: "Events stand in for time, which depends on the machine; the command prints the measured speed-up.",
+            title: "Accuracy against speed", x: "events in a run", y: "error of the worst observable or outcome, %",
+            series: points + [#{ name: "the concrete model's events", x: [0, concrete], y: [0, 0], style: "line", dashed: true }],
+            caption: "Events stand in for time, which depends on the machine; the command prints the measured speed.",
         }),
     ]
 }
@@ -169,5 +178,8 @@ fn show(step) {
         print("\n" + `${block}`);
     }
     print("\n" + abstraction::verdict(step));
-    print(`The abstract model runs ${rounded(abstraction::speed_up(step), 3)} times as fast as the concrete one.`);
+    for text in abstraction::dropped(step) {
+        print(text);
+    }
+    print(`A run of the abstract model is ${abstraction::speed(step)} as a concrete one.`);
 }

@@ -18,8 +18,18 @@ fn points_off(step, names) {
     chosen.reduce(|most, figure| max(most, 100 * abs(figure.abstracted.value - figure.concrete.value)), 0.0)
 }
 
-/// Makes a study. `paper` has its `title`, `name`, `hide`, `time`, `globals` (the first is plotted), the
-/// swept `rule`, what the paper `found`, and the titles of the paper's `incidence` table, `throughputs`
+/// What a study found, as sentences.
+fn outcome(paper, plain, refined) {
+    let off = |step| `${rounded(points_off(step, paper.globals), 2)} percentage points`;
+    [
+        `With ${abstraction::listed(paper.hide)} hidden as in the paper, training brings the throughputs to within ${abstraction::percent(plain.check.mean_error)} on average, but leaves the global figures (${abstraction::listed(paper.globals)}) up to ${off.call(plain)} off.`,
+        `After refinement they are within ${off.call(refined)}, and the throughputs within ${abstraction::percent(refined.check.mean_error)}.`,
+        paper.found,
+    ]
+}
+
+/// Makes a study. `paper` has its `title`, `name`, `hide`, `time`, `globals` (the first is plotted), a
+/// `key` to its rules, the swept `rule`, what the paper `found`, and the titles of the paper's `incidence` table, `throughputs`
 /// table, `network` figure and `curve`.
 fn run(paper, given) {
     let clock = timestamp();
@@ -42,12 +52,16 @@ fn run(paper, given) {
     write(model.to_string(), out_path("concrete.yaml"));
     write(abstraction::model_file(plain), out_path("plain.yaml"));
     write(abstraction::model_file(refined), out_path("abstract.yaml"));
+    let found = outcome(paper, plain, refined);
+    let key = table(paper.key, ["rule", "what happens"]);
     report(paper.title, [
-        abstraction::failings(plain).map(|text| warning(`With the plain projection: ${text}`)),
+        found,
         abstraction::failings(refined).map(|text| warning(`After refinement: ${text}`)),
-        `This follows Bapodra and Heckel, "Abstraction and Training of Stochastic Graph Transformation Systems" (FASE 2013). Their rules are not published. The rules here are reconstructions, and the concrete rates were fitted to the paper's figures, so agreement with the paper is no independent reproduction. ${paper.found}`,
+        `This follows Bapodra and Heckel, "Abstraction and Training of Stochastic Graph Transformation Systems" (FASE 2013). Their rules are not published. The rules here are reconstructions, and the concrete rates were fitted to the paper's figures, so agreement with the paper is no independent reproduction. Tables and figures are numbered as their counterparts in the paper are; their contents are from this run.`,
+        key,
         heading("The plain projection"),
         abstraction::verdict(plain),
+        abstraction::failings(plain).map(|text| warning(text)),
         figures::projection(plain),
         figures::validation(plain),
         heading(paper.incidence),
@@ -65,10 +79,16 @@ fn run(paper, given) {
         rule_pictures(model),
     ]);
 
-    print("The plain projection\n");
+    for text in found {
+        print(text);
+    }
+    print("\n" + `${key}` + "\n\nThe plain projection\n");
     figures::show(plain);
     print("\n" + `${figures::refinement(steps)[0]}` + "\n\nAfter refinement");
     figures::show(refined);
+    if !abstraction::failings(refined).is_empty() {
+        print("A larger --budget trains longer, and a smaller --tolerance refines further.");
+    }
     #{
         throughput_error: plain.check.mean_error,
         worst_throughput_error: plain.check.worst_error,

@@ -5,7 +5,7 @@ fn flags() {
     [
         argument("model", "a rule model in YAML, or a bundled one such as example:rules/sir.yaml"),
         flag("time", (), "how long to simulate", #{ kind: "number", min: 0, required: true }),
-        flag("set", (), "give a parameter another value, as name=value", #{ list: true }),
+        flag("set", (), "give parameters other values, as name=value or a=1,b=2", #{ list: true }),
         flag("start", (), "start from the graph in this file"),
         flag("simulator", (), "the simulator, if it is to be a plugin's"),
         flag("max_size", 50000000, "the most nodes and edges", #{ min: 1 }),
@@ -51,10 +51,16 @@ fn tables(model, result) {
         [name, result.firings[name].mean, result.firings[name].sd, result.throughputs[name].value]
     });
     let outcomes = result.outcomes.map(|one| [one.reason, one.runs, one.time.mean, one.time.sd]);
+    // One run has no spread.
+    let is_single = result.runs == 1;
+    let shown = |rows, columns| {
+        let kept = |row| row.filter(|cell, at| !is_single || columns[at] != "sd");
+        if !rows.is_empty() { table(rows.map(kept), kept.call(columns)) }
+    };
     [
-        if !observables.is_empty() { table(observables, ["observable", "mean", "sd"]) },
-        if !rules.is_empty() { table(rules, ["rule", "firings", "sd", "throughput"]) },
-        table(outcomes, ["ended by", "runs", "at time", "sd"]),
+        shown.call(observables, ["observable", if is_single { "value" } else { "mean" }, "sd"]),
+        shown.call(rules, ["rule", "firings", "sd", "throughput"]),
+        shown.call(outcomes, ["ended by", "runs", "at time", "sd"]),
     ].filter(|block| block != ())
 }
 

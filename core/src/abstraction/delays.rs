@@ -68,6 +68,7 @@ impl DelayStudy {
             }
             studies.push(study);
         }
+        model.drop_unused_parameters();
         (model, studies)
     }
 

@@ -51,6 +51,7 @@ impl Laboratory {
         let experiment = Experiment { kept: 1, ..Experiment::new(&importer, &request, 1, seed) };
         let whole =
             experiment.perform(&*self.system, "start graph")?.runs.remove(0).snapshots.remove(0);
+        projection.check_start(&whole)?;
         let is_kept = |node: usize| {
             !projection
                 .choices

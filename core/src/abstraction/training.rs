@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::study::{affordable, root_mean_square};
 use super::{Analysis, Inference, Network, Point, Sweep};
 use crate::Seed;
+use crate::progress::Progress;
 use crate::rewriting::Model;
 
 /// The most that one round moves the logarithm of a parameter.
@@ -112,6 +113,8 @@ struct Trainer<'a> {
     /// The root mean square of the deviations' noise in the reference runs.
     reference_noise: f64,
     sweeps: Vec<Sweep>,
+    /// In runs of the budget.
+    progress: Progress,
 }
 
 impl<'a> Trainer<'a> {
@@ -132,6 +135,7 @@ impl<'a> Trainer<'a> {
             budget,
             reference_noise: root_mean_square(&noises),
             sweeps: Vec::new(),
+            progress: Progress::start("training", budget),
         })
     }
 
@@ -150,6 +154,7 @@ impl<'a> Trainer<'a> {
         let training = &mut *self.training;
         let point = self.analysis.measure(&training.network, vec![place], runs, seed)?.remove(0);
         training.runs += runs;
+        self.progress.advance(runs);
         let (error, noise) = (root_mean_square(&point.deviations), root_mean_square(&point.errors));
         let round =
             Round { point, error, noise: noise.hypot(self.reference_noise), runs: training.runs };
@@ -205,6 +210,7 @@ impl<'a> Trainer<'a> {
                 seed.child(2 * number as u64 + 1),
             )?);
             self.training.runs += points * each;
+            self.progress.advance(points * each);
             place = inference.parameters(
                 &network.learn(&self.sweeps, &centre.point)?,
                 &errors,

@@ -47,6 +47,20 @@ impl<'a> Parser<'a> {
         found
     }
 
+    /// The letters, digits and underscores that follow.
+    pub fn word(&mut self) -> &'a str {
+        self.rest().split(|character| !is_in_name(character)).next().unwrap_or_default()
+    }
+
+    /// Other languages have `word` where this one has `symbol`.
+    fn refuse_word(&mut self, word: &str, symbol: &str) -> Parsed<()> {
+        if !self.word().eq_ignore_ascii_case(word) {
+            return Ok(());
+        }
+        let message = format!("`{word}` is written `{symbol}`");
+        Err(ExpressionError::new(self.at..self.at + word.len(), message))
+    }
+
     fn expect(&mut self, symbol: &str) -> Parsed<()> {
         if self.eat(symbol) { Ok(()) } else { Err(self.error(format!("expected `{symbol}`"))) }
     }
@@ -82,6 +96,8 @@ impl<'a> Parser<'a> {
             left = Expr::binary(operator, left, right);
             self.descend()?;
         }
+        self.refuse_word("and", "&&")?;
+        self.refuse_word("or", "||")?;
         self.depth = outer_depth;
         Ok(left)
     }
@@ -146,6 +162,9 @@ impl<'a> Parser<'a> {
     }
 
     fn named(&mut self) -> Parsed<ExprKind> {
+        if self.rest().get(..4).is_some_and(|start| start.ends_with([' ', '('])) {
+            self.refuse_word("not", "!")?;
+        }
         Ok(match self.take_while(is_in_name) {
             "true" => ExprKind::Bool(true),
             "false" => ExprKind::Bool(false),

@@ -11,6 +11,7 @@ pub mod reference;
 mod rewrite;
 mod run;
 mod statistics;
+mod walks;
 mod warnings;
 mod write;
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Query, Rewrite, Rule, Step};
+use super::{Query, Rule, Step};
 use crate::expression::{Expr, ExprKind, Type};
 use crate::suggest;
 
@@ -213,18 +213,6 @@ impl Model {
         self.rules.iter().find(|rule| rule.name == name)
     }
 
-    /// The rewrites of all rules and steps.
-    pub fn rewrites(&self) -> Vec<&Rewrite> {
-        fn of_step(step: &Step) -> Vec<&Rewrite> {
-            match step {
-                Step::Rewrite { rewrite, .. } => vec![rewrite],
-                Step::Import(import) => import.otherwise.iter().flat_map(of_step).collect(),
-            }
-        }
-        let steps = self.start.iter().chain(self.interventions.iter().flat_map(|i| &i.steps));
-        steps.flat_map(of_step).chain(self.rules.iter().map(|rule| &rule.rewrite)).collect()
-    }
-
     /// Gives a parameter another value. An integer parameter may become a float if the model still
     /// passes its checks then.
     pub fn set(&mut self, name: &str, value: Literal) -> Result<()> {
@@ -250,8 +238,11 @@ impl Model {
         Ok(())
     }
 
-    /// As [`Model::set`], from `name=value` as typed on a command line.
+    /// As [`Model::set`], from `name=value` or `a=1,b=2` as typed on a command line.
     pub fn set_from_text(&mut self, setting: &str) -> Result<()> {
+        if setting.contains(',') && setting.split(',').all(|part| part.contains('=')) {
+            return setting.split(',').try_for_each(|part| self.set_from_text(part));
+        }
         let parts = setting.split_once('=').map(|(name, text)| (name.trim(), text.trim()));
         let (name, text) =
             parts.with_context(|| format!("expected name=value, not `{setting}`"))?;

@@ -1,28 +1,29 @@
 //! What is allowed in a model but is seldom meant.
 
-use super::{Model, Pattern, PatternEdge, PatternNode, Rule, Step};
+use std::collections::HashSet;
+
+use super::{Model, Pattern, PatternEdge, Rewrite, Rule};
 
 impl Model {
     /// What its author should look at again.
     pub fn warnings(&self) -> Vec<String> {
+        let parts = self.rewrites().into_iter().flat_map(Rewrite::parts);
+        let created = parts.flat_map(|part| &part.create.nodes).map(|node| &node.node_type);
+        let created: HashSet<_> = created.collect();
+        let may_be_given = self.start.is_empty() || self.imports();
         let of_rule = |rule: &Rule| {
-            let warnings = unguarded_edges(rule).into_iter().chain(self.missing_type(rule));
+            let mut types = rule.rewrite.query.when.nodes.iter().map(|node| &node.node_type);
+            let missing = types.find(|needed| !may_be_given && !created.contains(needed));
+            let missing =
+                missing.map(|name| format!("it can never fire, as nothing creates a `{name}`"));
+            let warnings = unguarded_edges(rule).into_iter().chain(missing);
             warnings.map(|warning| format!("rule `{}`: {warning}", rule.name)).collect::<Vec<_>>()
         };
-        self.rules.iter().flat_map(of_rule).collect()
-    }
-
-    /// Says so if the rule needs a type of node that nothing creates.
-    fn missing_type(&self, rule: &Rule) -> Option<String> {
-        if self.start.is_empty() || self.start.iter().any(|step| matches!(step, Step::Import(_))) {
-            return None;
-        }
-        let rewrites = self.rewrites();
-        let created = rewrites.iter().flat_map(|r| r.parts()).flat_map(|part| &part.create.nodes);
-        let is_made =
-            |node: &&PatternNode| created.clone().any(|new| new.node_type == node.node_type);
-        let missing = rule.rewrite.query.when.nodes.iter().find(|node| !is_made(node))?;
-        Some(format!("it can never fire, as nothing creates a `{}`", missing.node_type))
+        let unused = self.unused_parameters().into_iter();
+        let unused = unused.map(|name| {
+            format!("nothing reads the parameter `{name}`, so its value has no effect")
+        });
+        self.rules.iter().flat_map(of_rule).chain(unused).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use cosym_core::abstraction::{
     Sweep, TrainingPlan, Validation,
 };
 use cosym_core::bayes::gaussian::GaussianNet;
-use cosym_core::rewriting::Model;
+use cosym_core::rewriting::{Model, find};
 use itertools::Itertools;
 use rhai::{Dynamic, Map};
 use serde::Serialize;
@@ -113,8 +113,8 @@ script_functions!(
     }
 
     /// What an analysis found: the `incidence` matrix, the dependencies that are `lost` and `added`,
-    /// the `delays`, the concrete `throughputs`, the `model` with first estimates, and any
-    /// projected `start` graph.
+    /// the `delays`, the concrete `throughputs`, the `model` with first estimates, the parameters that
+    /// it has `dropped`, and any projected `start` graph.
     fn analysis_summary(_: &Call, analysis: Arc<Analysis>) -> Result<Map> {
         let [lost, added] = analysis.lost_and_added().map_or([None, None], |both| both.map(Some));
         let rules = analysis.model.rules.iter().enumerate();
@@ -123,7 +123,13 @@ script_functions!(
                 (&rule.name, analysis.concrete_throughput(&analysis.reference, number).value)
             })
             .collect();
+        let parameters = analysis.projection.original.parameters.iter();
+        let dropped: Value = parameters
+            .filter(|parameter| find(&analysis.model.parameters, &parameter.name).is_none())
+            .map(|parameter| (&parameter.name, json!(parameter.value)))
+            .collect();
         let data = json!({
+            "dropped": dropped,
             "incidence": analysis.incidence, "lost": lost, "added": added, "delays": analysis.delays,
             "throughputs": throughputs, "runs": analysis.runs, "reference_runs": analysis.reference.runs(),
         });

@@ -61,11 +61,10 @@ impl<'a> Sketch<'a> {
             self.nodes.push((format!("{prefix}{}:{node_type}", node.written_name()), role(name)));
         }
         for edge in &pattern.edges {
-            self.edges.push((
-                edge,
-                edge.source_and_target().map(|end| names[end]),
-                role(&edge.name),
-            ));
+            let (ends, role) = (edge.source_and_target().map(|end| names[end]), role(&edge.name));
+            let dangles =
+                role == Role::Kept && ends.iter().any(|&end| self.nodes[end].1 == Role::Deleted);
+            self.edges.push((edge, ends, if dangles { Role::Deleted } else { role }));
         }
     }
 

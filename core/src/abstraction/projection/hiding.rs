@@ -1,16 +1,21 @@
 //! What is hidden, and what can be told about hidden nodes without running the model.
 
+use std::cell::RefCell;
+
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::counts::{Count, Facts, Hook, terms_about};
+use super::premise::Premise;
 use crate::expression::Expr;
-use crate::rewriting::{Condition, Model, Pattern, PatternEdge, PatternNode, Rewrite, Step};
+use crate::rewriting::{Condition, Model, Pattern, PatternEdge, PatternNode, Rewrite};
 
 pub struct Hiding<'a> {
     pub model: &'a Model,
     pub hidden: &'a [String],
     pub counts: Vec<Count>,
+    /// What its answers so far rest on.
+    pub premises: RefCell<Vec<Premise>>,
 }
 
 /// The concrete nodes, edges and guards that are in sight at some place in a rule.
@@ -85,7 +90,7 @@ struct EdgeChange {
 
 impl<'a> Hiding<'a> {
     pub fn new(model: &'a Model, hidden: &'a [String]) -> Result<Hiding<'a>> {
-        let mut hiding = Hiding { model, hidden, counts: Vec::new() };
+        let mut hiding = Hiding { model, hidden, counts: Vec::new(), premises: RefCell::default() };
         for aggregate in
             model.aggregates.iter().filter(|aggregate| !hidden.contains(&aggregate.owner))
         {
@@ -149,10 +154,21 @@ impl<'a> Hiding<'a> {
 
     /// Whether no node of a type ever has more than one edge on these hooks together.
     pub fn has_at_most_one(&self, node_type: &str, hooks: &[Hook]) -> bool {
-        self.edge_changes(node_type, hooks).iter().all(|change| {
+        let holds = self.edge_changes(node_type, hooks).iter().all(|change| {
             change.gained
                 <= change.lost + usize::from(change.is_new || change.was_bare && !change.may_repeat)
-        })
+        });
+        if holds {
+            self.rely_on(node_type, hooks, 0);
+        }
+        holds
+    }
+
+    fn rely_on(&self, node_type: &str, hooks: &[Hook], least: usize) {
+        let premise = Premise { node_type: node_type.to_owned(), hooks: hooks.to_vec(), least };
+        if !self.premises.borrow().contains(&premise) {
+            self.premises.borrow_mut().push(premise);
+        }
     }
 
     /// Whether no node of a type ever has more than one edge.
@@ -166,7 +182,6 @@ impl<'a> Hiding<'a> {
         let changes = self.edge_changes(node_type, std::slice::from_ref(&hook));
         let keeps_one =
             changes.iter().all(|change| change.gained == change.lost + usize::from(change.is_new));
-        let is_imported = self.model.start.iter().any(|step| matches!(step, Step::Import(_)));
         let strands = |rewrite: &Rewrite| {
             let nodes = rewrite
                 .parts()
@@ -174,8 +189,9 @@ impl<'a> Hiding<'a> {
                 .filter(|n| n.node_type == hook.far);
             nodes.into_iter().any(|far| rewrite.parts().any(|part| part.deletes(&far.name)))
         };
-        (keeps_one && !is_imported && !self.model.rewrites().into_iter().any(strands))
+        (keeps_one && !self.model.imports() && !self.model.rewrites().into_iter().any(strands))
             .then_some(hook)
+            .inspect(|hook| self.rely_on(node_type, std::slice::from_ref(hook), 1))
     }
 
     /// Whether the hidden `node` is among those that `count` counts at `owner`, if that follows.

@@ -7,6 +7,7 @@ mod counts;
 mod effects;
 mod hiding;
 mod patterns;
+mod premise;
 mod preparation;
 mod refinement;
 mod rules;
@@ -16,12 +17,13 @@ mod tests;
 use anyhow::{Context, Result, bail, ensure};
 use hiding::{Hiding, Sight};
 use itertools::Itertools;
+use premise::Premise;
 use preparation::{Naming, prepare};
 use serde::{Deserialize, Serialize};
 
 use crate::expression::Expr;
 use crate::rewriting::{Intervention, Literal, Measure, Model, Named, NodeType, Step, Trigger};
-use crate::suggest;
+use crate::{Topology, suggest};
 
 /// How a model is projected.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -69,6 +71,8 @@ pub struct Projection {
     pub lost: Vec<String>,
     /// The counts of hidden nodes, as `Type.attribute`.
     pub counts: Vec<String>,
+    /// What must hold of a given start graph.
+    premises: Vec<Premise>,
 }
 
 impl Projection {
@@ -82,8 +86,7 @@ impl Projection {
         }
         let projection =
             refinement::with_observed_counts(Projection::as_it_stands(model, choices)?);
-        let conditions = model.stop.iter().map(|stop| (&stop.name, &stop.value));
-        for (name, condition) in conditions.chain(whenevers(model)) {
+        for (name, condition) in model.conditions() {
             if let Some(lost) =
                 condition.names().find(|read| projection.lost.iter().any(|lost| lost == read))
             {
@@ -96,8 +99,8 @@ impl Projection {
     }
 
     fn as_it_stands(original: &Model, choices: &Choices) -> Result<Projection> {
-        let naming = Naming::new(original);
-        let concrete = prepare(original, &choices.hide, &naming)?;
+        let (naming, before) = (Naming::new(original), Hiding::new(original, &choices.hide)?);
+        let concrete = prepare(&before, &naming)?;
         let hiding = Hiding::new(&concrete, &choices.hide)?;
         let mut probes = hiding.declarations();
         probes.start = hiding.steps(&concrete.start, "`start`")?;
@@ -118,11 +121,34 @@ impl Projection {
         if choices.merge {
             (model.rules, origins) = rules::merged(model.rules, origins);
         }
+        ensure!(
+            model.nodes.len() + model.rules.len() > 0,
+            "hiding {} leaves nothing of the model; keep at least one node type",
+            choices.hide.iter().map(|name| format!("`{name}`")).join(" and ")
+        );
         tidy(&mut model, &naming);
+        model.drop_unused_parameters();
+        let premises = [before.premises.take(), hiding.premises.take()].concat();
         let counts =
             hiding.counts.iter().map(|count| format!("{}.{}", count.owner, count.name)).collect();
         let (original, choices, model) = (original.clone(), choices.clone(), model.checked()?);
-        Ok(Projection { choices, original, model, probes, origins, idle, lost, counts, concrete })
+        Ok(Projection {
+            choices,
+            original,
+            model,
+            probes,
+            origins,
+            idle,
+            lost,
+            counts,
+            concrete,
+            premises,
+        })
+    }
+
+    /// Fails unless the hidden nodes of a snapshot hang as the rules keep them, where that is relied on.
+    pub(super) fn check_start(&self, graph: &Topology) -> Result<()> {
+        self.premises.iter().try_for_each(|premise| premise.check(graph))
     }
 
     /// Whether the abstract model has, with no training, exactly the behaviour of what is kept.
@@ -131,23 +157,13 @@ impl Projection {
     }
 }
 
-fn whenevers(model: &Model) -> impl Iterator<Item = (&String, &Expr)> {
-    model.interventions.iter().filter_map(|intervention| match &intervention.trigger {
-        Trigger::Whenever(condition) => Some((&intervention.name, condition)),
-        Trigger::At(_) => None,
-    })
-}
-
 fn tidy(model: &mut Model, naming: &Naming) {
     let rules = model.rules.iter().map(|rule| rule.delay.to_string()).collect_vec();
     let steps = preparation::rewrites(model).count() - rules.len();
-    let times =
-        model.start.iter().chain(model.interventions.iter().flat_map(|i| &i.steps)).filter_map(
-            |step| match step {
-                Step::Rewrite { times, .. } => times.as_ref(),
-                Step::Import(_) => None,
-            },
-        );
+    let times = model.steps().filter_map(|step| match step {
+        Step::Rewrite { times, .. } => times.as_ref(),
+        Step::Import(_) => None,
+    });
     let beside = std::iter::repeat_n(times.into_iter().join(" "), steps).chain(rules);
     for (rewrite, beside) in preparation::rewrites(model).zip(beside) {
         *rewrite = rewrite.renamed(&naming.undo(format!("{} {beside}", rewrite.to_value())));

@@ -14,7 +14,7 @@ use crate::rewriting::{
 const TOTALS: &str = "Totals";
 
 /// `wanted`, with as many underscores as keep it from being any of the `taken` names.
-pub fn unused(wanted: &str, taken: impl Fn(&str) -> bool) -> String {
+fn unused(wanted: &str, taken: impl Fn(&str) -> bool) -> String {
     std::iter::successors(Some(wanted.to_owned()), |name| Some(format!("{name}_")))
         .find(|name| !taken(name))
         .expect("they never end")
@@ -50,9 +50,9 @@ impl Naming {
     }
 }
 
-fn rewrites_of(steps: &mut [Step]) -> Vec<(&mut Rewrite, Option<&mut Expr>)> {
+fn rewrites_of(steps: &mut [Step]) -> Vec<&mut Rewrite> {
     let of_step = steps.iter_mut().map(|step| match step {
-        Step::Rewrite { rewrite, times, .. } => vec![(&mut **rewrite, times.as_mut())],
+        Step::Rewrite { rewrite, .. } => vec![&mut **rewrite],
         Step::Import(import) => rewrites_of(&mut import.otherwise),
     });
     of_step.concat()
@@ -61,13 +61,13 @@ fn rewrites_of(steps: &mut [Step]) -> Vec<(&mut Rewrite, Option<&mut Expr>)> {
 /// The rewrites of all steps and rules.
 pub fn rewrites(model: &mut Model) -> impl Iterator<Item = &mut Rewrite> {
     let steps = model.interventions.iter_mut().map(|i| &mut i.steps).chain([&mut model.start]);
-    let of_steps = steps.flat_map(|steps| rewrites_of(steps)).map(|(rewrite, _)| rewrite);
+    let of_steps = steps.flat_map(|steps| rewrites_of(steps));
     of_steps.chain(model.rules.iter_mut().map(|rule: &mut Rule| &mut rule.rewrite))
 }
 
 /// The model with every node and edge named, and with the kept nodes that counts are read at.
-pub fn prepare(model: &Model, hidden: &[String], naming: &Naming) -> Result<Model> {
-    let (hiding, mut prepared) = (Hiding::new(model, hidden)?, model.clone());
+pub fn prepare(hiding: &Hiding, naming: &Naming) -> Result<Model> {
+    let (model, mut prepared) = (hiding.model, hiding.model.clone());
     for count in hiding.counts.iter().filter(|count| count.hook.is_none()) {
         let (owner, name) = (&count.owner, &count.name);
         ensure!(
@@ -80,7 +80,7 @@ pub fn prepare(model: &Model, hidden: &[String], naming: &Naming) -> Result<Mode
             .parts()
             .flat_map(|part| part.query.patterns().chain([&part.create]))
             .collect_vec();
-        rewrite.query.when = completed(&hiding, &rewrite.query.when, &patterns);
+        rewrite.query.when = completed(hiding, &rewrite.query.when, &patterns);
         *rewrite = rewrite.renamed(&|name| naming.name(name));
     }
     let observed =
@@ -91,7 +91,7 @@ pub fn prepare(model: &Model, hidden: &[String], naming: &Naming) -> Result<Mode
     for query in
         observed.chain(prepared.invariants.iter_mut().map(|invariant| &mut invariant.value))
     {
-        let when = completed(&hiding, &query.when, &query.patterns().collect_vec());
+        let when = completed(hiding, &query.when, &query.patterns().collect_vec());
         *query = Query { when, ..query.clone() }.renamed(&|name| naming.name(name));
     }
     Ok(prepared)
@@ -161,8 +161,8 @@ impl Addition {
             .any(|count| count.hook == self.hook && count.has_terms(&self.terms))
     }
 
-    /// Adds the aggregate to a model, and gives its full name.
-    pub fn add_to(&self, model: &mut Model) -> String {
+    /// Adds the aggregate to a model.
+    pub fn add_to(&self, model: &mut Model) {
         let owner = self.hook.as_ref().map_or_else(|| totals_type(model), |hook| hook.far.clone());
         let attributes = &model.node_type(&owner).expect("it is a type of the model").attributes;
         let is_taken = |name: &str| {
@@ -181,10 +181,7 @@ impl Addition {
             is_taken,
         );
         let Addition { hidden, hook, terms } = self.clone();
-        model.aggregates.push(
-            Count { owner: owner.clone(), name: name.clone(), hidden, hook, terms }.aggregate(),
-        );
-        format!("{owner}.{name}")
+        model.aggregates.push(Count { owner, name, hidden, hook, terms }.aggregate());
     }
 }
 

@@ -4,9 +4,8 @@ use itertools::Itertools;
 
 use super::hiding::{Hiding, Sight};
 use super::preparation::{Addition, wanted_counts};
-use super::{Choices, Projection, whenevers};
-use crate::expression::Expr;
-use crate::rewriting::{Measure, Query, Rule, Step, find};
+use super::{Choices, Projection};
+use crate::rewriting::{Measure, Query, Rule, find};
 
 fn wanted_by<'a>(hiding: &Hiding, outer: &Sight<'a>, query: &'a Query) -> Vec<Addition> {
     let sight = outer.with(&query.when);
@@ -22,8 +21,7 @@ impl Projection {
 
     /// The projection with further counts, if any is new and all can be kept up to date.
     fn with(&self, additions: &[Addition]) -> Option<Projection> {
-        let is_imported = self.choices.given_start
-            || self.original.start.iter().any(|s| matches!(s, Step::Import(_)));
+        let is_imported = self.choices.given_start || self.original.imports();
         let mut model = self.original.clone();
         for addition in additions.iter().filter(|addition| addition.hook.is_some() || !is_imported)
         {
@@ -77,25 +75,6 @@ impl Projection {
     }
 }
 
-/// The observables that conditions read, directly or through others.
-fn needed(projection: &Projection) -> Vec<&str> {
-    let model = &projection.original;
-    let conditions = model
-        .stop
-        .iter()
-        .map(|stop| &stop.value)
-        .chain(whenevers(model).map(|(_, condition)| condition));
-    let mut needed = conditions.flat_map(Expr::names).collect_vec();
-    for observable in model.observe.iter().rev() {
-        if let Measure::Formula(formula) | Measure::Average(formula) = &observable.value
-            && needed.contains(&observable.name.as_str())
-        {
-            needed.extend(formula.names());
-        }
-    }
-    needed
-}
-
 /// Adds the counts that bring back the observables that are needed, or that only total what is counted.
 pub fn with_observed_counts(mut projection: Projection) -> Projection {
     for name in projection.lost.clone() {
@@ -109,7 +88,8 @@ pub fn with_observed_counts(mut projection: Projection) -> Projection {
         let is_counted = |addition: &Addition| {
             hiding.counts_of(&addition.hidden).any(|count| count.has_terms(&addition.terms))
         };
-        let is_needed = needed(&projection).contains(&name.as_str());
+        let conditions = projection.original.conditions().map(|(_, condition)| condition);
+        let is_needed = projection.original.read_by(conditions).contains(name.as_str());
         let attempts = [
             is_needed.then_some(&wanted),
             (is_needed || totals.iter().all(is_counted)).then_some(&totals),

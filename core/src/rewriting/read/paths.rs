@@ -56,13 +56,13 @@ pub fn parse(text: &str) -> Parsed<Paths<'_>> {
 
 impl<'a> Parser<'a> {
     fn eat_where(&mut self) -> bool {
-        let keyword = self.rest().split(|character| !is_in_name(character)).next();
-        keyword.is_some_and(|word| word.eq_ignore_ascii_case("where") && self.eat(word))
+        let word = self.word();
+        word.eq_ignore_ascii_case("where") && self.eat(word)
     }
 
     fn name(&mut self) -> &'a str {
-        let word = self.rest().split(|character| !is_in_name(character)).next();
-        word.filter(|word| is_name(word) && self.eat(word)).unwrap_or_default()
+        let word = self.word();
+        if is_name(word) && self.eat(word) { word } else { "" }
     }
 
     fn element(&mut self, [open, close]: [&str; 2], example: &str) -> Parsed<Element<'a>> {
