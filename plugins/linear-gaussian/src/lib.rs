@@ -1,4 +1,22 @@
 //! Exact inference in linear Gaussian networks, for cosym.
+//!
+//! ```
+//! use cosym_core::bayes::gaussian::{GaussianNet, GaussianVariable};
+//! use cosym_core::{InferenceBackend, Options};
+//! use cosym_linear_gaussian::LinearGaussian;
+//!
+//! // A temperature around 20, and a reading of it whose noise is as large as its spread.
+//! let truth = GaussianVariable { intercept: 20.0, variance: 4.0, ..Default::default() };
+//! let reading =
+//!     GaussianVariable { parents: vec![0], weights: vec![1.0], intercept: 0.0, variance: 4.0 };
+//! let names = ["truth", "reading"].into_iter().collect();
+//! let network = GaussianNet { names, variables: vec![truth, reading] };
+//!
+//! let posterior = LinearGaussian.condition(&network, &[(1, 24.0)], &Options::default())?;
+//! assert!((posterior.means[0] - 22.0).abs() < 1e-12);
+//! assert!((posterior.variances[0] - 2.0).abs() < 1e-12);
+//! # anyhow::Ok(())
+//! ```
 
 use std::sync::Arc;
 

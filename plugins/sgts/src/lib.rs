@@ -3,6 +3,26 @@
 //! A model is compiled once into a `plan`. The `engine` then keeps, event by event, what the plan
 //! says is needed to draw the next match, in the containers of `store`. `docs/simulation.md`
 //! explains the method.
+//!
+//! ```
+//! use cosym_core::rewriting::{Experiment, Model, Request, find};
+//! use cosym_core::{Seed, Source};
+//! use cosym_sgts::Sgts;
+//!
+//! let decay = "
+//! nodes: { Atom: {} }
+//! start: [{ times: 1000, create: (:Atom) }]
+//! rules: { decay: { when: (a:Atom), delete: a, delay: exponential(0.5) } }
+//! observe: { left: (:Atom) }";
+//! let model = Model::parse(Source::new("decay.yaml", decay))?;
+//!
+//! // 100 runs up to time 2, in parallel.
+//! let experiment = Experiment::new(&model, &Request::until(2.0), 100, Seed(1));
+//! let results = experiment.perform(&Sgts::default(), "simulating")?;
+//! let left = find(&results.statistics.observables, "left").unwrap().estimate();
+//! assert!((left.value - 1000.0 / std::f64::consts::E).abs() < 4.0 * left.error);
+//! # anyhow::Ok(())
+//! ```
 
 mod engine;
 mod plan;

@@ -1,6 +1,7 @@
 //! The state of a run, and what changes it.
 
 mod apply;
+mod components;
 mod delay;
 mod draw;
 mod listed;

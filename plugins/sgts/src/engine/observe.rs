@@ -1,12 +1,9 @@
 //! Reads observables.
 
-use cosym_core::rewriting::Connectivity;
-
 use super::Engine;
+use super::components::Components;
 use super::world::product;
-use crate::plan::{Count, Paths, Plan, Reading, SAMPLED, Term};
-use crate::store::graph::Node;
-use crate::store::layout::TypeId;
+use crate::plan::{Count, Plan, Reading, SAMPLED, Term};
 
 /// What is remembered between readings.
 #[derive(Clone, Debug)]
@@ -15,28 +12,27 @@ pub struct Watch {
     pub since: f64,
     /// Whether anything watched may have changed since it was read.
     pub is_stale: bool,
-    memory: Vec<Memory>,
-    stack: Vec<(Node, TypeId)>,
+    /// By observable.
+    averages: Vec<Average>,
+    /// One for each of [`Plan::paths`].
+    pub components: Vec<Components>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Memory {
-    /// An average's value since the last event, or the last answer about paths.
+#[derive(Clone, Copy, Debug, Default)]
+struct Average {
+    /// What is averaged, since the last event.
     value: f64,
-    /// An average's integral up to the last event.
+    /// Its integral up to the last event.
     integral: f64,
-    /// The version of the graph that the answer about paths is for.
-    version: u64,
 }
 
 impl Watch {
     pub fn new(plan: &Plan) -> Watch {
-        let memory = Memory { value: 0.0, integral: 0.0, version: u64::MAX };
         Watch {
             since: 0.0,
             is_stale: false,
-            memory: vec![memory; plan.observables.len()],
-            stack: Vec::new(),
+            averages: vec![Average::default(); plan.observables.len()],
+            components: vec![Components::default(); plan.paths.len()],
         }
     }
 }
@@ -47,8 +43,8 @@ impl Engine<'_> {
     pub(super) fn integrate(&mut self, until: f64) {
         let span = until - std::mem::replace(&mut self.watch.since, until);
         for &observable in self.plan.averages.iter().filter(|_| span > 0.0) {
-            let memory = &mut self.watch.memory[observable];
-            memory.integral += memory.value * span;
+            let average = &mut self.watch.averages[observable];
+            average.integral += average.value * span;
         }
         for (probe, tracker) in self.plan.probes.iter().zip(&mut self.trackers) {
             let ledger = &self.ledgers[probe.listing];
@@ -69,7 +65,7 @@ impl Engine<'_> {
 
     /// All observables at `time`, before which no further event happens.
     pub(super) fn read_all(&mut self, time: f64) -> Vec<Option<f64>> {
-        if !self.active[SAMPLED as usize] && self.plan.arms.iter().any(|arm| arm.group == SAMPLED) {
+        if !self.active[SAMPLED as usize] && self.plan.needs_sampled {
             self.switch_on(SAMPLED);
         }
         let observables = 0..self.plan.observables.len();
@@ -95,20 +91,18 @@ impl Engine<'_> {
             Reading::Count(count) => self.count(count),
             Reading::Formula(formula) => self.world.eval(formula, &[]).as_float(),
             Reading::Average(formula) => {
-                let (span, memory) = (time - self.watch.since, &mut self.watch.memory[observable]);
-                let integral = memory.integral + if span > 0.0 { memory.value * span } else { 0.0 };
+                let (span, average) =
+                    (time - self.watch.since, &mut self.watch.averages[observable]);
+                let integral =
+                    average.integral + if span > 0.0 { average.value * span } else { 0.0 };
                 if span == 0.0 {
-                    memory.value = self.world.eval(formula, &[]).as_float();
+                    average.value = self.world.eval(formula, &[]).as_float();
                 }
-                if time > 0.0 { integral / time } else { memory.value }
+                if time > 0.0 { integral / time } else { average.value }
             }
-            Reading::Paths(paths) => {
-                let version = self.world.graph.version(&paths.types, &paths.relations);
-                if self.watch.memory[observable].version != version {
-                    self.watch.memory[observable] =
-                        Memory { value: self.answer(paths), integral: 0.0, version };
-                }
-                self.watch.memory[observable].value
+            Reading::Paths(number) => {
+                let (paths, relations) = (&self.plan.paths[*number], &self.plan.layout.relations);
+                self.watch.components[*number].answer(&mut self.world.graph, paths, relations)
             }
         };
         self.world.values[self.plan.observable_value(observable)] = value.into();
@@ -158,53 +152,5 @@ impl Engine<'_> {
             true => rows.map(|&node| world.count(&view.weighing, node)).sum::<u64>() as f64,
             false => rows.map(|&node| world.weight(&view.weighing, node)).sum(),
         }
-    }
-
-    fn answer(&mut self, paths: &Paths) -> f64 {
-        let (mut components, mut largest, mut nodes, mut joined_pairs) = (0.0, 0.0_f64, 0.0, 0.0);
-        paths
-            .types
-            .iter()
-            .for_each(|&node_type| self.world.graph.clear(node_type, paths.seen[node_type]));
-        for &node_type in &paths.types {
-            for row in 0..self.world.graph.rows(node_type).len() {
-                let size =
-                    self.explore(paths, self.world.graph.rows(node_type)[row], node_type) as f64;
-                components += size.min(1.0);
-                largest = largest.max(size);
-                nodes += size;
-                joined_pairs += size * (size - 1.0);
-            }
-        }
-        match paths.question {
-            Connectivity::Components => components,
-            Connectivity::Largest => largest,
-            Connectivity::Disconnected if nodes < 2.0 => 0.0,
-            Connectivity::Disconnected => 1.0 - joined_pairs / (nodes * (nodes - 1.0)),
-        }
-    }
-
-    /// Marks a node's component as seen, and gives how many of its nodes were not.
-    #[inline(always)]
-    fn explore(&mut self, paths: &Paths, start: Node, start_type: TypeId) -> u32 {
-        let (graph, stack, mut size) = (&mut self.world.graph, &mut self.watch.stack, 0);
-        if !graph.is_alive(start) || graph.get(start, paths.seen[start_type]) != 0 {
-            return 0;
-        }
-        graph.set(start, paths.seen[start_type], 1);
-        stack.push((start, start_type));
-        while let Some((node, node_type)) = stack.pop() {
-            size += 1;
-            for &(port, far_type) in &paths.exits[node_type] {
-                for link in graph.link_numbers(node, port) {
-                    let far = graph.link(link).node;
-                    if graph.get(far, paths.seen[far_type]) == 0 {
-                        graph.set(far, paths.seen[far_type], 1);
-                        stack.push((far, far_type));
-                    }
-                }
-            }
-        }
-        size
     }
 }

@@ -16,9 +16,8 @@ const DRAWN_AHEAD: usize = 16;
 
 impl<'a> Engine<'a> {
     pub(super) fn build_start_graph(&mut self) -> Result<()> {
-        let imports = self.plan.start.iter().any(|step| matches!(step, StepPlan::Import(..)));
         match &self.request.start {
-            Some(graph) if !imports => self.import(graph, &Import::default()),
+            Some(graph) if !self.plan.model.imports() => self.import(graph, &Import::default()),
             _ => self.perform(&self.plan.start),
         }
     }
@@ -35,15 +34,20 @@ impl<'a> Engine<'a> {
         steps.iter().try_for_each(|step| match (step, &self.request.start) {
             (StepPlan::Import(import, _), Some(graph)) => self.import(graph, import),
             (StepPlan::Import(_, otherwise), None) => self.perform_each(otherwise),
-            (StepPlan::Rewrite(step), _) => {
-                self.world.values[self.plan.index_value()] = 0.into();
-                let frame = &mut [0; _];
-                match &step.pick {
-                    Some(pick) => self.apply_at_some(step, self.repeats(pick, frame, step)?, frame),
-                    None => self.apply_at_all(step, frame),
-                }
-            }
+            (StepPlan::Rewrite(step), _) => self.take_step(step),
         })
+    }
+
+    fn take_step(&mut self, step: &'a RewriteStep) -> Result<()> {
+        self.world.values[self.plan.index_value()] = 0.into();
+        step.group.inspect(|&group| self.switch_on(group));
+        let frame = &mut [0; _];
+        match &step.pick {
+            Some(pick) => self.apply_at_some(step, self.repeats(pick, frame, step)?, frame)?,
+            None => self.apply_at_all(step, frame)?,
+        }
+        step.group.inspect(|&group| self.switch_off(group));
+        Ok(())
     }
 
     /// The value of `times` or `pick`.

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::Engine;
-use crate::plan::{Arm, EdgeReactions, Group, Reaction, View, WATCHED};
+use super::world::World;
+use crate::plan::{Arm, EdgeReactions, Filing, Group, Reaction, View, WATCHED};
 use crate::store::graph::{Edge, Ends, Node};
 use crate::store::layout::{Field, Relation, RelationId, Trigger, Variable};
 use crate::store::sum_tree::SumTree;
@@ -59,6 +60,41 @@ impl Engine<'_> {
             return self.refresh_float(number, node);
         }
         let count = self.world.count(&view.weighing, node);
+        match view.filing {
+            Some(filing) => self.refile(number, filing, node, count != 0),
+            None => self.set_count(number, node, count),
+        }
+    }
+
+    /// To listings, a node whose key has changed leaves its class and joins it again.
+    #[inline(never)]
+    fn refile(&mut self, view: usize, filing: Filing, node: Node, is_member: bool) {
+        let [key, filed, place] =
+            [filing.key, filing.filed, filing.place].map(|field| self.world.graph.get(node, field));
+        let stays = place != 0 && is_member && key == filed;
+        if place != 0 && !stays {
+            self.set_count(view, node, 0);
+            let World { graph, files, .. } = &mut self.world;
+            let members = files.get_mut(&(view, filed)).expect("it is filed");
+            graph.set(members[members.len() - 1], filing.place, place);
+            graph.set(node, filing.place, 0);
+            members.swap_remove(place as usize - 1);
+            if members.is_empty() {
+                files.remove(&(view, filed));
+            }
+        }
+        if is_member && !stays {
+            let members = self.world.files.entry((view, key)).or_default();
+            members.push(node);
+            self.world.graph.set(node, filing.place, members.len() as u64);
+            self.world.graph.set(node, filing.filed, key);
+            self.set_count(view, node, 1);
+        }
+    }
+
+    #[inline(always)]
+    fn set_count(&mut self, number: usize, node: Node, count: u64) {
+        let view = &self.plan.views[number];
         if let Some(place) = view.place
             && self.world.pools[number].set_count(&mut self.world.graph, place, node, count)
         {
@@ -150,6 +186,10 @@ impl Engine<'_> {
         self.collect_at_edge(reactions, edge, nodes);
         if !reactions.timers.is_empty() {
             self.timed_edge_added(reactions, edge);
+        }
+        for &number in &reactions.paths {
+            let paths = &self.plan.paths[number];
+            self.watch.components[number].edge_added(&mut self.world.graph, paths, relation, nodes);
         }
         self.edge_changed(relation, reactions, self.world.graph.ends(edge), 1);
         edge
@@ -256,7 +296,12 @@ impl Engine<'_> {
         for (number, view) in
             self.plan.views.iter().enumerate().filter(|(_, view)| view.group == group)
         {
-            for field in view.place.into_iter().chain(view.stored.map(|stored| stored.field)) {
+            let fields = [
+                view.place,
+                view.stored.map(|stored| stored.field),
+                view.filing.map(|filing| filing.place),
+            ];
+            for field in fields.into_iter().flatten() {
                 self.world.graph.clear(view.weighing.class.node_type, field);
             }
             self.world.pools[number] = Default::default();
@@ -264,6 +309,7 @@ impl Engine<'_> {
         for arm in self.plan.arms.iter().filter(|arm| arm.group == group) {
             self.world.graph.clear(arm.owner, arm.sum.field);
         }
+        self.world.files.retain(|&(view, _), _| self.plan.views[view].group != group);
         self.hubs.retain(|&(arm, _), _| self.plan.arms[arm].group != group);
     }
 }

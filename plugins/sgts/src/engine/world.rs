@@ -23,6 +23,8 @@ pub struct World {
     pub graph: Graph,
     /// One for each view.
     pub pools: Vec<Pool>,
+    /// For a view that files its members and a key: the members that have it.
+    pub files: foldhash::HashMap<(usize, u64), Vec<Node>>,
     /// What [`Operand::Value`] reads.
     pub values: Vec<Word>,
     pub texts: Names,
@@ -42,6 +44,7 @@ impl World {
         World {
             graph: Graph::new(&plan.layout),
             pools: vec![Pool::default(); plan.views.len()],
+            files: Default::default(),
             values,
             texts,
             allowance: i64::MAX.into(),
@@ -191,10 +194,12 @@ impl World {
             Move::Scan(binder, view) => {
                 let nodes =
                     view.map_or(self.graph.rows(binder.class.node_type), |v| self.pools[v].units());
-                self.spend(nodes.len())
-                    && nodes.iter().all(|&node| {
-                        !self.bind(binder, node, frame) || self.search(rest, frame, visit)
-                    })
+                self.try_each(binder, nodes, rest, frame, visit)
+            }
+            Move::LookUp { binder, view, from, key } => {
+                let nodes =
+                    self.files.get(&(*view, self.graph.get(frame[usize::from(*from)], *key)));
+                nodes.is_none_or(|nodes| self.try_each(binder, nodes, rest, frame, visit))
             }
             Move::Walk(binder, way) => self.walk(binder, way, rest, frame, visit),
             Move::WalkShortest(binder, ways) => {
@@ -222,6 +227,20 @@ impl World {
                 is_done
             }
         }
+    }
+
+    fn try_each(
+        &self,
+        binder: &Binder,
+        nodes: &[Node],
+        rest: &[Move],
+        frame: &mut Frame,
+        visit: &mut impl FnMut(&mut Frame) -> bool,
+    ) -> bool {
+        self.spend(nodes.len())
+            && nodes
+                .iter()
+                .all(|&node| !self.bind(binder, node, frame) || self.search(rest, frame, visit))
     }
 
     #[inline(always)]

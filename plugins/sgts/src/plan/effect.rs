@@ -28,6 +28,8 @@ pub enum StepPlan {
 #[derive(Clone, Debug)]
 pub struct RewriteStep {
     pub owner: u32,
+    /// The group that files nodes for its joins. It is on only during the step.
+    pub group: Option<Group>,
     pub finder: Finder,
     /// The classes of the nodes, to see whether a match still holds.
     pub shape: Shape,
@@ -84,9 +86,11 @@ impl Plan {
             Step::Rewrite { rewrite, times, pick } => {
                 self.owners.push(format!("step {} of {owner}", number + 1));
                 let shape = self.shape(&rewrite.query, &[], None)?;
+                let group = shape.all_joins().next().map(|_| self.new_group());
                 Ok(StepPlan::Rewrite(Box::new(RewriteStep {
                     owner: self.owner(),
-                    finder: self.finder(&shape, None),
+                    group,
+                    finder: self.finder(&shape, group),
                     effect: self.effect(rewrite, &shape.vars, None)?,
                     times: times
                         .as_ref()

@@ -10,6 +10,8 @@ use cosym_core::expression::Type;
 use cosym_core::rewriting::{Aggregate, PatternNode, SELF};
 
 use super::formula::Bound;
+use super::join::Join;
+use super::search::Source;
 use super::shape::Shape;
 use super::{AGGREGATES, Class, Formula, Group, Move, Plan, Reaction, Residue, Var};
 use crate::store::layout::{Attribute, Field, Variable};
@@ -69,6 +71,20 @@ impl Marked {
     }
 }
 
+/// In the middle of an event only marks, and the keys that they are filed under, are consistent.
+impl Source for Marked {
+    fn pool(&self, plan: &mut Plan, var: Var, _: &Class) -> Option<usize> {
+        Some(plan.pooled(self.mark_of(var).1))
+    }
+
+    fn files(&self, plan: &mut Plan, join: &Join, _: &Class) -> Option<(usize, Field)> {
+        let [from, to] = [join.from, join.to].map(|(var, key)| {
+            Some(self.mark_of(var).1).filter(|&view| plan.views[view].weighing.key == Some(key))
+        });
+        Some((to?, plan.views[from?].filing?.filed))
+    }
+}
+
 impl Plan {
     pub(super) fn add_listing(
         &mut self,
@@ -104,8 +120,10 @@ impl Plan {
         let mut both = Marked { shape: outer.shape.clone(), marks: outer.marks.clone() };
         both.shape.vars.clone_from(&inner.vars);
         both.shape.edges.extend(&inner.edges);
+        both.shape.joins.extend(&inner.joins);
         for (var, class) in &inner.nodes {
-            let view = self.plain_view(class, group);
+            let key = inner.all_joins().find(|join| join.to.0 == *var).map(|join| join.to.1);
+            let view = self.filed_view(class, key, group);
             let mark = self.stored(view);
             both.shape.nodes.push((*var, Class::flagged(class.node_type, mark)));
             both.marks.push((mark, view));
@@ -144,11 +162,7 @@ impl Plan {
     }
 
     fn add_anchor(&mut self, whole: &Marked, var: Var, ends: &[Var]) -> usize {
-        let source = &mut |plan: &mut Plan, class: &Class| {
-            let (_, view) = whole.marks.iter().find(|(mark, _)| mark.trigger == class.reads[0])?;
-            Some(plan.pooled(*view))
-        };
-        let moves = self.moves(&whole.shape, [&[var], ends].concat(), source);
+        let moves = self.moves(&whole.shape, [&[var], ends].concat(), whole);
         let (is_edge, node) = (!ends.is_empty(), [var]);
         let nodes = if is_edge { ends } else { &node };
         let marks = nodes.iter().map(|&node| (node, whole.mark_of(node).0.field)).collect();

@@ -7,6 +7,7 @@
 mod class;
 mod effect;
 mod formula;
+mod join;
 mod listing;
 mod observe;
 mod product;
@@ -20,6 +21,7 @@ pub use class::{Check, Class};
 use cosym_core::rewriting::{Model, Trigger as Occasion};
 pub use effect::{Effect, RewriteStep, StepPlan};
 pub use formula::{Formula, Operand, Var};
+pub use join::Filing;
 pub use listing::{Anchor, Listing, Purpose};
 pub use observe::{Count, Paths, Reading, Term};
 pub use product::{Arm, Descent, Product, View, Weighing};
@@ -64,6 +66,8 @@ pub struct EdgeReactions {
     pub anchors: Vec<(Group, usize)>,
     /// The rules whose timers have it as their edge.
     pub timers: Vec<usize>,
+    /// The [`Paths`] that it is part of.
+    pub paths: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,8 +105,11 @@ pub struct Plan {
     /// The observables that are read after every event.
     pub watched: Vec<usize>,
     pub averages: Vec<usize>,
+    pub paths: Vec<Paths>,
     /// Whether a condition or an average reads an average, which changes even if the graph does not.
     pub watches_time: bool,
+    /// Whether some observable cannot be counted afresh while [`SAMPLED`] is off.
+    pub needs_sampled: bool,
     pub invariants: Vec<Count>,
     pub stops: Vec<Formula>,
     pub interventions: Vec<InterventionPlan>,
@@ -187,6 +194,11 @@ impl Plan {
             self.interventions.push(planned);
         }
         Ok(())
+    }
+
+    fn new_group(&mut self) -> Group {
+        self.groups += 1;
+        self.groups - 1
     }
 
     /// The number in [`Plan::owners`] of the part that is being compiled.

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use cosym_core::expression::Expr;
-use cosym_core::rewriting::{Connectivity, Measure, Model, Pattern, Query, Trigger};
+use cosym_core::rewriting::{Connectivity, Measure, Model, Named, Pattern, Query};
 use itertools::Itertools;
 
 use super::product::Use;
 use super::{Finder, Formula, Group, Plan, Product, Purpose, Reaction, SAMPLED, WATCHED};
-use crate::store::layout::{Field, Port, RelationId, TypeId};
+use crate::store::layout::{Field, RelationId, TypeId};
 
 /// With more pairs of nodes that might coincide, correcting a product takes too many terms.
 const MOST_CLASHES: usize = 6;
@@ -17,7 +17,8 @@ pub enum Reading {
     Count(Count),
     Formula(Formula),
     Average(Formula),
-    Paths(Paths),
+    /// By its number in [`Plan::paths`].
+    Paths(usize),
 }
 
 /// The number of matches of a query, or a sum over them, as terms with coefficients.
@@ -40,38 +41,24 @@ pub struct Paths {
     pub question: Connectivity,
     pub types: Vec<TypeId>,
     pub relations: Vec<RelationId>,
-    /// For each type of the model, the ports to follow and the type that each leads to.
-    pub exits: Vec<Vec<(Port, TypeId)>>,
-    /// For each type of the model, the bit that says that a search has been at a node.
-    pub seen: Vec<Field>,
+    /// By type, for those that count: where a node keeps its number among the sets, plus one.
+    pub numbers: Vec<Field>,
 }
 
 /// The observables that conditions and averages need after every event, and [`Plan::watches_time`].
 fn watched(model: &Model) -> (Vec<usize>, bool) {
-    let conditions = model.interventions.iter().filter_map(|i| match &i.trigger {
-        Trigger::Whenever(condition) => Some(condition),
-        Trigger::At(_) => None,
+    let averaged = model.observe.iter().filter_map(|observable| match &observable.value {
+        Measure::Average(formula) => Some(formula),
+        _ => None,
     });
-    let mut needed = model
-        .stop
-        .iter()
-        .map(|stop| &stop.value)
-        .chain(conditions)
-        .flat_map(Expr::names)
-        .collect_vec();
-    let (mut watched, mut watches_time) = (Vec::new(), false);
-    for (index, observable) in model.observe.iter().enumerate().rev() {
-        let is_needed = needed.contains(&observable.name.as_str());
-        let is_average = matches!(observable.value, Measure::Average(_));
-        watches_time |= is_needed && is_average;
-        if is_needed || is_average {
-            watched.insert(0, index);
-            if let Measure::Formula(formula) | Measure::Average(formula) = &observable.value {
-                needed.extend(formula.names());
-            }
-        }
-    }
-    (watched, watches_time)
+    let read = model.read_by(model.conditions().map(|(_, condition)| condition).chain(averaged));
+    let is_read = |observable: &Named<Measure>| read.contains(observable.name.as_str());
+    let is_average = |observable: &Named<Measure>| matches!(observable.value, Measure::Average(_));
+    let observables = model.observe.iter();
+    (
+        observables.clone().positions(|one| is_read(one) || is_average(one)).collect(),
+        observables.clone().any(|one| is_read(one) && is_average(one)),
+    )
 }
 
 /// Every way to sort `0..count` into blocks whose members all `agree`, as each item's first
@@ -140,13 +127,12 @@ impl Plan {
                     Reading::Average(self.number_of_observables(formula)?)
                 }
                 Measure::Paths { question, nodes, via } => {
-                    let paths = self.paths(*question, nodes, via);
-                    self.notice(&paths.types, &paths.relations, group);
-                    Reading::Paths(paths)
+                    Reading::Paths(self.add_paths(*question, nodes, via, group))
                 }
             };
             self.observables.push(reading);
         }
+        self.needs_sampled |= self.arms.iter().any(|arm| arm.group == SAMPLED);
         Ok(())
     }
 
@@ -188,7 +174,9 @@ impl Plan {
         let term = match group {
             SAMPLED => {
                 let shape = self.shape(query, &[], None)?;
-                Term::Search(self.finder(&shape, None), value)
+                let group = shape.all_joins().next().map(|_| SAMPLED);
+                self.needs_sampled |= group.is_some();
+                Term::Search(self.finder(&shape, group), value)
             }
             _ => Term::Listing(self.add_listing(&shape, Purpose::Count, value, group)),
         };
@@ -205,7 +193,13 @@ impl Plan {
         }
     }
 
-    fn paths(&mut self, question: Connectivity, nodes: &[String], via: &[String]) -> Paths {
+    fn add_paths(
+        &mut self,
+        question: Connectivity,
+        nodes: &[String],
+        via: &[String],
+        group: Group,
+    ) -> usize {
         let layout = &mut self.layout;
         let types = nodes.iter().map(|name| layout.type_id(name)).unique().collect_vec();
         let relations = layout.relations.iter().positions(|relation| {
@@ -213,14 +207,14 @@ impl Plan {
                 && relation.types.iter().all(|end| types.contains(end))
                 && !relation.is_loop
         });
-        let (relations, mut exits) =
-            (relations.collect_vec(), vec![Vec::new(); layout.types.len()]);
-        for relation in relations.iter().map(|&relation| &layout.relations[relation]) {
-            for side in 0..2 - usize::from(relation.ports[0] == relation.ports[1]) {
-                exits[relation.types[side]].push((relation.ports[side], relation.types[1 - side]));
-            }
-        }
-        let seen = (0..layout.types.len()).map(|node_type| layout.field(node_type, 1)).collect();
-        Paths { question, types, relations, exits, seen }
+        let (relations, mut numbers) =
+            (relations.collect_vec(), vec![Field::ALIVE; layout.types.len()]);
+        types.iter().for_each(|&node_type| numbers[node_type] = layout.field(node_type, 32));
+        relations
+            .iter()
+            .for_each(|&relation| self.edge_reactions[relation].paths.push(self.paths.len()));
+        self.notice(&types, &relations, group);
+        self.paths.push(Paths { question, types, relations, numbers });
+        self.paths.len() - 1
     }
 }

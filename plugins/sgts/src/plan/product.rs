@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::formula::Bound;
 use super::shape::{Shape, ShapeEdge, sole_node};
-use super::{Class, Formula, Group, Plan, Reaction, Var};
+use super::{Class, Filing, Formula, Group, Plan, Reaction, Var};
 use crate::store::layout::{Field, Port, Variable};
 
 /// How a node's weight is worked out.
@@ -27,12 +27,21 @@ pub struct Weighing {
     pub factor: Option<Formula>,
     /// Whether the factor may be negative. If not, a negative one gives NaN.
     pub is_signed: bool,
+    /// What the nodes of a plain view are filed by, if they are.
+    pub key: Option<Variable>,
 }
 
 impl Weighing {
     fn plain(class: &Class) -> Weighing {
         let class = class.clone();
-        Weighing { class, counters: Vec::new(), sums: Vec::new(), factor: None, is_signed: false }
+        Weighing {
+            class,
+            counters: Vec::new(),
+            sums: Vec::new(),
+            factor: None,
+            is_signed: false,
+            key: None,
+        }
     }
 
     /// Whether the weight is a whole number that is sure to fit in 64 bits.
@@ -52,6 +61,7 @@ pub struct View {
     pub group: Group,
     pub weighing: Weighing,
     pub is_whole: bool,
+    pub filing: Option<Filing>,
     /// If the nodes are kept in a pool, which has the view's number: where they are in it. If not,
     /// and the weight is a stored bit, the pool only counts them.
     pub place: Option<Field>,
@@ -123,22 +133,6 @@ struct Builder<'a> {
     descents: Vec<Descent>,
 }
 
-/// The nodes of the part that holds `root`, each with the edge to its parent and its side of that.
-fn hang(shape: &Shape, root: Var) -> Vec<(Var, Option<(&ShapeEdge, usize)>)> {
-    let mut part = vec![(root, None)];
-    for next in 0.. {
-        let Some(&(parent, _)) = part.get(next) else { break };
-        for edge in &shape.edges {
-            if let Some(side) = edge.side_of(parent)
-                && part.iter().all(|(node, _)| *node != edge.ends[1 - side])
-            {
-                part.push((edge.ends[1 - side], Some((edge, 1 - side))));
-            }
-        }
-    }
-    part
-}
-
 impl Plan {
     /// The sum of `value` over the candidates for matches, if the shape has no cycle and each factor
     /// of `value` reads at most one node.
@@ -151,7 +145,7 @@ impl Plan {
         let mut parts: Vec<Vec<Var>> = Vec::new();
         for (node, _) in &shape.nodes {
             if !parts.iter().flatten().contains(node) {
-                parts.push(hang(shape, *node).into_iter().map(|(node, _)| node).sorted().collect());
+                parts.push(shape.hang(*node).into_iter().map(|(node, _)| node).sorted().collect());
             }
         }
         let links = shape.edges.iter().filter(|edge| !edge.is_loop()).count();
@@ -214,7 +208,7 @@ impl Plan {
                     },
             )
         };
-        hang(builder.shape, root).into_iter().filter_map(cost).sum()
+        builder.shape.hang(root).into_iter().filter_map(cost).sum()
     }
 
     /// Whether the model can pile up such edges at this side: it adds one to an old node that it
@@ -284,12 +278,19 @@ impl Plan {
             return known;
         }
         let variables = weighing.counters.iter().map(|(counter, _)| counter).chain(&weighing.sums);
+        let variables = variables.chain(&weighing.key);
         let factor = weighing.factor.iter().flat_map(|factor| &factor.reads).map(|(_, read)| read);
         for &trigger in variables.map(|v| &v.trigger).chain(factor).chain(&weighing.class.reads) {
             self.on_change(trigger, group, Reaction::Refresh(self.views.len() as u32));
         }
         let (is_whole, arms, anchors) = (weighing.is_whole(), Vec::new(), Vec::new());
+        let filing = weighing.key.map(|key| {
+            let [filed, place] =
+                [64, 32].map(|bits| self.layout.field(weighing.class.node_type, bits));
+            Filing { key: key.field, filed, place }
+        });
         self.views.push(View {
+            filing,
             group,
             weighing,
             is_whole,
@@ -305,6 +306,16 @@ impl Plan {
     /// The view in which the nodes of a class weigh 1.
     pub(super) fn plain_view(&mut self, class: &Class, group: Group) -> usize {
         self.view(Weighing::plain(class), group)
+    }
+
+    /// The same, with the nodes filed by `key` if there is one.
+    pub(super) fn filed_view(
+        &mut self,
+        class: &Class,
+        key: Option<Variable>,
+        group: Group,
+    ) -> usize {
+        self.view(Weighing { key, ..Weighing::plain(class) }, group)
     }
 
     /// The view whose pool holds the nodes of a class.

@@ -58,8 +58,7 @@ impl Plan {
         for &(_, view) in product.iter().flat_map(|product| &product.roots) {
             self.views[view].blocks |= 1 << (self.rules.len() / self.block_size);
         }
-        let group = if product.is_some() { self.groups } else { RULES };
-        self.groups += u32::from(product.is_some());
+        let group = if product.is_some() { self.new_group() } else { RULES };
         let rate = rule.delay.rate().map(|_| arguments[0].clone());
         // A rule whose draws are never rejected, and whose rate reads no node, needs no fallback.
         let is_safe =

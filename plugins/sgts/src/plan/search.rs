@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::formula::Bound;
+use super::join::Join;
 use super::shape::{Shape, ShapeEdge};
 use super::{Class, Formula, Group, Plan, Var};
-use crate::store::layout::Port;
+use crate::store::layout::{Field, Port};
 
 /// Binds a node.
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub struct Way {
 pub enum Move {
     /// Tries the members of this view, or else all nodes of the type.
     Scan(Binder, Option<usize>),
+    /// Tries the nodes that a view has filed under the value of a bound node's field.
+    LookUp { binder: Binder, view: usize, from: Var, key: Field },
     /// Tries the neighbours along one edge.
     Walk(Binder, Way),
     /// Walks the way with the fewest edges. A [`Move::Close`] for each way follows.
@@ -66,6 +69,26 @@ pub struct Finder {
     pub width: usize,
 }
 
+/// Where a search finds the nodes that no edge leads to.
+pub trait Source {
+    /// The view whose pool holds the nodes that can be `var`.
+    fn pool(&self, plan: &mut Plan, var: Var, class: &Class) -> Option<usize>;
+
+    /// The view that files the nodes that a join leads to, and where the other node has its key.
+    fn files(&self, plan: &mut Plan, join: &Join, class: &Class) -> Option<(usize, Field)>;
+}
+
+/// Between events, views that are added to a group; without one, all rows are scanned.
+impl Source for Option<Group> {
+    fn pool(&self, plan: &mut Plan, _: Var, class: &Class) -> Option<usize> {
+        self.map(|group| plan.members(class, group))
+    }
+
+    fn files(&self, plan: &mut Plan, join: &Join, class: &Class) -> Option<(usize, Field)> {
+        self.map(|group| (plan.filed_view(class, Some(join.to.1), group), join.from.1.field))
+    }
+}
+
 /// The variables that are bound when the search of an inner shape starts.
 pub fn outer_vars(shape: &Shape) -> Vec<Var> {
     (0..(shape.vars.len() - shape.nodes.len() - shape.edges.len()) as Var).collect()
@@ -86,8 +109,7 @@ fn alike(vars: &[Bound], bound: &[Var], var: Var) -> Vec<Var> {
 
 impl Plan {
     pub(super) fn finder(&mut self, shape: &Shape, group: Option<Group>) -> Finder {
-        let moves = self
-            .moves(shape, outer_vars(shape), &mut |plan, class| Some(plan.members(class, group?)));
+        let moves = self.moves(shape, outer_vars(shape), &group);
         Finder { moves, residue: self.residue(shape, group), width: shape.vars.len() }
     }
 
@@ -104,12 +126,12 @@ impl Plan {
         }
     }
 
-    /// The moves that bind the rest of a shape. `source` gives the view that holds a class.
+    /// The moves that bind the rest of a shape.
     pub(super) fn moves(
         &mut self,
         shape: &Shape,
         mut bound: Vec<Var>,
-        source: &mut dyn FnMut(&mut Plan, &Class) -> Option<usize>,
+        source: &dyn Source,
     ) -> Vec<Move> {
         let (mut moves, mut walked) = (Vec::new(), Vec::new());
         loop {
@@ -130,17 +152,27 @@ impl Plan {
                     shape.edges.iter().filter_map(|edge| Some(way(edge, 1 - edge.side_of(node)?)));
                 ways.filter(|way| bound.contains(&way.from)).collect_vec()
             };
+            let join_to = |node: Var| {
+                shape.joins.iter().find(|join| join.to.0 == node && bound.contains(&join.from.0))
+            };
             let unbound = shape.nodes.iter().filter(|(var, _)| !bound.contains(var));
-            let Some((var, class)) = unbound.rev().max_by_key(|(var, _)| ways_to(*var).len())
+            let Some((var, class)) =
+                unbound.rev().max_by_key(|(var, _)| (ways_to(*var).len(), join_to(*var).is_some()))
             else {
                 return moves;
             };
+            let join = join_to(*var);
             let (ways, mut differs) = (ways_to(*var), alike(&shape.vars, &bound, *var));
             differs.retain(|other| ways.iter().all(|way| way.from != *other));
             let binder = Binder { var: *var, class: class.clone(), differs };
             bound.push(*var);
             moves.push(match ways[..] {
-                [] => Move::Scan(binder, source(self, class)),
+                [] => match join
+                    .and_then(|join| Some((join.from.0, source.files(self, join, class)?)))
+                {
+                    Some((from, (view, key))) => Move::LookUp { binder, view, from, key },
+                    None => Move::Scan(binder, source.pool(self, *var, class)),
+                },
                 [way] => {
                     bound.push(way.edge);
                     Move::Walk(binder, way)

@@ -6,6 +6,7 @@ use cosym_core::rewriting::{Condition, Pattern, PatternEdge, Query};
 use itertools::Itertools;
 
 use super::formula::{Bound, find_node};
+use super::join::Join;
 use super::{Class, Formula, Group, Plan, Var};
 use crate::store::layout::{Port, RelationId, Variable};
 
@@ -37,6 +38,8 @@ pub struct Shape {
     pub edges: Vec<ShapeEdge>,
     /// The terms of the guard that belong to no single node.
     pub guards: Vec<Formula>,
+    /// The guards that searches can look up.
+    pub joins: Vec<Join>,
     /// The conditions that the classes do not settle, each with whether it is wanted.
     pub conditions: Vec<(Shape, bool)>,
 }
@@ -46,12 +49,33 @@ impl Shape {
         !self.guards.is_empty() || !self.conditions.is_empty()
     }
 
+    /// Its joins, and those of its conditions.
+    pub fn all_joins(&self) -> impl Iterator<Item = &Join> {
+        self.joins.iter().chain(self.conditions.iter().flat_map(|(inner, _)| &inner.joins))
+    }
+
     /// Whether it is one node, one edge between two, or nothing.
     pub fn is_one_element(&self) -> bool {
         match self.edges[..] {
             [edge] => self.nodes.len() == 2 && !edge.is_loop(),
             _ => self.vars.len() == 1,
         }
+    }
+
+    /// The nodes of the part that holds `root`, each with the edge to its parent and its side of that.
+    pub fn hang(&self, root: Var) -> Vec<(Var, Option<(&ShapeEdge, usize)>)> {
+        let mut part = vec![(root, None)];
+        for next in 0.. {
+            let Some(&(parent, _)) = part.get(next) else { break };
+            for edge in &self.edges {
+                if let Some(side) = edge.side_of(parent)
+                    && part.iter().all(|(node, _)| *node != edge.ends[1 - side])
+                {
+                    part.push((edge.ends[1 - side], Some((edge, 1 - side))));
+                }
+            }
+        }
+        part
     }
 
     pub fn class_of(&self, node: Var) -> &Class {
@@ -135,6 +159,7 @@ impl Plan {
             shape.vars.push(Bound::Filler);
         }
         for term in terms {
+            shape.joins.extend(self.joins(&shape, term).into_iter().flatten());
             shape.guards.push(self.formula(term, &shape.vars, Type::Bool)?);
         }
         Ok(shape)

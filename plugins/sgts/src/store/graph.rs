@@ -69,7 +69,7 @@ struct Population {
     rows: Vec<Node>,
     free: Vec<Node>,
     count: u64,
-    changes: u64,
+    removals: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -140,10 +140,11 @@ impl Graph {
         &self.populations[node_type].rows
     }
 
-    /// A number that grows whenever one of these types or relations gains or loses a member.
-    pub fn version(&self, types: &[TypeId], relations: &[usize]) -> u64 {
-        let nodes = types.iter().map(|&node_type| self.populations[node_type].changes);
-        nodes.chain(relations.iter().flat_map(|&relation| self.relation_changes[relation])).sum()
+    /// How many members these types and relations have lost.
+    #[inline]
+    pub fn removals(&self, types: &[TypeId], relations: &[usize]) -> u64 {
+        let nodes = types.iter().map(|&node_type| self.populations[node_type].removals);
+        nodes.chain(relations.iter().map(|&relation| self.relation_changes[relation][1])).sum()
     }
 
     #[inline(always)]
@@ -251,7 +252,6 @@ impl Graph {
             (self.words.len() - blank.len()) as Node
         };
         population.count += 1;
-        population.changes += 1;
         self.set(node, Field::SERIAL, self.serial & Field::SERIAL.largest());
         self.serial += 1;
         self.size += 1;
@@ -263,7 +263,7 @@ impl Graph {
     pub fn remove_node(&mut self, node_type: TypeId, node: Node) {
         let population = &mut self.populations[node_type];
         population.count -= 1;
-        population.changes += 1;
+        population.removals += 1;
         self.size -= 1;
         match &mut self.held {
             None => population.free.push(node),

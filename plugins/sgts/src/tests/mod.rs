@@ -39,6 +39,23 @@ fn by_nodes(matches: impl IntoIterator<Item = (Serials, f64)>) -> BTreeMap<Seria
         .collect()
 }
 
+/// The answer to a question about the whole graph, by passing on the least number until none changes.
+fn connectivity(question: &str, graph: &Topology) -> f64 {
+    let mut labels = (0..graph.nodes).collect_vec();
+    for (_, ends) in (0..graph.nodes).cartesian_product(&graph.edges) {
+        let [a, b] = ends.map(|end| end as usize);
+        let least = labels[a].min(labels[b]);
+        (labels[a], labels[b]) = (least, least);
+    }
+    let sizes = labels.iter().counts();
+    let apart = labels.iter().cartesian_product(&labels).filter(|(a, b)| a != b).count();
+    match question {
+        "components" => sizes.len() as f64,
+        "largest" => sizes.into_values().max().unwrap_or(0) as f64,
+        _ => apart as f64 / (graph.nodes * graph.nodes.saturating_sub(1)).max(1) as f64,
+    }
+}
+
 /// Compares every rule's matches and rates, and every aggregate and observable, with a recount.
 fn recount(engine: &mut Engine, state: &State, snapshot: &Topology) {
     for (number, rule) in state.model.rules.iter().enumerate() {
@@ -64,7 +81,10 @@ fn recount(engine: &mut Engine, state: &State, snapshot: &Topology) {
         }
     }
     for (observable, ours) in state.model.observe.iter().zip(engine.observables()) {
-        let Measure::Matches(query, sum) = &observable.value else { continue };
+        let Measure::Matches(query, sum) = &observable.value else {
+            assert_close(ours.unwrap(), connectivity(&observable.name, snapshot), &observable.name);
+            continue;
+        };
         let value = |found: &Match| sum.as_ref().map_or(1.0, |sum| state.number(sum, found));
         assert_close(
             ours.unwrap(),

@@ -38,6 +38,7 @@ impl Author {
 
     fn term(&mut self, bound: &Bound) -> String {
         let (node, x, y) = (self.one_of(&bound.nodes).0, self.integer(bound), self.integer(bound));
+        let other = self.one_of(&bound.nodes).0;
         let (relation, limit) = (self.one_of(&["<", "<=", "==", "!=", ">", ">="]), self.up_to(2));
         self.one_of(&[
             format!("{node}.on"),
@@ -47,6 +48,8 @@ impl Author {
             format!("{x} {relation} {limit}"),
             format!("{x} {relation} k"),
             format!("{x} {relation} {y}"),
+            format!("{x} == {y}"),
+            format!("{node}.mood == {other}.mood"),
         ])
     }
 
@@ -217,7 +220,8 @@ pub fn new(seed: Seed, has_hub: bool) -> Model {
     let mut author =
         Author { rng: seed.rng(), integers: vec!["x"], most_nodes: if has_hub { 2 } else { 4 } };
     let attributes = json!({ "on": false, "x": 0, "mood": "glad" });
-    let model = json!({
+    let question = author.one_of(&["components", "largest", "disconnected"]);
+    let mut model = json!({
         "parameters": { "k": 1 },
         "nodes": { "A": attributes, "B": attributes },
         "edges": { "d": ["A -> A", "A -> B", "B -> B"], "u": ["A -- A", "A -- B", "B -- B"] },
@@ -227,5 +231,6 @@ pub fn new(seed: Seed, has_hub: bool) -> Model {
         "observe": (0..3).map(|number| (format!("o{number}"), author.observable())).collect::<Value>(),
         "stop": { "never": "o0 < -1e9" },
     });
+    model["observe"][question] = json!({ question: ["A", "B"] });
     Model::from_value(model.clone()).unwrap_or_else(|error| panic!("{error}\n{model:#}"))
 }

@@ -112,3 +112,25 @@ fn a_model_gives_the_same_runs_after_it_is_written_and_read() {
         assert_eq!(trace(&parse(&model.to_yaml()).unwrap()), trace(&model));
     }
 }
+
+#[test]
+fn equal_keys_are_looked_up_and_not_tried_pair_by_pair() {
+    let model = "
+nodes: { Person: { home: 0, out: false }, House: { id: 0 } }
+edges: { in: Person -> House }
+aggregates: { House.owners: (p:Person) where p.home == self.id }
+start:
+  - { times: 60000, create: (p:Person), set: { p.home: index % 20000 } }
+  - { times: 20000, create: (h:House), set: { h.id: index } }
+  - { when: '(p:Person), (h:House) where p.home == h.id', create: '(p)-[:in]->(h)' }
+rules:
+  leave:
+    when: (a:Person), (b:Person) where a.home == b.home && !a.out && !b.out
+    set: { a.out: true }
+    delay: exponential(1)
+observe:
+  housed: (:Person)-[:in]->(:House)
+  full: (h:House) where h.owners == 3
+  apart: (a:Person), (b:Person) where a.home == b.home && a.out && !b.out";
+    assert_eq!(observed(model, 100.0), [60000.0, 20000.0, 40000.0]);
+}

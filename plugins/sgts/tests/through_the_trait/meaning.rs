@@ -108,6 +108,62 @@ rules:
 }
 
 #[test]
+fn the_clock_of_an_edge_belongs_to_that_edge_and_outlasts_a_flicker_within_one_event() {
+    let fired = |steps: &[&str]| {
+        let acts = steps
+            .iter()
+            .zip(1..)
+            .map(|(steps, at)| format!("i{at}: {{ at: {at}, do: [{steps}] }}"));
+        let model = format!(
+            "
+nodes: {{ A: {{ on: true }}, B: {{}} }}
+edges: {{ e: B -> A }}
+start: [{{ create: '(:A)<-[:e]-(:B)' }}]
+rules: {{ r: {{ when: '(a:A)<-[:e]-(:B) where a.on', delay: fixed(5) }} }}
+interventions: {{ {} }}",
+            acts.format(", ")
+        );
+        let own = times(&model, 9.0).into_iter().filter(|(rule, _)| rule == "r");
+        own.map(|(_, time)| time).collect_vec()
+    };
+    let cut = "{ when: '(:B)-[e:e]->(:A)', delete: e }";
+    let join = "{ when: '(a:A), (b:B)', create: '(b)-[:e]->(a)' }";
+    let flip = "{ when: (a:A), set: { a.on: '!a.on' } }";
+    assert_eq!(fired(&[&format!("{flip}, {flip}")]), [5.0]);
+    assert_eq!(fired(&[flip, flip]), [7.0]);
+    assert_eq!(fired(&[cut, join]), [7.0]);
+    assert_eq!(fired(&[&format!("{cut}, {join}")]), [6.0]);
+    assert_eq!(fired(&[join]), [5.0, 6.0]);
+    assert_eq!(fired(&[flip, &format!("{join}, {flip}")]), [7.0, 7.0]);
+}
+
+#[test]
+fn a_condition_sees_every_change_of_what_it_reads() {
+    let end = |observable: &str, condition: &str| {
+        let model = format!(
+            "
+nodes: {{ A: {{ x: 0 }}, B: {{}} }}
+edges: {{ e: A -- A }}
+start: [{{ times: 3, create: (:A) }}]
+rules:
+  idle: {{ delay: fixed(0.4) }}
+  grow: {{ when: '(a:A) where a.x == 0', set: {{ a.x: 1 }}, delay: fixed(1) }}
+  join: {{ when: '(a:A), (b:A)', unless: '(a)-[:e]-(b)', create: '(a)-[:e]-(b)', delay: fixed(2) }}
+  add: {{ create: (:B), delay: fixed(3) }}
+observe: {{ bs: (:B), o: {observable} }}
+stop: {{ done: {condition} }}"
+        );
+        run(&model, 9.0).time
+    };
+    assert_eq!(end("'(a:A) where a.x > 0'", "o == 3"), 1.0);
+    assert_eq!(end("'(:A)-[:e]-(:A)'", "o == 6"), 2.0);
+    assert_eq!(end("'(a:A)-[:e]-(:A)-[:e]-(:A)-[:e]-(a)'", "o > 0"), 2.0);
+    assert_eq!(end("{ components: A }", "o == 1"), 2.0);
+    assert_eq!(end("{ components: B }", "o == 1"), 3.0);
+    assert!((end("{ average: bs }", "o > 0.1") - 3.6).abs() < 1e-9);
+}
+
+#[test]
 fn an_exponential_rate_follows_its_attributes() {
     for rate in ["2 * a.x * b.x", "a.x + b.x"] {
         let model = format!(

@@ -15,6 +15,8 @@ fn mistakes_in_a_model_are_shown_with_a_caret() {
     let rules = [
         "when: (a:A) where a.n + 1",
         "when: (a:A) where a.nn > 1",
+        "when: (a:A) where not a.n > 1",
+        "when: (a:A) where (a.n > 1 and a.n < 3)",
         "when: (a:A)-[:in]->(:A)",
         "when: (a:A)-[:in]-(:B)",
         "when: (a:A)-->(:B)",
