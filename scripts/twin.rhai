@@ -124,13 +124,12 @@ for estimate in known.estimates {
     }
 }
 report(`Twins of ${name}`, [
-    `${twins.len()} twin(s) from the generator "${about.generator}", each ${rounded(args.scale)} times the size of the original. `
-        + "They are in the folder of this report.",
+    `${twins.len()} twin(s) from the generator "${about.generator}" are in the folder of this report. Their scale is ${rounded(args.scale)}.`,
     verdicts,
     curves,
-    comparison,
     shown.map(|it| draw(it.model, #{ title: it.name })),
     if !shown.is_empty() { degrees::tails("Degrees", shown.map(|it| #{ name: it.name, shares: degree_shares([it.model]) })) },
+    comparison,
 ]);
 print(comparison);
 print(`Wrote ${twins.len()} twin(s), from ${result.files[0]}`);

@@ -1,8 +1,8 @@
 // Plots of degree distributions. Each of `groups` has a `name` and `shares`, as from
-// `degree_shares`. The first group is the original, and stands out.
+// `degree_shares`. The first group is the original, and is drawn as points, which no line hides.
 
 fn styled(group, index, y) {
-    #{ name: group.name, y: y, style: if index == 0 { "both" } else { "line" }, dashed: index > 0, colour: if index == 0 { 6 } else { index - 1 } }
+    #{ name: group.name, y: y, style: if index == 0 { "points" } else { "line" }, colour: if index == 0 { 6 } else { index - 1 } }
 }
 
 // The share of nodes with each degree.

@@ -101,14 +101,11 @@ impl Drawing {
             colours[number(name)?] = value.map_or(GREY, |value| scale.colour(value));
         }
         if !styling.values.is_empty() {
-            let keys = scale.samples(3).map(|value| {
-                let name = [&styling.values_name, &rounded(value, 3)]
-                    .into_iter()
-                    .filter(|it| !it.is_empty())
-                    .join(": ");
-                (name, scale.colour(value), false)
-            });
-            drawing.legend.extend(keys);
+            let key = |value| (rounded(value, 3), scale.colour(value), false);
+            drawing.legend.extend(scale.samples(3).map(key));
+            if !styling.values_name.is_empty() {
+                drawing.legend[2].0 += &format!("\u{2003}{}", styling.values_name);
+            }
         }
         let mut rings = Vec::new();
         for (index, group) in styling.groups.iter().enumerate() {
