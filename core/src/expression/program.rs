@@ -64,8 +64,8 @@ pub enum ArithmeticError {
     NotRoundable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Unary {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unary {
     Not,
     ToFloat,
     NegateInt,
@@ -80,8 +80,8 @@ pub(super) enum Unary {
 }
 
 /// An operation on two integers or on two floats.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Binary {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
     Add,
     Subtract,
     Multiply,
@@ -97,7 +97,7 @@ pub(super) enum Binary {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Code {
+pub(crate) enum Code {
     Constant(Word),
     Slot(u32),
     Unary(Unary, Box<Code>),
@@ -109,7 +109,7 @@ pub(super) enum Code {
 /// A type-checked expression whose variables are numbered slots.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
-    pub(super) code: Code,
+    pub(crate) code: Code,
     pub(super) result: Type,
 }
 
@@ -206,14 +206,27 @@ impl Unary {
             Unary::ToFloat => (x.as_int() as f64).into(),
             Unary::NegateInt => x.as_int().checked_neg().ok_or(ArithmeticError::Overflow)?.into(),
             Unary::AbsInt => x.as_int().checked_abs().ok_or(ArithmeticError::Overflow)?.into(),
-            Unary::NegateFloat => (-x.as_float()).into(),
-            Unary::AbsFloat => x.as_float().abs().into(),
-            Unary::Exp => x.as_float().exp().into(),
-            Unary::Ln => x.as_float().ln().into(),
-            Unary::Sqrt => x.as_float().sqrt().into(),
-            Unary::Floor => rounded(x.as_float().floor())?,
-            Unary::Ceil => rounded(x.as_float().ceil())?,
+            Unary::Floor | Unary::Ceil => rounded(self.on_real(x.as_float()))?,
+            Unary::NegateFloat | Unary::AbsFloat | Unary::Exp | Unary::Ln | Unary::Sqrt => {
+                self.on_real(x.as_float()).into()
+            }
         })
+    }
+
+    /// The operation where every value is a float, and truth is 1.
+    #[inline(always)]
+    pub(crate) fn on_real(self, x: f64) -> f64 {
+        match self {
+            Unary::Not => (x == 0.0).into(),
+            Unary::ToFloat => x,
+            Unary::NegateInt | Unary::NegateFloat => -x,
+            Unary::AbsInt | Unary::AbsFloat => x.abs(),
+            Unary::Exp => x.exp(),
+            Unary::Ln => x.ln(),
+            Unary::Sqrt => x.sqrt(),
+            Unary::Floor => x.floor(),
+            Unary::Ceil => x.ceil(),
+        }
     }
 }
 
@@ -241,17 +254,29 @@ impl Binary {
 
     #[inline]
     fn on_floats(self, a: f64, b: f64) -> Word {
+        let value = self.on_reals(a, b);
         match self {
-            Binary::Add => (a + b).into(),
-            Binary::Subtract => (a - b).into(),
-            Binary::Multiply => (a * b).into(),
-            Binary::Divide => (a / b).into(),
-            Binary::Remainder => a.rem_euclid(b).into(),
-            Binary::Power => a.powf(b).into(),
+            Binary::Equal | Binary::NotEqual | Binary::Less | Binary::LessOrEqual => {
+                (value != 0.0).into()
+            }
+            _ => value.into(),
+        }
+    }
+
+    /// The operation where every value is a float, and truth is 1.
+    #[inline(always)]
+    pub(crate) fn on_reals(self, a: f64, b: f64) -> f64 {
+        match self {
+            Binary::Add => a + b,
+            Binary::Subtract => a - b,
+            Binary::Multiply => a * b,
+            Binary::Divide => a / b,
+            Binary::Remainder => a.rem_euclid(b),
+            Binary::Power => a.powf(b),
             // `f64::min` and `max` would hide a NaN from the caller.
-            Binary::Min | Binary::Max if a.is_nan() || b.is_nan() => f64::NAN.into(),
-            Binary::Min => a.min(b).into(),
-            Binary::Max => a.max(b).into(),
+            Binary::Min if a < b || a.is_nan() => a,
+            Binary::Max if a > b || a.is_nan() => a,
+            Binary::Min | Binary::Max => b,
             Binary::Equal => (a == b).into(),
             Binary::NotEqual => (a != b).into(),
             Binary::Less => (a < b).into(),

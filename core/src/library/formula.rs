@@ -146,6 +146,12 @@ impl Formula {
         })?)
     }
 
+    /// Compiles it, with each name as a float in the slot that `slot_of` gives. It cannot draw.
+    pub(crate) fn compile(&self, slot_of: impl Fn(&str) -> u32) -> Result<Program> {
+        let scope = &mut Numbers(|name: &str| Ok(Binding::Slot(slot_of(name), Type::Float)));
+        Ok(Program::compile(&self.0, scope, Type::Float)?)
+    }
+
     /// Its value, which must be finite. It cannot draw.
     pub fn value(&self, value_of: &dyn Fn(&str) -> Option<f64>) -> Result<f64> {
         evaluate(&self.0, value_of)

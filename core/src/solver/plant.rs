@@ -158,13 +158,24 @@ impl Plant {
         (if place == Place::Edge { &self.edges } else { &self.nodes }).iter().map(value).collect()
     }
 
-    /// The changes that a defect makes at a site from the time `from`. `own` holds the values of
-    /// the defect's parameters.
-    pub fn afflict(&self, site: Site, defect: u16, own: &[f64], from: f64) -> Result<Vec<Change>> {
+    /// The changes that a defect makes at a site from the time `from`, and those that undo it at the
+    /// time `until`. `own` holds the values of the defect's parameters.
+    pub fn afflict(
+        &self,
+        site: Site,
+        defect: u16,
+        own: &[f64],
+        (from, until): (f64, Option<f64>),
+    ) -> Result<Vec<Change>> {
         let defect = &self.catalogue().defects[usize::from(defect)];
         let set = defect.apply(own, self.part(site), &self.instance(site).values)?;
+        let undo = |(parameter, _): &(String, f64)| {
+            let (from, value) = (until?, self.value(site, parameter)?);
+            Some(Change { site, parameter: parameter.clone(), value, from })
+        };
+        let repairs = set.iter().filter_map(undo).collect_vec();
         let change = |(parameter, value)| Change { site, parameter, value, from };
-        Ok(set.into_iter().map(change).collect())
+        Ok(set.into_iter().map(change).chain(repairs).collect())
     }
 
     /// How many components have each of the catalogue's main roles, under the role's plural.

@@ -4,72 +4,48 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
+use crate::expression::program::{Binary, Unary};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Operation {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    Power,
-    Min,
-    Max,
-    Equal,
-    Less,
-    LessOrEqual,
+    Unary(Unary),
+    Binary(Binary),
+    /// The second operand where the first holds, and else the third.
     Select,
-    Abs,
+    /// 1 with the sign of the operand.
     Sign,
-    Exp,
-    Ln,
-    Sqrt,
-    Floor,
-    Ceil,
 }
 
 impl Operation {
-    pub fn called(function: &str) -> Option<Operation> {
-        Some(match function {
-            "min" => Operation::Min,
-            "max" => Operation::Max,
-            "abs" => Operation::Abs,
-            "exp" => Operation::Exp,
-            "ln" => Operation::Ln,
-            "sqrt" => Operation::Sqrt,
-            "floor" => Operation::Floor,
-            "ceil" => Operation::Ceil,
-            _ => return None,
-        })
-    }
-
     /// Fills `out`. The operands are at least as long.
     #[inline(always)]
     pub fn run(self, out: &mut [f64], [a, b, c]: [&[f64]; 3]) {
-        match self {
-            Operation::Add => each(out, a, b, |a, b| a + b),
-            Operation::Subtract => each(out, a, b, |a, b| a - b),
-            Operation::Multiply => each(out, a, b, |a, b| a * b),
-            Operation::Divide => each(out, a, b, |a, b| a / b),
-            Operation::Remainder => each(out, a, b, f64::rem_euclid),
-            Operation::Power => power(out, a, b),
-            Operation::Min => each(out, a, b, |a, b| if a < b || a.is_nan() { a } else { b }),
-            Operation::Max => each(out, a, b, |a, b| if a > b || a.is_nan() { a } else { b }),
-            Operation::Equal => each(out, a, b, |a, b| f64::from(a == b)),
-            Operation::Less => each(out, a, b, |a, b| f64::from(a < b)),
-            Operation::LessOrEqual => each(out, a, b, |a, b| f64::from(a <= b)),
-            Operation::Select => {
-                for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
-                    *out = if a == 0.0 { c } else { b };
+        // A loop is vectorised only if its operation is a constant, so the common ones get a loop each.
+        macro_rules! with_loops_for {
+            ($($unary:ident)*, $($binary:ident)*) => {
+                match self {
+                    $(Operation::Unary(Unary::$unary) => {
+                        each(out, a, a, |a, _| Unary::$unary.on_real(a))
+                    })*
+                    $(Operation::Binary(Binary::$binary) => {
+                        each(out, a, b, |a, b| Binary::$binary.on_reals(a, b))
+                    })*
+                    Operation::Binary(Binary::Power) => power(out, a, b),
+                    Operation::Unary(other) => each(out, a, a, |a, _| other.on_real(a)),
+                    Operation::Binary(other) => each(out, a, b, |a, b| other.on_reals(a, b)),
+                    Operation::Sign => each(out, a, a, |a, _| 1_f64.copysign(a)),
+                    Operation::Select => {
+                        for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
+                            *out = if a == 0.0 { c } else { b };
+                        }
+                    }
                 }
-            }
-            Operation::Abs => each(out, a, a, |a, _| a.abs()),
-            Operation::Sign => each(out, a, a, |a, _| 1_f64.copysign(a)),
-            Operation::Exp => each(out, a, a, |a, _| a.exp()),
-            Operation::Ln => each(out, a, a, |a, _| a.ln()),
-            Operation::Sqrt => each(out, a, a, |a, _| a.sqrt()),
-            Operation::Floor => each(out, a, a, |a, _| a.floor()),
-            Operation::Ceil => each(out, a, a, |a, _| a.ceil()),
+            };
         }
+        with_loops_for!(
+            NegateFloat AbsFloat Sqrt,
+            Add Subtract Multiply Divide Min Max Equal Less LessOrEqual
+        )
     }
 }
 

@@ -78,7 +78,10 @@ impl Names<'_> {
         let Some(law) = self.part.law(name) else { bail!("`{name}` is needed, but not defined") };
         ensure!(self.depth < DEEPEST, "the law `{name}` depends on itself");
         self.depth += 1;
-        let slot = tape.add(&law.0, &mut |tape, name| self.add(tape, name))?;
+        let slots: HashMap<&str, Slot> =
+            law.0.names().map(|name| Ok((name, self.add(tape, name)?))).collect::<Result<_>>()?;
+        let program = law.compile(|name| slots[name] as u32)?;
+        let slot = tape.add(&program.code, true);
         self.depth -= 1;
         self.laws.insert(name.to_owned(), slot);
         Ok(slot)
@@ -141,11 +144,6 @@ impl Kernel {
 }
 
 impl Batch {
-    /// How many instances it has.
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
     /// The value of a parameter in a row.
     pub fn get(&self, row: usize, parameter: usize) -> f64 {
         self.parameters[parameter][row]

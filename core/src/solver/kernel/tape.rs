@@ -1,10 +1,10 @@
 //! Formulas as a list of operations on floats, in which nothing is worked out twice.
 
-use anyhow::{Result, bail};
 use foldhash::HashMap;
 
 use super::lanes::Operation;
-use crate::expression::{Expr, ExprKind, Operator};
+use crate::expression::program::Binary::{self, *};
+use crate::expression::program::{Code, Unary};
 
 /// The place of a step on its tape.
 pub(super) type Slot = usize;
@@ -42,84 +42,62 @@ impl Tape {
         if let Step::Constant(bits) = self.steps[slot] { Some(f64::from_bits(bits)) } else { None }
     }
 
-    fn unary(&mut self, operation: Operation, a: Slot) -> Slot {
-        self.apply(operation, [a; 3])
+    fn unary(&mut self, operation: Unary, a: Slot) -> Slot {
+        self.apply(Operation::Unary(operation), [a; 3])
     }
 
-    fn binary(&mut self, operation: Operation, a: Slot, b: Slot) -> Slot {
-        self.apply(operation, [a, b, a])
-    }
-
-    fn apply(&mut self, operation: Operation, operands @ [a, b, c]: [Slot; 3]) -> Slot {
-        use Operation::{Add, Divide, Multiply, Power, Select, Subtract};
-        match (operation, operands.map(|slot| self.known(slot))) {
-            (_, [Some(a), Some(b), Some(c)]) => {
-                let mut value = [0.0];
-                operation.run(&mut value, [&[a], &[b], &[c]]);
-                self.constant(value[0])
-            }
-            (Add, [Some(0.0), ..]) | (Multiply, [Some(1.0), ..] | [_, Some(0.0), _]) => b,
-            (Add | Subtract, [_, Some(0.0), _])
-            | (Multiply | Divide | Power, [_, Some(1.0), _])
-            | (Multiply | Divide, [Some(0.0), ..]) => a,
-            (Power, [_, Some(2.0), _]) => self.binary(Multiply, a, a),
-            (Select, [Some(holds), ..]) => [c, b][usize::from(holds != 0.0)],
-            (Select, _) if b == c => b,
-            _ => self.push(Step::Apply(operation, operands)),
+    fn binary(&mut self, operation: Binary, a: Slot, b: Slot) -> Slot {
+        match (operation, self.known(a), self.known(b)) {
+            (Add, Some(0.0), _) | (Multiply, Some(1.0), _) | (Multiply, _, Some(0.0)) => b,
+            (Add | Subtract, _, Some(0.0))
+            | (Multiply | Divide | Power, _, Some(1.0))
+            | (Multiply | Divide, Some(0.0), _) => a,
+            (Power, _, Some(2.0)) => self.binary(Multiply, a, a),
+            _ => self.apply(Operation::Binary(operation), [a, b, a]),
         }
     }
 
-    /// Adds an expression that has been type-checked. `name` adds what a name stands for.
-    pub fn add(
-        &mut self,
-        expr: &Expr,
-        name: &mut dyn FnMut(&mut Tape, &str) -> Result<Slot>,
-    ) -> Result<Slot> {
-        let operands: Vec<Slot> =
-            expr.children().iter().map(|child| self.add(child, name)).collect::<Result<_>>()?;
-        let zero = self.constant(0.0);
-        Ok(match (&expr.kind, &operands[..]) {
-            (ExprKind::Bool(value), _) => self.constant(f64::from(*value)),
-            (ExprKind::Int(value), _) => self.constant(*value as f64),
-            (ExprKind::Float(value), _) => self.constant(*value),
-            (ExprKind::Variable(variable, None), _) => name(self, variable)?,
-            (ExprKind::Negate(_), &[a]) => self.binary(Operation::Subtract, zero, a),
-            (ExprKind::Not(_), &[a]) => self.binary(Operation::Equal, a, zero),
-            (ExprKind::Binary(operator, _), &[a, b]) => self.operator(*operator, a, b),
-            (ExprKind::If(_), &[a, b, c]) => self.apply(Operation::Select, [a, b, c]),
-            (ExprKind::Call(function, _), &[first, ref rest @ ..]) => {
-                match Operation::called(function) {
-                    Some(extreme @ (Operation::Min | Operation::Max)) => {
-                        rest.iter().fold(first, |a, &b| self.binary(extreme, a, b))
-                    }
-                    Some(operation) => self.unary(operation, first),
-                    None => bail!("a law cannot call `{function}`"),
-                }
+    fn select(&mut self, condition: Slot, then: Slot, otherwise: Slot) -> Slot {
+        match self.known(condition) {
+            Some(0.0) => otherwise,
+            None if then != otherwise => {
+                self.apply(Operation::Select, [condition, then, otherwise])
             }
-            _ => bail!("`{expr}` is no number"),
-        })
+            _ => then,
+        }
     }
 
-    fn operator(&mut self, operator: Operator, a: Slot, b: Slot) -> Slot {
-        let (operation, a, b) = match operator {
-            Operator::Or => (Operation::Max, a, b),
-            Operator::And => (Operation::Min, a, b),
-            Operator::Equal => (Operation::Equal, a, b),
-            Operator::NotEqual => {
-                (Operation::Equal, self.binary(Operation::Equal, a, b), self.constant(0.0))
-            }
-            Operator::Less => (Operation::Less, a, b),
-            Operator::Greater => (Operation::Less, b, a),
-            Operator::LessOrEqual => (Operation::LessOrEqual, a, b),
-            Operator::GreaterOrEqual => (Operation::LessOrEqual, b, a),
-            Operator::Add => (Operation::Add, a, b),
-            Operator::Subtract => (Operation::Subtract, a, b),
-            Operator::Multiply => (Operation::Multiply, a, b),
-            Operator::Divide => (Operation::Divide, a, b),
-            Operator::Remainder => (Operation::Remainder, a, b),
-            Operator::Power => (Operation::Power, a, b),
+    fn apply(&mut self, operation: Operation, operands: [Slot; 3]) -> Slot {
+        let [Some(a), Some(b), Some(c)] = operands.map(|slot| self.known(slot)) else {
+            return self.push(Step::Apply(operation, operands));
         };
-        self.binary(operation, a, b)
+        let mut value = [0.0];
+        operation.run(&mut value, [&[a], &[b], &[c]]);
+        self.constant(value[0])
+    }
+
+    /// Adds code whose slots are those of this tape. Its value is a float, or else an integer or a truth.
+    pub fn add(&mut self, code: &Code, is_float: bool) -> Slot {
+        match code {
+            Code::Constant(word) if is_float => self.constant(word.as_float()),
+            Code::Constant(word) => self.constant(word.as_int() as f64),
+            Code::Slot(slot) => *slot as Slot,
+            Code::Unary(Unary::ToFloat, inner) => self.add(inner, false),
+            Code::Unary(operation, inner) => {
+                let is_whole = matches!(operation, Unary::Not | Unary::NegateInt | Unary::AbsInt);
+                let inner = self.add(inner, !is_whole);
+                self.unary(*operation, inner)
+            }
+            Code::Ints(operation, pair) | Code::Floats(operation, pair) => {
+                let [a, b] = pair.each_ref().map(|x| self.add(x, matches!(code, Code::Floats(..))));
+                self.binary(*operation, a, b)
+            }
+            Code::If(parts) => {
+                let [condition, then, otherwise] =
+                    [0, 1, 2].map(|part| self.add(&parts[part], is_float && part > 0));
+                self.select(condition, then, otherwise)
+            }
+        }
     }
 
     /// Adds the derivative of `slot` by the step `by`.
@@ -145,7 +123,12 @@ impl Tape {
         [a, b, _]: [Slot; 3],
         [da, db, dc]: [Slot; 3],
     ) -> Slot {
-        use Operation::*;
+        let operation = match operation {
+            Operation::Binary(operation) => operation,
+            Operation::Unary(operation) => return self.unary_rule(own, operation, a, da),
+            Operation::Select => return self.select(a, db, dc),
+            Operation::Sign => return self.constant(0.0),
+        };
         let mut of = |operation, a, b| self.binary(operation, a, b);
         let (operation, left, right) = match operation {
             Add | Subtract => (operation, da, db),
@@ -155,21 +138,31 @@ impl Tape {
                 (Divide, of(Subtract, da, shift), b)
             }
             Power => {
-                let (relative, log) = (of(Divide, da, a), of(Ln, a, a));
-                let (by_base, by_exponent) = (of(Multiply, b, relative), of(Multiply, log, db));
-                (Multiply, own, of(Add, by_base, by_exponent))
+                let (relative, log) = (of(Divide, da, a), self.unary(Unary::Ln, a));
+                let by_base = self.binary(Multiply, b, relative);
+                let by_exponent = self.binary(Multiply, log, db);
+                (Multiply, own, self.binary(Add, by_base, by_exponent))
             }
-            Exp => (Multiply, own, da),
-            Ln => (Divide, da, a),
-            Sqrt => (Divide, da, of(Add, own, own)),
-            Abs => (Multiply, of(Sign, a, a), da),
             Remainder => return da,
-            Select => return self.apply(Select, [a, db, dc]),
             Min | Max => {
                 let is_first = of(Equal, own, a);
-                return self.apply(Select, [is_first, da, db]);
+                return self.select(is_first, da, db);
             }
-            Equal | Less | LessOrEqual | Floor | Ceil | Sign => return self.constant(0.0),
+            Equal | NotEqual | Less | LessOrEqual => return self.constant(0.0),
+        };
+        self.binary(operation, left, right)
+    }
+
+    fn unary_rule(&mut self, own: Slot, operation: Unary, a: Slot, da: Slot) -> Slot {
+        let (operation, left, right) = match operation {
+            Unary::Exp => (Multiply, own, da),
+            Unary::Ln => (Divide, da, a),
+            Unary::Sqrt => (Divide, da, self.binary(Add, own, own)),
+            Unary::AbsInt | Unary::AbsFloat => (Multiply, self.apply(Operation::Sign, [a; 3]), da),
+            Unary::ToFloat | Unary::NegateInt | Unary::NegateFloat => {
+                return self.unary(operation, da);
+            }
+            Unary::Not | Unary::Floor | Unary::Ceil => return self.constant(0.0),
         };
         self.binary(operation, left, right)
     }

@@ -32,6 +32,7 @@ fn laws_agree_with_the_interpreter_and_slopes_with_differences() {
         "if x < 0 || p >= 3 { -(x ** 2) } else { exp(x / p) - ln(p + x) }",
         "min(x, p, 1) / max(x * x, 0.5) + sqrt(x ** 4 + p) + p ** x",
         "floor(x) + ceil(p) + x % p + (if !(x > 1) && p != 2 { 1 } else { x ** 3 })",
+        "(if x > 0 && true { 3 } else { -floor(p) }) * x + abs(ceil(x) - 2) % 3",
         "p",
         "7",
     ] {

@@ -117,17 +117,15 @@ impl Protocol {
             let (mut run, mut changes) = (Vec::new(), Vec::new());
             for gene in genes {
                 let values = plant.catalogue().defects[usize::from(defect)].draw(&[], rng)?;
-                changes.extend(plant.afflict(Site::Node(gene), defect, &values, 0.0)?);
+                changes.extend(plant.afflict(
+                    Site::Node(gene),
+                    defect,
+                    &values,
+                    (0.0, plan.lasts),
+                )?);
                 run.push((gene, values.first().copied().unwrap_or(1.0)));
             }
-            let undo = |change: &Change| {
-                Some(Change {
-                    value: plant.value(change.site, &change.parameter)?,
-                    from: plan.lasts?,
-                    ..change.clone()
-                })
-            };
-            changes.extend(changes.iter().filter_map(undo).collect_vec());
+            changes.sort_by(|a, b| a.from.total_cmp(&b.from));
             protocol.runs.push(run);
             protocol.changes.push(changes);
         }
