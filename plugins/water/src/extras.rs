@@ -172,10 +172,14 @@ impl Extras {
         self.kept.entry(section.to_owned()).or_default().extend([line, "\n"]);
     }
 
+    /// The pattern of the demands that name none.
+    pub(crate) fn default_pattern(&self) -> Option<usize> {
+        self.patterns.iter().position(|pattern| pattern.name == self.options.default_pattern)
+    }
+
     /// Every demand of the network, as a node, a flow and the pattern that multiplies it.
     pub(crate) fn all_demands(&self, plant: &Plant) -> Vec<(u32, f64, Option<usize>)> {
-        let Extras { patterns, options, demands: listed, .. } = self;
-        let default = patterns.iter().position(|pattern| pattern.name == options.default_pattern);
+        let (Extras { options, demands: listed, .. }, default) = (self, self.default_pattern());
         let mut own = plant.column(Place::Node, "demand", 0.0);
         listed.iter().for_each(|demand| own[demand.0 as usize] = 0.0);
         let own_patterns = plant.column(Place::Node, "pattern", NONE).into_iter().map(reference);

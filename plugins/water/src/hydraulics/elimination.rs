@@ -4,12 +4,17 @@
 //! the sum of a node's remaining conductances, never a difference. So an open valve beside a closed
 //! one, whose conductances are fifteen orders apart, loses no digits.
 
+use std::iter::successors;
+
 use anyhow::{Result, anyhow, ensure};
 use cosym_core::Lists;
 use cosym_core::metrics::SimpleGraph;
 
 /// The most multiplications in one factorisation. A planar million nodes need far fewer.
 const MOST_WORK: usize = 1 << 29;
+
+/// Rows are interleaved within stretches of this many, whose values fit in the cache.
+const STRETCH: u32 = 2048;
 
 /// The order in which nodes are eliminated, and what each elimination touches.
 pub(super) struct Elimination {
@@ -33,36 +38,69 @@ pub(super) struct Equations {
     pub rows: Vec<[f64; 2]>,
 }
 
+/// For each row of an order, the later rows that it is joined to when its turn comes: its own later
+/// neighbours, and what earlier rows have left to it.
+fn fill_in(neighbours: &Lists, order: &[u32], rows: &[u32]) -> Result<Lists> {
+    let (mut first_child, mut sibling) = (vec![None; rows.len()], vec![None; rows.len()]);
+    let (mut later, mut joined, mut work) = (Lists::default(), Vec::new(), 0);
+    for (row, &node) in (0..).zip(order) {
+        joined.clear();
+        joined.extend(neighbours[node].iter().map(|&n| rows[n as usize]).filter(|&r| r > row));
+        for child in successors(first_child[row as usize], |&child: &u32| sibling[child as usize]) {
+            joined.extend_from_slice(&later[child][1..]);
+        }
+        joined.sort_unstable();
+        joined.dedup();
+        if let Some(&parent) = joined.first() {
+            sibling[row as usize] = first_child[parent as usize].replace(row);
+        }
+        work += joined.len().pow(2) / 2;
+        ensure!(work <= MOST_WORK, "the network is too densely meshed to solve");
+        later.push(joined.iter().copied());
+    }
+    Ok(later)
+}
+
+/// An order of the rows with the same fill, in which neighbouring rows seldom wait for each other and
+/// mostly have equally many entries. A processor then works on several at once.
+fn interleaved(later: &Lists) -> Vec<u32> {
+    let (mut heights, mut order) = (vec![0; later.len()], Vec::with_capacity(later.len()));
+    for first in (0..later.len() as u32).step_by(STRETCH as usize) {
+        let stretch = first..(first + STRETCH).min(later.len() as u32);
+        for row in stretch.clone() {
+            if let Some(&parent) = later[row].first().filter(|parent| stretch.contains(parent)) {
+                heights[parent as usize] = heights[parent as usize].max(heights[row as usize] + 1);
+            }
+        }
+        let rank = |row: u32| 4 * heights[row as usize] + later[row].len().min(3) as u32;
+        let ranks = stretch.clone().map(rank).max().unwrap_or(0) as usize + 1;
+        order.extend_from_slice(Lists::group(ranks, stretch.map(|row| [rank(row), row])).items());
+    }
+    order
+}
+
+pub(super) fn inverse(permutation: &[u32]) -> Vec<u32> {
+    let mut inverse = vec![0; permutation.len()];
+    (0..).zip(permutation).for_each(|(place, &item)| inverse[item as usize] = place);
+    inverse
+}
+
 impl Elimination {
     pub fn new(nodes: usize, edges: &[[u32; 2]]) -> Result<Elimination> {
         let graph = SimpleGraph::new(nodes, edges.iter().copied());
         let neighbours = graph.neighbours();
-        let (order, rows, _) =
+        let (order, mut rows, _) =
             amd::order(nodes as u32, &starts(neighbours), neighbours.items(), &Default::default())
                 .map_err(|status| anyhow!("cannot order the equations: {status:?}"))?;
+        let later = fill_in(neighbours, &order, &rows)?;
+        // A row's later rows are its ancestors, and so stay in order.
+        let order = interleaved(&later);
+        let places = inverse(&order);
+        let place = |&row: &u32| places[row as usize];
+        let later: Lists = order.iter().map(|&row| later[row].iter().map(place)).collect();
+        rows.iter_mut().for_each(|row| *row = place(row));
 
-        // A row's entries are its own later neighbours, and what earlier rows have left to it.
-        let mut later = Lists::default();
-        let (mut first_child, mut sibling) = (vec![None; nodes], vec![None; nodes]);
-        let (mut joined, mut work) = (Vec::new(), 0);
-        for (row, &node) in (0..).zip(&order) {
-            joined.clear();
-            joined.extend(neighbours[node].iter().map(|&n| rows[n as usize]).filter(|&r| r > row));
-            for child in
-                std::iter::successors(first_child[row as usize], |&c: &u32| sibling[c as usize])
-            {
-                joined.extend_from_slice(&later[child][1..]);
-            }
-            joined.sort_unstable();
-            joined.dedup();
-            if let Some(&parent) = joined.first() {
-                sibling[row as usize] = first_child[parent as usize].replace(row);
-            }
-            work += joined.len().pow(2) / 2;
-            ensure!(work <= MOST_WORK, "the network is too densely meshed to solve");
-            later.push(joined.iter().copied());
-        }
-        let (starts, mut fills) = (starts(&later), Vec::with_capacity(work));
+        let (starts, mut fills) = (starts(&later), Vec::new());
         for joined in later.iter() {
             for (place, &first) in joined.iter().enumerate() {
                 let mut entries = (starts[first as usize]..).zip(&later[first]);
@@ -92,28 +130,50 @@ impl Elimination {
     pub fn solve(&self, Equations { entries, rows }: &mut Equations) {
         let (later, mut fills) = (self.later.items(), &self.fills[..]);
         let (entries, rows) = (&mut entries[..later.len()], &mut rows[..]);
-        for (row, bounds) in self.starts.windows(2).enumerate() {
-            let (start, end, [ground, inflow]) =
-                (bounds[0] as usize, bounds[1] as usize, rows[row]);
-            let pivot = entries[start..end].iter().fold(ground, |sum, entry| sum + entry);
-            let inverse = if pivot > 0.0 { 1.0 / pivot } else { 0.0 };
-            rows[row][1] = inflow * inverse;
-            for entry in start..end {
-                let (share, other) = (entries[entry] * inverse, &mut rows[later[entry] as usize]);
-                *other = [other[0] + share * ground, other[1] + share * inflow];
-                entries[entry] = share;
-                let own;
-                (own, fills) = fills.split_at(end - entry - 1);
-                for (&fill, second) in own.iter().zip(entry + 1..) {
-                    entries[fill as usize] += share * entries[second];
-                }
+        let spans = || self.starts.windows(2).map(|pair| (pair[0] as usize, pair[1] as usize));
+        // Most rows have one entry or two, and a loop of a constant length is unrolled.
+        for (row, (start, end)) in spans().enumerate() {
+            match end - start {
+                1 => eliminate(row, (start, 1), later, &mut fills, entries, rows),
+                2 => eliminate(row, (start, 2), later, &mut fills, entries, rows),
+                3 => eliminate(row, (start, 3), later, &mut fills, entries, rows),
+                count => eliminate(row, (start, count), later, &mut fills, entries, rows),
             }
         }
-        for (row, bounds) in self.starts.windows(2).enumerate().rev() {
-            let own = bounds[0] as usize..bounds[1] as usize;
-            let terms = entries[own.clone()].iter().zip(&later[own]);
-            rows[row][1] =
-                terms.fold(rows[row][1], |sum, (share, &r)| sum + share * rows[r as usize][1]);
+        for (row, (start, end)) in spans().enumerate().rev() {
+            let term = |entry: usize| entries[entry] * rows[later[entry] as usize][1];
+            rows[row][1] += match end - start {
+                1 => term(start),
+                2 => term(start) + term(start + 1),
+                _ => (start..end).map(term).sum(),
+            };
+        }
+    }
+}
+
+/// Shares out a row among its later rows, and leaves the shares in its entries.
+#[inline(always)]
+fn eliminate(
+    row: usize,
+    (start, count): (usize, usize),
+    later: &[u32],
+    fills: &mut &[u32],
+    entries: &mut [f64],
+    rows: &mut [[f64; 2]],
+) {
+    let (own, rest) = entries[start..].split_at_mut(count);
+    let [ground, inflow] = rows[row];
+    let pivot = own.iter().fold(ground, |sum, entry| sum + entry);
+    let inverse = if pivot > 0.0 { 1.0 / pivot } else { 0.0 };
+    rows[row][1] = inflow * inverse;
+    for (place, &other) in later[start..][..count].iter().enumerate() {
+        let (share, other) = (own[place] * inverse, &mut rows[other as usize]);
+        *other = [other[0] + share * ground, other[1] + share * inflow];
+        own[place] = share;
+        let joints;
+        (joints, *fills) = fills.split_at(count - place - 1);
+        for (&joint, second) in joints.iter().zip(&own[place + 1..]) {
+            rest[joint as usize - start - count] += share * second;
         }
     }
 }

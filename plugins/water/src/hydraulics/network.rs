@@ -9,7 +9,7 @@ use cosym_core::solver::{Kernel, Site};
 use cosym_core::{Lists, Options, Plant};
 use itertools::Itertools;
 
-use super::elimination::Elimination;
+use super::elimination::{Elimination, inverse};
 use crate::curves::Curve;
 use crate::extras::{Extras, NONE, reference};
 
@@ -72,12 +72,6 @@ pub(super) struct Network<'a> {
     pub schedules: Vec<(usize, usize)>,
     pub step: Option<u64>,
     pub demand_noise: f64,
-}
-
-fn inverse(permutation: &[u32]) -> Vec<u32> {
-    let mut inverse = vec![0; permutation.len()];
-    (0..).zip(permutation).for_each(|(place, &item)| inverse[item as usize] = place);
-    inverse
 }
 
 impl<'a> Network<'a> {

@@ -7,8 +7,9 @@ use super::network::{Kind, Network};
 use super::state::{State, Status};
 use crate::units::{CUBIC_FOOT, FOOT};
 
-/// EPANET's bounds on the slope of a head loss. A closed link has the steepest.
-const SLOPES: [f64; 2] = [1e-7 / (FOOT * FOOT), 1e8 / (FOOT * FOOT)];
+/// As in EPANET: the least slope of any head loss, and that of a closed link.
+const LEAST_SLOPE: f64 = 1e-7 / (FOOT * FOOT);
+const CLOSED_SLOPE: f64 = 1e8 / (FOOT * FOOT);
 
 /// A conductance that holds a row at its head.
 const RIGID: f64 = 1e30;
@@ -52,12 +53,6 @@ impl Workspace {
         let (flows, equations) = (vec![0.0; network.edges.len()], network.elimination.equations());
         Workspace { equations, conductances: flows.clone(), flows, outlets: Vec::new() }
     }
-}
-
-/// The conductance of a law that has this slope.
-#[inline]
-fn conductance(slope: f64) -> f64 {
-    1.0 / slope.clamp(SLOPES[0], SLOPES[1])
 }
 
 impl State<'_> {
@@ -142,15 +137,15 @@ impl State<'_> {
         self.evaluate(work);
         // A pump of constant power that has nowhere to deliver would raise an infinite head. As in
         // EPANET, it acts as a closed link instead.
-        for link in self
-            .network
-            .power_pumps()
-            .filter(|&link| work.conductances[link] > SLOPES[1])
-            .collect_vec()
-        {
-            work.flows[link] = SLOPES[1] * self.flows[link];
+        for link in self.network.power_pumps() {
+            if work.conductances[link] > CLOSED_SLOPE {
+                work.conductances[link] = CLOSED_SLOPE;
+                work.flows[link] = CLOSED_SLOPE * self.flows[link];
+            }
         }
-        work.conductances.iter_mut().for_each(|slope| *slope = conductance(*slope));
+        work.conductances
+            .iter_mut()
+            .for_each(|slope| *slope = 1.0 / slope.clamp(LEAST_SLOPE, f64::MAX));
         let heads = &self.heads[..];
         for (loss, conductance, flow, &[from, to]) in
             izip!(&mut work.flows, &work.conductances, &self.flows, &self.network.ends)
@@ -158,8 +153,8 @@ impl State<'_> {
             *loss = flow + conductance * (heads[from as usize] - heads[to as usize] - *loss);
         }
         for &link in self.switches.iter().filter(|&&link| self.statuses[link] != Status::Open) {
-            work.conductances[link] = 1.0 / SLOPES[1];
-            let seepage = self.drop_along(link) / SLOPES[1];
+            work.conductances[link] = 1.0 / CLOSED_SLOPE;
+            let seepage = self.drop_along(link) / CLOSED_SLOPE;
             work.flows[link] = match (self.statuses[link], self.pinned(link)) {
                 (_, Some((row, sign))) => self.flows[link] - sign * self.surplus(row),
                 (Status::Active, None) => self.setting(link) + seepage,
@@ -174,7 +169,7 @@ impl State<'_> {
             for (loss, slope, &flow, &row) in izip!(flows, slopes, &outlets.flows, &outlets.rows) {
                 // An emitter that has been set to zero needs infinite pressure for any flow.
                 let pressure = heads[row] - self.network.elevations[row];
-                *slope = if loss.is_finite() { 1.0 / slope.max(SLOPES[0]) } else { 0.0 };
+                *slope = if loss.is_finite() { 1.0 / slope.max(LEAST_SLOPE) } else { 0.0 };
                 *loss = if loss.is_finite() { flow + *slope * (pressure - *loss) } else { 0.0 };
             }
         }

@@ -133,7 +133,7 @@ impl<'a> Simulation<'a> {
         loop {
             let due = changes.peeking_take_while(|change| change.from <= time as f64);
             let has_changed = due.map(|change| state.apply(change)).count() > 0;
-            if time > 0 || noise.is_some() || !state.new_demands.is_empty() {
+            if time > 0 || noise.is_some() || !state.added_demands.is_empty() {
                 state.follow_patterns(time, noise.as_ref().map(|noise| &noise.factors[..]));
                 state.follow_controls(time, &inflows);
             }
@@ -158,6 +158,7 @@ impl<'a> Simulation<'a> {
             inflows = network.tanks.iter().map(|tank| state.inflow(tank.row)).collect();
             let step = state.next_step(time, &inflows).min(next_measure.min(next_change) - time);
             state.fill_tanks(step, &inflows);
+            state.restart_idle_pumps();
             time += step;
         }
     }
@@ -222,7 +223,9 @@ impl State<'_> {
             self.demands[row as usize] +=
                 flow * factor(pattern) * noise.map_or(1.0, |noise| noise[index]);
         }
-        self.new_demands.iter().for_each(|&(row, demand)| self.demands[row] = demand);
+        for &(row, flow, pattern) in &self.added_demands {
+            self.demands[row as usize] += flow * factor(pattern);
+        }
         for &(row, head, pattern) in &network.reservoirs {
             self.heads[row as usize] = head * factor(pattern);
         }

@@ -5,9 +5,13 @@ use cosym_core::library::Place;
 use cosym_core::solver::{Batch, Change, Instance, Site};
 use itertools::Itertools;
 
-use super::network::{Kind, Network};
+use super::network::{Kind, Network, Patterned};
 use crate::extras::status::{CLOSED, OPEN, REGULATING};
+use crate::extras::{NONE, reference};
 use crate::units::{CUBIC_FOOT, FOOT};
+
+/// A pump is idle below this share of its design flow.
+const IDLE: f64 = 1e-3;
 
 /// What a link is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,8 +54,8 @@ pub(super) struct State<'a> {
     pub outlets: Vec<Outlets>,
     /// What is in each tank.
     pub volumes: Vec<f64>,
-    /// The rows whose demand has been changed, and the new demand.
-    pub new_demands: Vec<(usize, f64)>,
+    /// What changes have added to the junctions' own demands.
+    pub added_demands: Vec<Patterned>,
     /// The rows that no source reaches; `None` once a status has changed.
     pub cut_off: Option<Vec<usize>>,
 }
@@ -80,7 +84,7 @@ impl<'a> State<'a> {
             batches: batches.collect(),
             outlets: Vec::new(),
             volumes: Vec::new(),
-            new_demands: Vec::new(),
+            added_demands: Vec::new(),
             cut_off: None,
         };
         for tank in &network.tanks {
@@ -165,6 +169,26 @@ impl<'a> State<'a> {
         }
     }
 
+    /// A pump of constant power that has found its way shut cannot start again by itself, as a valve
+    /// behind it opens only for the head that it no longer raises. So both get a fresh start.
+    pub fn restart_idle_pumps(&mut self) {
+        let is_idle = |&link: &usize| {
+            self.statuses[link] == Status::Open && self.flows[link] < IDLE * self.first_flow(link)
+        };
+        for pump in self.network.power_pumps().filter(is_idle).collect_vec() {
+            self.flows[pump] = self.first_flow(pump);
+            let outlet = self.network.ends[pump][1] as usize;
+            let is_open = |link: usize, _| link != pump && !self.statuses[link].is_closed();
+            let is_behind = self.reached(vec![outlet], is_open);
+            for link in self.switches.clone() {
+                let starts_behind = is_behind[self.network.ends[link][0] as usize];
+                if starts_behind && self.statuses[link] == Status::Closed {
+                    self.obey(link);
+                }
+            }
+        }
+    }
+
     /// Whether a control that gives this status and setting would change anything.
     pub fn would_change(&self, link: usize, status: f64, setting: Option<f64>) -> bool {
         self.value(link, "stuck").is_none_or(|stuck| stuck == 0.0)
@@ -204,11 +228,19 @@ impl<'a> State<'a> {
                     self.obey(link);
                 }
             }
-            Site::Node(node) if parameter == "demand" => {
-                self.new_demands.push((self.network.row(node), *value))
-            }
+            Site::Node(node) if parameter == "demand" => self.change_demand(node, *value),
             Site::Node(node) => self.change_outlet(node, parameter, *value),
         }
+    }
+
+    /// The difference from the junction's own demand follows its pattern, beside any categories.
+    fn change_demand(&mut self, node: u32, demand: f64) {
+        let Network { plant, extras, .. } = self.network;
+        let of = |name, absent| plant.value(Site::Node(node), name).unwrap_or(absent);
+        let (row, pattern) = (self.network.row(node) as u32, reference(of("pattern", NONE)));
+        let added = (demand - of("demand", 0.0)) * extras.options.demand_multiplier;
+        self.added_demands.retain(|known| known.0 != row);
+        self.added_demands.push((row, added, pattern.or(extras.default_pattern())));
     }
 
     fn change_outlet(&mut self, node: u32, parameter: &str, value: f64) {

@@ -20,10 +20,14 @@ impl Trouble {
         let time = format!("{}:{:02}", time / 3600, time / 60 % 60);
         match self {
             Trouble::CutOff(_) => {
-                format!("at {time}, the demand at {nodes} is cut off from every source")
+                format!(
+                    "at {time}, the demand at {nodes} is cut off from every source; look for closed links and empty tanks"
+                )
             }
             Trouble::Restless(_) => {
-                format!("at {time}, the solve does not converge in {trials} trials, around {nodes}")
+                format!(
+                    "at {time}, the solve does not converge in {trials} trials, around {nodes}; check the valves and controls there, or raise `Trials` in [OPTIONS]"
+                )
             }
         }
     }
@@ -44,8 +48,14 @@ impl State<'_> {
         }
         loop {
             let outcome = self.converge(work);
-            let cut_off =
+            let mut cut_off =
                 self.cut_off.take().unwrap_or_else(|| self.unreached(|l, r| self.feeds(l, r)));
+            if outcome.is_err() {
+                // The iterations may have ended just when the links of empty tanks had opened again.
+                let empty = self.network.tanks.iter().filter(|tank| self.is_empty(tank));
+                let empty = empty.map(|tank| tank.row).collect_vec();
+                cut_off = self.unreached(|l, row| self.feeds(l, row) && !empty.contains(&row));
+            }
             let has_dropped = self.drop_demands(&cut_off, &mut lost);
             self.cut_off = Some(cut_off);
             if !has_dropped {
@@ -75,9 +85,17 @@ impl State<'_> {
 
     /// The rows that no path from a source reaches, through links that `passes` lets it leave a row by.
     fn unreached(&self, passes: impl Fn(usize, usize) -> bool) -> Vec<usize> {
-        let network = self.network;
-        let (mut is_reached, mut open) =
-            (vec![false; self.heads.len()], network.sources().collect_vec());
+        let is_reached = self.reached(self.network.sources().collect(), passes);
+        is_reached.into_iter().positions(|is_reached| !is_reached).collect()
+    }
+
+    /// For each row, whether such a path reaches it from one of the rows that are `open`.
+    pub fn reached(
+        &self,
+        mut open: Vec<usize>,
+        passes: impl Fn(usize, usize) -> bool,
+    ) -> Vec<bool> {
+        let (network, mut is_reached) = (self.network, vec![false; self.heads.len()]);
         open.iter().for_each(|&row| is_reached[row] = true);
         while let Some(row) = open.pop() {
             for &link in &network.incident[row as u32] {
@@ -89,6 +107,6 @@ impl State<'_> {
                 }
             }
         }
-        is_reached.into_iter().positions(|is_reached| !is_reached).collect()
+        is_reached
     }
 }

@@ -8,7 +8,7 @@ use crate::extras::Trigger;
 use crate::units::{CUBIC_FOOT, FOOT};
 
 /// Heads and flows that differ by less than these count as equal.
-pub(super) const HEAD_TOLERANCE: f64 = 0.0005 * FOOT;
+const HEAD_TOLERANCE: f64 = 0.0005 * FOOT;
 const FLOW_TOLERANCE: f64 = 0.0001 * CUBIC_FOOT;
 
 /// Whether water would pass forwards through a check valve; `None` if it is too near to say.
@@ -116,6 +116,10 @@ impl State<'_> {
         lifts
     }
 
+    pub fn is_empty(&self, tank: &Tank) -> bool {
+        self.heads[tank.row] - self.network.elevations[tank.row] <= tank.levels[0] + HEAD_TOLERANCE
+    }
+
     /// Whether a link would fill a full tank or drain an empty one.
     fn is_blocked_by(&self, tank: &Tank, link: usize) -> bool {
         let level = self.heads[tank.row] - self.network.elevations[tank.row];
@@ -125,7 +129,7 @@ impl State<'_> {
             _ => passes(outwards * self.drop_along(link), outwards * self.flows[link]),
         };
         match drains {
-            Some(true) => level <= tank.levels[0] + HEAD_TOLERANCE,
+            Some(true) => self.is_empty(tank),
             Some(false) => level >= tank.levels[1] - HEAD_TOLERANCE && !tank.overflows,
             None => false,
         }

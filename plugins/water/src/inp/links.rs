@@ -147,6 +147,9 @@ impl Reader<'_> {
             return Ok(());
         }
         let (link, status, setting) = self.read_action(row, 1)?;
+        // As in EPANET, a control that closes a pump also stops it. That decides where steps end.
+        let is_stop = status == CLOSED && self.plant.part(Site::Edge(link)).is("pump");
+        let setting = setting.or(is_stop.then_some(0.0));
         let trigger = if row.is(4, "TIME") {
             Trigger::Time(row.time(5)?)
         } else if row.is(4, "CLOCKTIME") {
