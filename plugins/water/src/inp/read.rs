@@ -52,6 +52,13 @@ pub(super) struct Reader<'a> {
 }
 
 pub(super) fn read(source: &Source, library: Arc<Library>) -> Result<Plant> {
+    ensure!(
+        !source.bytes().contains(&0),
+        "{} is UTF-16 or no text; save it as UTF-8",
+        source.name()
+    );
+    // To EPANET a file is bytes, in any code page. Those that are not UTF-8 become escapes such as `\xE9`.
+    let source = &Source::new(source.name(), stfu8::encode_u8_pretty(source.bytes()));
     let text = source.text();
     let file = File::split(source, &text)?;
     let mut extras = Extras::default();
@@ -90,9 +97,6 @@ pub(super) fn read(source: &Source, library: Arc<Library>) -> Result<Plant> {
     reader.read_nodes()?;
     ensure!(!reader.node_names.is_empty(), "{} has no [JUNCTIONS], nor other nodes", source.name());
     reader.read_links()?;
-    for names in [&reader.node_names, &reader.link_names, &reader.patterns, &reader.curves] {
-        source.check_names(names)?;
-    }
     reader.finish()
 }
 
