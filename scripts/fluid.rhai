@@ -49,8 +49,9 @@ let heads = hydraulics(network, "head", solving);
 let seconds = #{ setup: setup, solve: clock.elapsed - setup };
 
 let name = if args.network == () { "a new network" } else { stem(args.network) };
-let result = stats(network, ["junctions", "tanks", "reservoirs", "pipes", "pumps", "valves"]);
-let parts = table([result]);
+let counted = ["junctions", "tanks", "reservoirs", "pipes", "pumps", "valves"];
+let result = stats(network, counted);
+let parts = table([result], counted);
 let files = [write(network, out_path("network.inp")), write(heads, out_path("heads.csv"))];
 print(parts);
 if args.scenarios == 0 {
@@ -84,7 +85,7 @@ seconds.solve += clock.elapsed;
 
 let listing = leaks::listing(outcomes, found.verdicts);
 files += [write(readings(recordings), out_path("readings.csv")), write(listing, out_path("scenarios.csv"))];
-let troubles = leaks::troubles(outcomes);
+let troubles = leaks::troubles(outcomes, found.scores, suction(study));
 for trouble in troubles { note(trouble) }
 let verdict = leaks::in_words(found, outcomes.len());
 let scores = leaks::comparison(found.scores);
@@ -93,15 +94,15 @@ if scores != () { print(scores) }
 
 report(`Water network: ${name}`, [
     parts,
+    troubles.map(|trouble| warning(trouble)),
     leaks::maps(network, pressures(network, solving), sensors(study), outcomes, found.verdicts),
     heading("Locating leaks"),
     verdict,
     scores,
     leaks::distances(found.scores),
     heading("Scenarios"),
-    troubles.map(|trouble| warning(trouble)),
     listing,
 ]);
 
-for method in ["bayesian", "baseline", "baseline_angle"] { found.scores[method].remove("distances"); }
+for method in leaks::methods() { found.scores[method[0]].remove("distances"); }
 result + #{ sensors: sensors(study), scenarios: outcomes.len(), location: found.scores, files: files, seconds: seconds }

@@ -5,6 +5,7 @@ fn methods() {
         ["bayesian", "Bayesian network"],
         ["baseline", "nearest signature"],
         ["baseline_angle", "nearest signature, by angle"],
+        ["chance", "a random guess"],
     ]
 }
 
@@ -52,9 +53,13 @@ fn listing(outcomes, verdicts) {
     ])
 }
 
-fn troubles(outcomes) {
+fn percent(share) {
+    `${rounded(100 * share, 3)}%`
+}
+
+fn troubles(outcomes, scores, suction) {
     let cut = outcomes.filter(|it| !it.cut_off.is_empty()).len();
-    let sucking = outcomes.filter(|it| (it.lowest_pressure ?? 0.0) < 0.0).len();
+    let sucking = outcomes.filter(|it| suction == () && (it.lowest_pressure ?? 0.0) < 0.0).len();
     let failed = outcomes.filter(|it| it.failure != ()).len();
     let counted = [
         [cut, "lose supply: see `lost_supply` and `cut_off`"],
@@ -62,22 +67,36 @@ fn troubles(outcomes) {
         [failed, "have no solution, and so no readings: see `failure`"],
     ];
     let all = outcomes.len();
-    counted.filter(|it| it[0] > 0).map(|it| `${it[0]} of ${all} scenarios ${it[1]} in scenarios.csv`)
+    let troubles = counted.filter(|it| it[0] > 0).map(|it| `${it[0]} of ${all} scenarios ${it[1]} in scenarios.csv`);
+    if suction != () {
+        troubles.push(`even without a fault, the demand at ${suction.at} is met only at ${rounded(suction.pressure, 3)} m `
+            + `of pressure, at hour ${suction.hour}; check the network's pumps, tanks and demands`);
+    }
+    if (scores.detected ?? 1.0) < 0.5 {
+        troubles.push("most faults are too small to tell from the noise in this network; lower --demand-noise and "
+            + "--sensor-noise, add --sensors, or give larger faults in a --scenario-file and a --library");
+    }
+    troubles
 }
 
 fn in_words(found, scenarios) {
-    let share = rounded(100 * (found.scores.kind_accuracy ?? 0.0), 3);
-    `The diagnosis model was built from ${found.runs} runs of its own, with leaks in ${found.candidates} places. `
-        + `It names the kind of fault in ${share}% of ${scenarios} other scenarios, of which ${found.scores.leaks} have a leak.`
+    let scores = found.scores;
+    let words = `The diagnosis model was built from ${found.runs} runs of its own, with leaks in ${found.candidates} places. `
+        + `Of ${scenarios} other scenarios, ${scores.leaks} have a leak.`;
+    if scores.detected != () { words += ` It raises an alarm in ${percent(scores.detected)} of those with a fault.`; }
+    if scores.false_alarms != () { words += ` It raises a false one in ${percent(scores.false_alarms)} of those without.`; }
+    if scores.kind_accuracy != () { words += ` It names the kind of fault, or rightly none, in ${percent(scores.kind_accuracy)}.`; }
+    words
 }
 
 fn comparison(scores) {
     if scores.leaks == 0 { return; }
     let rows = methods().map(|method| {
         let score = scores[method[0]];
-        [method[1], score.exact, score.top_5, score.within_300_m, score.mean_distance]
+        let figures = [100 * score.exact, 100 * score.top_5, 100 * score.within_300_m, score.mean_distance];
+        [method[1]] + figures.map(|figure| round(figure).to_int())
     });
-    table(rows, ["method", "exact", "in top 5", "within 300 m", "mean distance (m)"])
+    table(rows, ["method", "exact (%)", "in top 5 (%)", "within 300 m (%)", "mean distance (m)"])
 }
 
 fn distances(scores) {

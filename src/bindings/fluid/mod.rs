@@ -5,10 +5,10 @@ mod tables;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use cosym_core::solver::{Experiment, Probe, Run, Site};
+use cosym_core::solver::{Change, Experiment, Probe, Run, Site};
 use cosym_core::{Document, Options, Plant, Topology};
 use cosym_water::extras::Extras;
-use cosym_water::study::{self, Locator, Recording, Scenario, Settings, Study};
+use cosym_water::study::{self, Locator, Recording, Scenario, Settings, Study, Suction};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -138,31 +138,29 @@ script_functions!(
     }
 
     /// Puts a leak at each junction in turn, and gives a table of the pressures at the junctions named
-    /// in `sensors`. `coefficient` is that of an EPANET emitter, and all is in the file's units.
-    /// `settings` are those of `hydraulics`.
+    /// in `sensors`. The leak adds `size` to the junction's `parameter`: `"emitter"` (the default) or
+    /// `"demand"`. All is in the file's units, and `settings` are those of `hydraulics`.
     fn leak_sweep(
         call: &Call,
         network: Arc<Plant>,
-        coefficient: f64,
+        size: f64,
         sensors: Vec<String>,
         settings: Option<Data<Solving>>,
+        parameter: Option<String>,
     ) -> Result<Block> {
         let (Data(settings), units) = (settings.unwrap_or_default(), Extras::of(&network)?.units);
+        let parameter = parameter.as_deref().unwrap_or("emitter");
         ensure!(
-            coefficient > 0.0 && settings.hours.len() < 2,
-            "a sweep needs a coefficient above 0, and one time"
+            size > 0.0 && settings.hours.len() < 2,
+            "a sweep needs a size above 0, and one time"
         );
+        ensure!(["emitter", "demand"].contains(&parameter), "a leak is an `emitter` or a `demand`");
         let leak = |site| {
-            let [own, exponent] = ["emitter", "emitter_exponent"]
+            let [own, exponent] = [parameter, "emitter_exponent"]
                 .map(|name| network.value(site, name).unwrap_or(0.0));
-            let value = own + coefficient * units.emitter(exponent);
-            let change = cosym_core::solver::Change {
-                site,
-                parameter: "emitter".to_owned(),
-                value,
-                from: 0.0,
-            };
-            Run { changes: vec![change], seed: None }
+            let unit = if parameter == "demand" { units.flow() } else { units.emitter(exponent) };
+            let (parameter, value) = (parameter.to_owned(), own + size * unit);
+            Run { changes: vec![Change { site, parameter, value, from: 0.0 }], seed: None }
         };
         let sites: Result<Vec<_>> =
             sensors.iter().map(|name| network.node(name).map(Site::Node)).collect();
@@ -191,6 +189,12 @@ script_functions!(
     /// The names of the junctions that have a sensor.
     fn sensors(_: &Call, study: Arc<Study>) -> Result<Vec<String>> {
         Ok(study.sensors.iter().map(|&node| study.plant.topology.name(node).into_owned()).collect())
+    }
+
+    /// If even without a fault some demand is met only at negative pressure: a map with the worst
+    /// junction (`at`), the `hour` and the `pressure` in metres.
+    fn suction(_: &Call, study: Arc<Study>) -> Result<Data<Option<Suction>>> {
+        Ok(Data(study.suction.clone()))
     }
 
     /// Random scenarios. Each is an array of faults, and a fault is a map with `fault` (its kind), `at`,
@@ -253,7 +257,10 @@ script_functions!(
     }
 
     /// Diagnoses each scenario through a Bayesian network. `backend` is a map with a `name` and
-    /// `options`. The result has `verdicts`, `scores`, and the locator's `runs` and `candidates`.
+    /// `options`. The result has `verdicts`, the locator's `runs` and `candidates`, and `scores`: the shares
+    /// `detected`, `false_alarms` and `kind_accuracy`, the number of `leaks`, and for each of `bayesian`,
+    /// `baseline`, `baseline_angle` and `chance` a map with `exact`, `top_5`, `within_300_m`,
+    /// `mean_distance` and `distances`.
     fn locate(
         call: &Call,
         locator: Arc<Locator>,
@@ -263,7 +270,7 @@ script_functions!(
         let Data(Choice { name, options }) = backend.unwrap_or_default();
         let backend = (name.as_deref(), &options.unwrap_or_default());
         let verdicts = locator.locate(&call.job.registry, &recordings.1, backend, call.seed())?;
-        let scores = locator.score(&recordings.1, &verdicts)?;
+        let scores = locator.score(&recordings.1, &verdicts, call.seed())?;
         Ok(Data(
             json!({ "verdicts": verdicts, "scores": scores, "runs": locator.runs, "candidates": locator.places() }),
         ))

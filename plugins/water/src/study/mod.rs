@@ -2,8 +2,10 @@
 //! faults are. All hydraulics and all inference go through the registry.
 
 mod ageing;
+mod likelihood;
 mod locator;
 mod recording;
+mod residuals;
 mod scenario;
 mod score;
 mod signatures;
@@ -13,8 +15,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use cosym_core::solver::{Experiment, Instance, Outcome, Probe, Run, Site};
 use cosym_core::{Options, Plant, Registry, Seed};
-use itertools::Itertools;
-use serde::Deserialize;
+use itertools::{Itertools, izip};
+use serde::{Deserialize, Serialize};
 
 pub use ageing::ageing_graph;
 pub use locator::{Locator, Verdict};
@@ -27,6 +29,9 @@ use crate::reach::Reach;
 use crate::units::Units;
 
 const HOUR: f64 = 3600.0;
+
+/// An outflow below this is the rounding of a solve, and no demand.
+const TRICKLE: f64 = 1e-7;
 
 /// How a study is made.
 #[derive(Clone, Debug, Deserialize)]
@@ -78,6 +83,8 @@ pub struct Study {
     pub meters: Vec<u32>,
     /// The seconds at which they are read.
     pub times: Vec<f64>,
+    /// Where a demand is met only at negative pressure, even without a fault.
+    pub suction: Option<Suction>,
     settings: Settings,
     /// What each pressure sensor is.
     instruments: Vec<Instance>,
@@ -85,9 +92,20 @@ pub struct Study {
     healthy: Vec<f64>,
 }
 
+/// The lowest pressure at a junction that has demand.
+#[derive(Clone, Debug, Serialize)]
+pub struct Suction {
+    /// The junction.
+    pub at: String,
+    /// When.
+    pub hour: f64,
+    /// In metres.
+    pub pressure: f64,
+}
+
 impl Study {
     /// The most sensors of a study, as a locator's work grows with their square.
-    pub const MOST_SENSORS: usize = 500;
+    const MOST_SENSORS: usize = 500;
 
     /// Places the sensors, and checks that the network as it is serves every demand throughout.
     pub fn new(
@@ -126,12 +144,32 @@ impl Study {
                 .collect(),
             plant,
             settings,
+            suction: None,
             healthy: Vec::new(),
         };
-        let healthy = study.solve(registry, vec![Run::PLAIN])?.remove(0).into_values();
-        study.healthy = healthy
-            .context("even without faults, the network does not last a scenario's `hours`")?;
+        let healthy = study.solve(registry, study.probes(), vec![Run::PLAIN])?.remove(0);
+        if healthy.totals.get("lowest_pressure").is_some_and(|&pressure| pressure < 0.0) {
+            study.suction = study.lowest_pressure(registry)?;
+        }
+        let advice = "even without faults, the network does not last a scenario; try fewer `hours`";
+        study.healthy = healthy.into_values().context(advice)?;
         Ok(study)
+    }
+
+    fn lowest_pressure(&self, registry: &Registry) -> Result<Option<Suction>> {
+        let junctions = self.plant.sites_of("junction").collect_vec();
+        let probe = |quantity| {
+            let probes = vec![Probe::new(quantity, junctions.clone())];
+            self.solve(registry, probes, vec![Run::PLAIN])?.remove(0).into_values()
+        };
+        let places = self.times.iter().cartesian_product(&junctions);
+        let served =
+            izip!(places, probe("pressure")?, probe("outflow")?).filter(|it| it.2 > TRICKLE);
+        Ok(served.min_by(|a, b| a.1.total_cmp(&b.1)).map(|((time, &site), pressure, _)| Suction {
+            at: self.plant.name(site).into_owned(),
+            hour: time / HOUR,
+            pressure,
+        }))
     }
 
     /// How many values are read at one time: the pressures, and then the flows.
@@ -139,7 +177,19 @@ impl Study {
         self.sensors.len() + self.meters.len()
     }
 
-    fn solve(&self, registry: &Registry, runs: Vec<Run>) -> Result<Vec<Outcome>> {
+    fn probes(&self) -> Vec<Probe> {
+        vec![
+            Probe::new("pressure", self.sensors.iter().map(|&node| Site::Node(node))),
+            Probe::new("flow", self.meters.iter().map(|&edge| Site::Edge(edge))),
+        ]
+    }
+
+    fn solve(
+        &self,
+        registry: &Registry,
+        probes: Vec<Probe>,
+        runs: Vec<Run>,
+    ) -> Result<Vec<Outcome>> {
         let Settings { step, demand_noise, solver, .. } = &self.settings;
         let solver = registry.solvers.choose(solver.as_deref(), &self.plant.library)?;
         // A file's own accuracy can be too coarse to show a small leak.
@@ -147,31 +197,8 @@ impl Study {
             .with("accuracy", 1e-4)
             .with("step", *step)
             .with("demand_noise", *demand_noise);
-        let probes = vec![
-            Probe::new("pressure", self.sensors.iter().map(|&node| Site::Node(node))),
-            Probe::new("flow", self.meters.iter().map(|&edge| Site::Edge(edge))),
-        ];
         let experiment = Experiment { times: self.times.clone(), probes, runs };
         solver.solve(&self.plant, &experiment, &options.declared_in(&solver.info.parameters))
-    }
-
-    /// The number of the first reading from which faults are located.
-    fn window_start(&self) -> usize {
-        self.times.len() / 2
-    }
-
-    /// For each sensor, how far its readings typically are from the healthy ones, in the second half
-    /// of a scenario. It is the mean of the middle half, which a pump that switches early leaves alone.
-    fn residuals(&self, values: &[f64]) -> Vec<f64> {
-        let of_sensor = |sensor: usize| {
-            let places =
-                (self.window_start()..self.times.len()).map(|time| time * self.width() + sensor);
-            let mut gaps = places.map(|place| values[place] - self.healthy[place]).collect_vec();
-            gaps.sort_unstable_by(f64::total_cmp);
-            let middle = &gaps[gaps.len() / 4..gaps.len() - gaps.len() / 4];
-            middle.iter().sum::<f64>() / middle.len() as f64
-        };
-        (0..self.sensors.len()).map(of_sensor).collect()
     }
 }
 

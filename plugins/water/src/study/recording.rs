@@ -66,15 +66,16 @@ impl Study {
             changes.sort_by(|a, b| a.from.total_cmp(&b.from));
             runs.push(Run { changes, seed: seed.map(|seed| seed.child(0)) });
         }
-        let mut outcomes = self.solve(registry, runs)?;
+        let mut outcomes = self.solve(registry, self.probes(), runs)?;
         let kernel =
             |part| Kernel::new(self.plant.catalogue().part(part), &["value"], &["reading"]);
         let kernels: Vec<_> =
             self.instruments.iter().map(|instrument| kernel(instrument.part)).try_collect()?;
         for (Outcome { values, .. }, (incidents, seed)) in outcomes.iter_mut().zip(cases) {
-            for (sensor, kernel) in
-                kernels.iter().enumerate().filter(|_| !values.is_empty()).collect_vec()
-            {
+            if values.is_empty() {
+                continue;
+            }
+            for (sensor, kernel) in kernels.iter().enumerate() {
                 self.read(sensor, kernel, incidents, values)?;
             }
             seed.iter().for_each(|seed| self.add_noise(values, seed.child(1)));
@@ -84,13 +85,7 @@ impl Study {
 
     fn changes(&self, incident: &Incident) -> Result<Vec<Change>> {
         let Target::Site(site) = incident.target else { return Ok(Vec::new()) };
-        let changes =
-            self.plant.afflict(site, incident.defect, &incident.values, incident.start)?;
-        let repair = |change: &Change| {
-            let value = self.plant.value(site, &change.parameter)?;
-            Some(Change { value, from: incident.end?, ..change.clone() })
-        };
-        Ok(changes.iter().cloned().chain(changes.iter().filter_map(repair)).collect())
+        self.plant.afflict(site, incident.defect, &incident.values, (incident.start, incident.end))
     }
 
     /// Passes one sensor's true pressures through its law.
@@ -130,12 +125,18 @@ impl Study {
         Ok(())
     }
 
+    /// The standard deviation of a reading in a column, where the truth is `value`.
+    pub(super) fn noise(&self, column: usize, value: f64) -> f64 {
+        match self.settings.sensor_noise {
+            spread if column < self.sensors.len() || spread == 0.0 => spread,
+            _ => METER_NOISE * value.abs(),
+        }
+    }
+
     fn add_noise(&self, values: &mut [f64], seed: Seed) {
-        let (mut rng, spread) = (seed.rng(), self.settings.sensor_noise);
+        let mut rng = seed.rng();
         for (value, column) in values.iter_mut().zip((0..self.width()).cycle()) {
-            let of_meter = if spread > 0.0 { METER_NOISE * *value } else { 0.0 };
-            *value += rng.sample::<f64, _>(StandardNormal)
-                * if column < self.sensors.len() { spread } else { of_meter };
+            *value += rng.sample::<f64, _>(StandardNormal) * self.noise(column, *value);
         }
     }
 }

@@ -141,7 +141,7 @@ impl Study {
     }
 
     /// The defect that a fault is, and what has it.
-    pub(super) fn find(&self, Fault { fault, at, .. }: &Fault) -> Result<(u16, Target)> {
+    pub(super) fn find(&self, fault: &str, at: &str) -> Result<(u16, Target)> {
         let (plant, defect) = (&self.plant, self.plant.catalogue().require_defect(fault)?);
         let node = plant.topology.names.as_ref().and_then(|names| names.find(at));
         let edge = plant.edge_names.as_ref().and_then(|names| names.find(at));
@@ -159,7 +159,7 @@ impl Study {
     }
 
     pub(super) fn decide(&self, fault: &Fault, rng: &mut Rng) -> Result<Incident> {
-        let (defect, target) = self.find(fault)?;
+        let (defect, target) = self.find(&fault.fault, &fault.at)?;
         ensure!(
             fault.start >= 0.0 && fault.is_on(fault.start),
             "a fault must start at hour 0 or later, and end after that"

@@ -2,10 +2,13 @@
 
 use anyhow::Result;
 use cosym_core::library::HEALTHY_MODE;
+use cosym_core::{Rng, Seed};
 use itertools::Itertools;
+use rand::seq::index;
 use serde::Serialize;
 
-use super::{Locator, Recording, Verdict};
+use super::locator::SUSPECTS;
+use super::{Locator, Recording, Scenario, Verdict};
 use crate::reach::Reach;
 
 /// How near to the leak a crew must be sent for it to count as found, in metres of pipe.
@@ -37,8 +40,14 @@ pub struct Scores {
     pub baseline: Score,
     /// The leak whose signature points most nearly the same way.
     pub baseline_angle: Score,
+    /// A place that is drawn at random.
+    pub chance: Score,
     /// The share of all scenarios in which the network named a true kind of fault, or rightly none.
     pub kind_accuracy: f64,
+    /// The share of the scenarios with a fault in which it named any.
+    pub detected: f64,
+    /// The same share of those without one.
+    pub false_alarms: f64,
 }
 
 impl Score {
@@ -63,43 +72,70 @@ impl Score {
 
 impl Locator {
     /// Compares verdicts with the truth. Of several leaks, the nearest counts.
-    pub fn score(&self, recordings: &[Recording], verdicts: &[Option<Verdict>]) -> Result<Scores> {
-        let study = &self.study;
-        let main = &study.defect(self.signatures.kinds[self.main].defect).name;
-        let judged = recordings
-            .iter()
-            .zip(verdicts)
-            .filter_map(|(r, verdict)| Some((&r.scenario, verdict.as_ref()?)));
-        let (pipes, mut misses) = (Reach::along_pipes(&study.plant), Vec::new());
-        let whole_length = pipes.total_length();
-        for (scenario, verdict) in judged.clone() {
-            let leaks = scenario.iter().filter(|fault| fault.fault == *main).collect_vec();
-            let Some(&first) = leaks.first() else { continue };
-            let mut reach = pipes.clone();
-            leaks.iter().try_for_each(|leak| {
-                study.find(leak).map(|(_, target)| reach.add_root(study.node(target)))
-            })?;
-            let distance = |at: &String| -> Result<f64> {
-                let (_, target) = study.find(&super::Fault { at: at.clone(), ..first.clone() })?;
-                Ok(reach.distances[study.node(target) as usize].min(whole_length))
-            };
-            let suspects = verdict.suspects.iter().map(|(name, _)| name.clone()).collect_vec();
-            let methods = [&suspects, &verdict.nearest[0], &verdict.nearest[1]];
-            misses.push(
-                methods
-                    .iter()
-                    .map(|names| names.iter().map(distance).collect())
-                    .collect::<Result<Vec<_>>>()?,
-            );
-        }
-        let [bayesian, baseline, baseline_angle] = [0, 1, 2]
+    pub fn score(
+        &self,
+        recordings: &[Recording],
+        verdicts: &[Option<Verdict>],
+        seed: Seed,
+    ) -> Result<Scores> {
+        let pairs = recordings.iter().zip(verdicts);
+        let judged =
+            pairs.filter_map(|(r, verdict)| Some((&r.scenario, verdict.as_ref()?))).collect_vec();
+        let (pipes, rng) = (Reach::along_pipes(&self.study.plant), &mut seed.rng());
+        let misses: Vec<_> = (judged.iter())
+            .filter_map(|(scenario, verdict)| {
+                self.misses(scenario, verdict, &pipes, rng).transpose()
+            })
+            .try_collect()?;
+        let [bayesian, baseline, baseline_angle, chance] = [0, 1, 2, 3]
             .map(|method| Score::new(&misses.iter().map(|miss| &miss[method]).collect_vec()));
-        let right =
-            judged.clone().filter(|(scenario, verdict)| match verdict.fault == HEALTHY_MODE {
-                true => scenario.is_empty(),
-                false => scenario.iter().any(|fault| fault.fault == verdict.fault),
-            });
-        let kind_accuracy = right.count() as f64 / judged.count() as f64;
-        Ok(Scores { leaks: misses.len(), bayesian, baseline, baseline_angle, kind_accuracy })
+        let is_right = |(scenario, verdict): &&(&Scenario, &Verdict)| match &*verdict.fault {
+            HEALTHY_MODE => scenario.is_empty(),
+            named => scenario.iter().any(|fault| fault.fault == named),
+        };
+        let [detected, false_alarms] = [false, true].map(|is_healthy| {
+            let own = judged.iter().filter(|(scenario, _)| scenario.is_empty() == is_healthy);
+            own.clone().filter(|it| it.1.fault != HEALTHY_MODE).count() as f64 / own.count() as f64
+        });
+        Ok(Scores {
+            leaks: misses.len(),
+            bayesian,
+            baseline,
+            baseline_angle,
+            chance,
+            kind_accuracy: judged.iter().filter(is_right).count() as f64 / judged.len() as f64,
+            detected,
+            false_alarms,
+        })
+    }
+
+    /// If the scenario has a leak: for each method, how far from it each of its choices is.
+    fn misses(
+        &self,
+        scenario: &Scenario,
+        verdict: &Verdict,
+        pipes: &Reach<'_>,
+        rng: &mut Rng,
+    ) -> Result<Option<Vec<Vec<f64>>>> {
+        let (study, main) = (&self.study, self.signatures.main);
+        let kind = &study.defect(self.signatures.kinds[main].defect).name;
+        let leaks = scenario.iter().filter(|fault| fault.fault == *kind).collect_vec();
+        if leaks.is_empty() {
+            return Ok(None);
+        }
+        let node = |at: &str| study.find(kind, at).map(|(_, target)| study.node(target));
+        let (mut reach, whole_length) = (pipes.clone(), pipes.total_length());
+        leaks.iter().try_for_each(|leak| node(&leak.at).map(|node| reach.add_root(node)))?;
+        let distance = |at: &String| Ok(reach.distances[node(at)? as usize].min(whole_length));
+        let suspects = verdict.suspects.iter().map(|(name, _)| name.clone()).collect_vec();
+        let places = self.signatures.of_kind(main);
+        let guesses = index::sample(rng, places.len(), SUSPECTS.min(places.len()));
+        let guesses = guesses.iter().map(|guess| self.name(places.start + guess)).collect_vec();
+        let methods = [&suspects, &verdict.nearest[0], &verdict.nearest[1], &guesses];
+        methods
+            .iter()
+            .map(|names| names.iter().map(distance).collect())
+            .collect::<Result<_>>()
+            .map(Some)
     }
 }

@@ -1,10 +1,14 @@
 //! What each fault that might be there would do to the readings.
 
-use anyhow::Result;
+use std::ops::Range;
+
+use anyhow::{Context, Result};
 use cosym_core::{Registry, Rng, Seed};
 use itertools::Itertools;
+use nalgebra::{DMatrix, DVector};
 
 use super::Study;
+use super::residuals::Residuals;
 use super::scenario::{Incident, Target};
 use crate::reach::Reach;
 
@@ -19,23 +23,62 @@ const FEWEST_CANDIDATES: usize = 32;
 /// A kind of fault in one place.
 pub(super) struct Candidate {
     /// Its index into [`Signatures::kinds`].
-    pub kind: usize,
+    kind: usize,
     pub target: Target,
     /// The sizes at which it was simulated, each with its residuals.
-    samples: Vec<(f64, Vec<f64>)>,
+    samples: Vec<(f64, Residuals)>,
 }
 
 pub(super) struct Kind {
     pub defect: u16,
-    pub weight: f64,
+    weight: f64,
     /// The values of its parameters at each of the [`SIZES`].
     sizes: Vec<Vec<f64>>,
 }
 
 pub(super) struct Signatures {
     pub kinds: Vec<Kind>,
+    /// The kind of fault that is likeliest, and whose place is scored: as bundled, the leak.
+    pub main: usize,
+    /// In the order of their kinds.
     pub candidates: Vec<Candidate>,
     pub runs: usize,
+}
+
+/// One view of the signatures, arranged so that residuals are quickly compared with them all.
+pub(super) struct Atlas {
+    /// A column for each sample of each candidate.
+    samples: DMatrix<f64>,
+    /// For each candidate at each of the [`SIZES`]: its columns, their weights, and its squared length.
+    blends: Vec<(Range<usize>, [f64; 3], f64)>,
+}
+
+impl Atlas {
+    /// `samples` is a [`Signatures::matrix`], or a linear map of one.
+    pub fn new(signatures: &Signatures, samples: DMatrix<f64>) -> Atlas {
+        let (mut blends, mut columns) = (Vec::new(), 0..0);
+        for candidate in &signatures.candidates {
+            columns = columns.end..columns.end + candidate.samples.len();
+            let own = samples.columns_range(columns.clone());
+            let products = own.tr_mul(&own);
+            for size in &signatures.kinds[candidate.kind].sizes {
+                let weights = candidate.weights(size_of(size));
+                let pairs = (0..columns.len()).cartesian_product(0..columns.len());
+                let square = pairs.map(|(a, b)| weights[a] * weights[b] * products[(a, b)]).sum();
+                blends.push((columns.clone(), weights, square));
+            }
+        }
+        Atlas { samples, blends }
+    }
+
+    /// For each candidate at each size: the signature's product with `seen`, and with itself.
+    pub fn compare(&self, seen: &DVector<f64>) -> Vec<[f64; 2]> {
+        let products = self.samples.tr_mul(seen);
+        let blend = |(columns, weights, square): &(Range<usize>, [f64; 3], f64)| {
+            [columns.clone().zip(weights).map(|(at, weight)| weight * products[at]).sum(), *square]
+        };
+        self.blends.iter().map(blend).collect()
+    }
 }
 
 impl Kind {
@@ -51,10 +94,6 @@ impl Kind {
             sizes: draws.into_iter().skip(DRAWS_PER_SIZE / 2).step_by(DRAWS_PER_SIZE).collect(),
         })
     }
-
-    pub fn sizes(&self) -> impl Iterator<Item = f64> {
-        self.sizes.iter().map(|values| size_of(values))
-    }
 }
 
 pub(super) fn size_of(values: &[f64]) -> f64 {
@@ -62,15 +101,23 @@ pub(super) fn size_of(values: &[f64]) -> f64 {
 }
 
 impl Candidate {
-    /// The residuals for a fault of this size, on the parabola through those simulated.
-    pub fn residuals(&self, size: f64) -> Vec<f64> {
-        let mut sum = vec![0.0; self.samples[0].1.len()];
-        for (own, residuals) in &self.samples {
-            let others = self.samples.iter().filter(|other| other.0 != *own);
-            let weight: f64 = others.map(|(other, _)| (size - other) / (own - other)).product();
-            sum.iter_mut().zip(residuals).for_each(|(sum, residual)| *sum += weight * residual);
-        }
-        sum
+    /// The weights of its samples for a fault of this size, on the parabola through them.
+    fn weights(&self, size: f64) -> [f64; 3] {
+        let sizes = self.samples.iter().map(|sample| sample.0);
+        let weight = |own: f64| {
+            let others = sizes.clone().filter(|&other| other != own);
+            others.map(|other| (size - other) / (own - other)).product()
+        };
+        std::array::from_fn(|sample| self.samples.get(sample).map_or(0.0, |own| weight(own.0)))
+    }
+
+    /// [`Residuals::by_spell`], for a fault of this size.
+    pub fn by_spell(&self, size: f64) -> DVector<f64> {
+        self.samples
+            .iter()
+            .zip(self.weights(size))
+            .map(|(own, weight)| &own.1.by_spell * weight)
+            .sum()
     }
 }
 
@@ -139,10 +186,28 @@ impl Signatures {
             (!samples.is_empty()).then_some(Candidate { kind, target, samples })
         };
         let candidates = planned.into_iter().filter_map(candidate).collect_vec();
-        anyhow::ensure!(
-            !candidates.is_empty(),
-            "the network has no solution with any of these faults"
-        );
-        Ok(Signatures { kinds, candidates, runs: cases.len() })
+        let likeliest =
+            candidates.iter().max_by_key(|candidate| kinds[candidate.kind].weight.to_bits());
+        let main = likeliest.context("the network has no solution with any of these faults")?.kind;
+        Ok(Signatures { kinds, main, candidates, runs: cases.len() })
+    }
+
+    /// The numbers of the candidates of one kind.
+    pub fn of_kind(&self, kind: usize) -> Range<usize> {
+        let start = |kind| self.candidates.partition_point(|candidate| candidate.kind < kind);
+        start(kind)..start(kind + 1)
+    }
+
+    /// The probability that a fault is of this kind.
+    pub fn share(&self, kind: usize) -> f64 {
+        let weight =
+            |kind: usize| self.kinds[kind].weight * f64::from(!self.of_kind(kind).is_empty());
+        weight(kind) / (0..self.kinds.len()).map(weight).sum::<f64>()
+    }
+
+    /// A column for each sample of each candidate.
+    pub fn matrix(&self, view: fn(&Residuals) -> &DVector<f64>) -> DMatrix<f64> {
+        let samples = self.candidates.iter().flat_map(|candidate| &candidate.samples);
+        DMatrix::from_columns(&samples.map(|sample| view(&sample.1).column(0)).collect_vec())
     }
 }
