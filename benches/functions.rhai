@@ -258,7 +258,7 @@ fn trivial() {
         "flag", "argument", "plugins", "out_path", "format_holds", "stem", "extension", "node_attributes", "kind",
         "node_count", "edge_count", "metrics_of", "about_profile", "with_options", "new_seed", "with_seed",
         "cosym_version", "names_in", "with_parameters", "projection_summary", "analysis_summary", "first_estimates",
-        "model_at", "sensors", "perturbed_genes", "largest_level", "oscillations", "random", "random_below", "choose",
+        "model_at", "sensors", "suction", "perturbed_genes", "largest_level", "oscillations", "random", "random_below", "choose",
         "spaced", "rounded", "heading", "warning", "code", "note",
     ]
 }

@@ -1,4 +1,9 @@
-//! What the tests of water and of gene networks share.
+//! Water and gene networks as users meet them, against reference files and against other programs.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod genes;
+mod water;
 
 use std::fs;
 use std::sync::Arc;
@@ -8,7 +13,7 @@ use cosym_yaml_library::YamlLibrary;
 
 use crate::common::{Folder, repository};
 
-pub fn registry() -> Registry {
+fn registry() -> Registry {
     let mut registry = Registry::default();
     for register in [cosym_water::register, cosym_genes::register] {
         register(&mut registry).unwrap();
@@ -21,7 +26,7 @@ pub fn registry() -> Registry {
 }
 
 /// Makes a twin of a file in `folder`, and gives its name.
-pub fn twin(folder: &Folder, file: &str, seed: u64) -> String {
+fn twin(folder: &Folder, file: &str, seed: u64) -> String {
     let made = folder.json(&format!(
         "twin {file} --count 1 --seed {seed} --out twin{seed}_{}",
         file.replace('.', "_")

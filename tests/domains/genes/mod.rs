@@ -1,0 +1,43 @@
+//! Gene networks, and what their tests share.
+
+mod files;
+mod kinetics;
+mod studies;
+mod topologies;
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+
+use cosym_core::testing::{checker, shared};
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::common::{Folder, number, repository};
+
+const QUICK: &str = "--experiments knockouts --hidden 0";
+
+/// The rows of numbers below a header.
+fn matrix(text: &str) -> Vec<Vec<f64>> {
+    let row = |line: &str| line.split('\t').map(|cell| cell.trim().parse().unwrap()).collect();
+    text.lines().skip(1).filter(|line| !line.is_empty()).map(row).collect()
+}
+
+fn data(folder: &Folder, name: &str) -> Vec<Vec<f64>> {
+    matrix(&folder.read(&format!("biology-out/{name}.tsv")))
+}
+
+/// The wild type of the last run, by name.
+fn wild_type(folder: &Folder) -> HashMap<String, f64> {
+    let text = folder.read("biology-out/wildtype_noise_free.tsv");
+    text.lines()
+        .next()
+        .unwrap()
+        .split('\t')
+        .map(str::to_owned)
+        .zip(matrix(&text).remove(0))
+        .collect()
+}
+
+fn largest_gap(ours: &[Vec<f64>], theirs: &[Vec<f64>]) -> f64 {
+    ours.concat().iter().zip_eq(theirs.concat()).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+}

@@ -1,0 +1,132 @@
+//! Reading and writing EPANET files.
+
+use super::*;
+
+#[test]
+fn dialects_read_as_the_plain_file_does() {
+    let (Some(data), folder) = (shared("data/water/dialects"), Folder::new()) else { return };
+    let solve = |name: &str| {
+        format!("fluid {} --scenarios 0", folder.bring(data.join(format!("{name}.inp"))))
+    };
+    let heads_of = |name: &str| {
+        folder.ok(&solve(name));
+        folder.read("fluid-out/heads.csv").to_lowercase()
+    };
+    for name in [
+        "latin1",
+        "short_pipe",
+        "pressure_option",
+        "units_si",
+        "status_no_minorloss",
+        "lower",
+        "bom",
+    ] {
+        assert_eq!(heads_of(name), heads_of("base"), "{name}");
+    }
+    assert!(heads_of("no_units").contains("j1,50"));
+    let error = folder.error(&solve("dup_id"));
+    assert!(error.contains("`J1` is used twice") && error.contains("dup_id.inp:3"), "{error}");
+}
+
+#[test]
+fn what_is_not_interpreted_is_kept_and_a_copy_is_stable() {
+    let folder = Folder::new();
+    let extra = "[QUALITY]\nSquare 0.5 ;chlorine\n[VERTICES]\nmain 250 310\n[RULES]\nRULE 1\nIF TANK Tower LEVEL > 4\n[MINE]\nnote";
+    folder.write(
+        "a.inp",
+        town().replace("[END]", extra).replace("Hill    48 ", "Hill 48 2 day ;the top\n;"),
+    );
+    folder.ok("convert a.inp b.inp");
+    folder.ok("convert b.inp c.inp");
+    let copy = folder.read("b.inp");
+    assert_eq!(copy, folder.read("c.inp"));
+    for kept in extra.lines().chain(["Basin\t1200\t600", ";cold store", ";the top", "A small town"])
+    {
+        assert!(copy.contains(kept), "{kept}");
+    }
+}
+
+#[test]
+fn bad_networks_are_refused_with_their_cause() {
+    let folder = Folder::new();
+    let mistakes = [
+        ("[END]", "[RULES]\nRULE 1"),
+        ("[OPTIONS]", "[OPTIONS]\nDemand Model PDA"),
+        ("[OPTIONS]", "[OPTIONS]\nTrials 2"),
+        (
+            "[END]",
+            "[STATUS]\nreduce Closed\nbreak Closed\nsustain Closed\nnarrow Closed\ntrack Closed",
+        ),
+        ("[PIPES]", "[PIEPS]"),
+        ("TCV", "PCV"),
+        ("Works   Square", "Works   Sqaure"),
+        ("600     250", "600,5   250"),
+        ("Gate    28         0", "Gate 28 1 night"),
+        ("three  80  30", "three  80  90"),
+        ("AT TIME 20", "AT TIME noon"),
+    ];
+    let errors = mistakes.map(|(right, wrong)| {
+        folder.write("a.inp", town().replace(right, wrong)).error("fluid a.inp")
+    });
+    insta::assert_snapshot!(errors.join("\n"));
+    assert!(!folder.path("fluid-out/heads.csv").exists());
+}
+
+#[test]
+fn cut_and_mutated_files_never_panic() {
+    use cosym_core::solver::{Experiment, Probe, Run};
+    use cosym_core::{Options, Seed, Source};
+    use rand::RngExt;
+    let (registry, mut rng) = (crate::registry(), Seed(1).rng());
+    let (text, format) = (town(), &registry.formats.get("inp").unwrap().plugin);
+    let mut solved = 0;
+    for _ in 0..600 {
+        let mut words = text.split_inclusive([' ', '\n']).filter(|word| *word != " ").collect_vec();
+        let place = rng.random_range(0..words.len());
+        match ["0 ", "-1 ", "1e29 ", "nan ", "\"é ", "", "\n", "Tower "].get(rng.random_range(0..9))
+        {
+            Some(word) => words[place] = word,
+            None => words.truncate(place),
+        }
+        let Ok(document) = format.read(&Source::new("a.inp", words.concat()), &registry) else {
+            continue;
+        };
+        format.write(&document, &mut Vec::new()).ok();
+        let plant = document.plant().unwrap();
+        let experiment = Experiment {
+            times: vec![0.0, 7200.0],
+            probes: vec![Probe::at_nodes("head", &plant)],
+            runs: vec![Run::PLAIN],
+        };
+        solved += usize::from(
+            registry
+                .solvers
+                .get("hydraulic")
+                .unwrap()
+                .solve(&plant, &experiment, &Options::default())
+                .is_ok(),
+        );
+    }
+    assert!((100..500).contains(&solved), "{solved}");
+}
+
+#[test]
+fn ids_and_comments_keep_their_bytes_in_any_code_page() {
+    let folder = Folder::new();
+    let text: &[u8] = b"[TITLE]\nC:\\new \xfcber\n[JUNCTIONS]\nCaf\xe9 0 1 ;\xe0 l'est\nCaf\xe8 0\nZ\xc3\xbcrich 0\n\
+        [RESERVOIRS]\nR 40\n[PIPES]\np R Caf\xe9 1 9 99\nq R Caf\xe8 1 9 99\nr R Z\xc3\xbcrich 1 9 99\n";
+    folder.write("a.inp", text).ok("fluid a.inp --scenarios 0");
+    let copy = fs::read(folder.path("fluid-out/network.inp")).unwrap();
+    for kept in [
+        &b"C:\\new \xfcber\n"[..],
+        b"Caf\xe9\t0\t1\t;\xe0 l'est\n",
+        b"Caf\xe8\t",
+        b"Z\xc3\xbcrich\t",
+    ] {
+        assert!(copy.windows(kept.len()).any(|part| part == kept), "{}", kept.escape_ascii());
+    }
+    let heads = heads(&folder.read("fluid-out/heads.csv"));
+    assert!(heads.keys().sorted().eq([r"Caf\xE8", r"Caf\xE9", "R", "Zürich"]));
+    let wide = "\u{feff}[JUNCTIONS]".encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    assert!(folder.write("b.inp", wide).error("fluid b.inp").contains("save it as UTF-8"));
+}

@@ -1,0 +1,80 @@
+//! Fault scenarios and their diagnosis.
+
+use super::*;
+
+#[test]
+fn faults_have_the_effects_that_they_should() {
+    let folder = Folder::new();
+    let line = "[JUNCTIONS]\nA 0 1\nB 0 2\nDry 0\n[RESERVOIRS]\nR 40\n[PIPES]\np R A 1 500 140\nq A B 1 500 140\n\
+                r B Dry 1 100 100 0 Closed\n[OPTIONS]\nUnits LPS";
+    let scenarios = "- [{ fault: leak, at: A, size: 0.01, start: 1, end: 2 }]\n- [{ fault: shut_pipe, at: q }]\n\
+                     - [{ fault: biased_sensor, at: B, size: 1.5, start: 2 }]";
+    folder.write("line.inp", line).write("own.yaml", scenarios);
+    folder.ok("fluid line.inp --scenario-file own.yaml --hours 2 --sensors-at B --sensor-noise 0 --demand-noise 0");
+    let readings = rows(&folder.read("fluid-out/readings.csv"));
+    let column = |name: &str| {
+        readings
+            .iter()
+            .map(|row| (row[name].parse::<f64>().unwrap() * 100.0).round() / 100.0)
+            .collect_vec()
+    };
+    // Torricelli: 0.75 * pi / 4 * 0.01^2 * sqrt(2 * 9.81 * 40) is 1.65 litres a second.
+    assert_eq!(column("flow_p"), [3.0, 4.65, 3.0, 1.0, 1.0, 1.0, 3.0, 3.0, 3.0]);
+    assert_eq!(column("pressure_B"), [40.0, 40.0, 40.0, 0.0, 0.0, 0.0, 40.0, 40.0, 41.5]);
+    assert_eq!(
+        readings.iter().take(4).map(|row| &*row["fault"]).collect_vec(),
+        ["ok", "leak", "ok", "shut_pipe"]
+    );
+    let shut = &rows(&folder.read("fluid-out/scenarios.csv"))[1];
+    assert_eq!([&shut["lost_supply"], &shut["cut_off"]], ["2.0", "B"]);
+}
+
+#[test]
+fn leaks_are_located_at_least_as_well_as_by_the_nearest_signature() {
+    let folder = Folder::new();
+    let location = &folder.json("fluid --junctions 100 --scenarios 400")["location"];
+    for baseline in ["baseline", "baseline_angle"] {
+        let [ours, theirs] = ["bayesian", baseline].map(|method| &location[method]);
+        assert!(number(&ours["exact"]) >= number(&theirs["exact"]), "{location}");
+        assert!(number(&ours["mean_distance"]) <= number(&theirs["mean_distance"]), "{location}");
+    }
+    assert!(number(&location["kind_accuracy"]) > 0.8, "{location}");
+    assert!(number(&location["false_alarms"]) < 0.15, "{location}");
+    let report = folder.read("fluid-out/report.html");
+    assert!(
+        ["nearest signature", "true leak", "suspected", "<svg"]
+            .iter()
+            .all(|text| report.contains(text))
+    );
+}
+
+#[test]
+fn ageing_supplies_scenarios_that_are_the_same_on_any_number_of_threads() {
+    let folder = Folder::new();
+    let [one, two] = [1, 2].map(|jobs| {
+        folder.ok(&format!(
+            "fluid --junctions 80 --ageing --scenarios 40 --jobs {jobs} --out {jobs}"
+        ));
+        ["scenarios.csv", "readings.csv"].map(|file| folder.read(&format!("{jobs}/{file}")))
+    });
+    assert_eq!(one, two);
+    assert!(one[0].contains(",leak,") && one[0].contains(",ok,"), "{}", one[0]);
+}
+
+#[test]
+fn leaks_that_drown_in_noise_are_said_to_and_raise_few_false_alarms() {
+    let (Some(data), folder) = (shared("data/water"), Folder::new()) else { return };
+    let file = folder.bring(data.join("Hanoi.inp"));
+    let location = &folder.json(&format!("fluid {file} --scenarios 400"))["location"];
+    assert!(number(&location["false_alarms"]) < 0.15, "{location}");
+    assert!(folder.read("fluid-out/report.html").contains("too small to tell from the noise"));
+}
+
+#[test]
+fn negative_pressure_without_a_fault_names_its_junction() {
+    let folder = Folder::new();
+    folder
+        .write("a.inp", town().replace("School  31", "School  131"))
+        .ok("fluid a.inp --scenarios 10");
+    assert!(folder.read("fluid-out/report.html").contains("without a fault, the demand at School"));
+}
