@@ -1,4 +1,16 @@
-//! Graph file formats.
+//! Graph file formats: edge lists, GraphML and DOT.
+//!
+//! ```
+//! use cosym_core::{FileFormat, Registry, Source};
+//! use cosym_graph_formats::{Dot, EdgeList};
+//!
+//! let source = Source::new("genes.csv", "regulator;target;sign\nlacI;lacZ;-\n");
+//! let graph = EdgeList::Csv.read(&source, &Registry::default())?;
+//! let mut drawing = Vec::new();
+//! Dot.write(&graph, &mut drawing)?;
+//! assert!(String::from_utf8(drawing)?.contains(r#""lacI" -> "lacZ" ["arrowhead"="tee""#));
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod dot;
 mod edge_list;

@@ -1,6 +1,6 @@
 //! Works out an edge list's separator, and where its edges start below any title and header.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cosym_core::Source;
 use csv::{ReaderBuilder, StringRecord};
 
@@ -114,6 +114,11 @@ impl Layout {
         let header = named
             .or_else(|| is_unlike_the_rest(&table[titles..]).then_some((titles, layout.columns)));
         layout.preamble = header.map_or(titles, |(row, _)| row + 1);
+        ensure!(
+            named.is_some() || !is_matrix(&table[layout.preamble..]),
+            "{} is a table of measurements, such as expression data, and no edge list. An edge list has a source and a target on each row; if this is one, give it the header `source,target`",
+            source.name()
+        );
         if let Some((row, columns)) = header {
             layout.columns = columns;
             layout.third_title =
@@ -192,6 +197,16 @@ fn is_title(row: &[String], below: &[&[String]]) -> bool {
         cell.parse::<f64>().is_ok() || below.iter().any(|row| row[..2].contains(cell))
     };
     row[1..].iter().all(String::is_empty) && !is_node(&row[0])
+}
+
+/// Whether some row has a fraction where its target should be, or goes on with nothing but numbers.
+fn is_matrix(rows: &[&[String]]) -> bool {
+    const MOST_NUMBERS: usize = 5;
+    let number = |cell: &String| cell.replace(',', ".").parse::<f64>().ok();
+    rows.iter().any(|row| {
+        number(&row[1]).is_some_and(|target| target != 0.0 && target.abs() < 1.0)
+            || row[1..].iter().map_while(number).count() > MOST_NUMBERS
+    })
 }
 
 /// Whether the first row has words where all the others have numbers or signs.

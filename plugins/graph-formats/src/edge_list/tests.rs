@@ -54,7 +54,9 @@ fn a_zero_row_names_nodes_but_is_no_edge() {
 
 #[test]
 fn faults_are_shown_at_their_row() {
-    let texts: [&[u8]; 10] = [
+    let texts: [&[u8]; 12] = [
+        b"\"Time\"\tG1\tG2\n\n0\t0.08\t0.27\n50\t0.11\t0.31\n",
+        b"a,b,c,d,e,f,g\n3,0,0,7,1,0,2\n",
         b",1\n1,2\n",
         b"b\nb,c\n",
         b"#N/A,b\nb,c\n",
