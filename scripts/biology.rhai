@@ -114,8 +114,9 @@ if molecules != () {
     files.push(write(expression::molecule_table(molecules.series), out_path("molecules.tsv")));
 }
 
-let result = stats(network, ["genes", "directed_edges", "regulators", "share_activating", "feed_forward_loops", "nodes_in_cycles"]);
-let overview = table([result]);
+let measured = ["genes", "directed_edges", "regulators", "share_activating", "feed_forward_loops", "nodes_in_cycles"];
+let result = stats(network, measured);
+let overview = table([result], measured);
 let trouble = expression::no_steady_state(restless);
 print(overview);
 if largest_level(done.wildtype.clean) < 0.01 { note("every gene is off in the wild type; --on-at-start can lead to another steady state") }

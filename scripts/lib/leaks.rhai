@@ -59,11 +59,12 @@ fn percent(share) {
 
 fn troubles(outcomes, scores, suction) {
     let cut = outcomes.filter(|it| !it.cut_off.is_empty()).len();
-    let sucking = outcomes.filter(|it| suction == () && (it.lowest_pressure ?? 0.0) < 0.0).len();
+    let sucking = outcomes.filter(|it| suction == () && (it.lowest_pressure ?? 0.0) < 0.0);
+    let by_noise = if sucking.some(|it| it.faults.is_empty()) { ", some of them from --demand-noise alone" } else { "" };
     let failed = outcomes.filter(|it| it.failure != ()).len();
     let counted = [
         [cut, "lose supply: see `lost_supply` and `cut_off`"],
-        [sucking, "meet their demands only at negative pressure: see `lowest_pressure`"],
+        [sucking.len(), "meet their demands only at negative pressure" + by_noise + ": see `lowest_pressure`"],
         [failed, "have no solution, and so no readings: see `failure`"],
     ];
     let all = outcomes.len();

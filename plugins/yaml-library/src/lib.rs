@@ -1,4 +1,14 @@
 //! Component libraries written in YAML. `docs/libraries.md` describes the format.
+//!
+//! ```
+//! use cosym_core::{ComponentLibrary, Source};
+//! use cosym_yaml_library::YamlLibrary;
+//!
+//! let text = "{ signal: [off, on], components: { RELAY: { inputs: [a], output: a } } }";
+//! let library = YamlLibrary(Source::new("relays.yaml", text)).library()?;
+//! assert_eq!((library.name.as_str(), library.components.len()), ("relays", 1));
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod component;
 mod formulas;
@@ -16,16 +26,6 @@ use signal::{Ports, distinct_names};
 const DEFAULT_HEALTHY: f64 = 0.99;
 
 /// One library file.
-///
-/// ```
-/// use cosym_core::{ComponentLibrary, Source};
-/// use cosym_yaml_library::YamlLibrary;
-///
-/// let text = "{ signal: [off, on], components: { RELAY: { inputs: [a], output: a } } }";
-/// let library = YamlLibrary(Source::new("relays.yaml", text)).library()?;
-/// assert_eq!((library.name.as_str(), library.components.len()), ("relays", 1));
-/// # Ok::<(), anyhow::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct YamlLibrary(pub Source);
 

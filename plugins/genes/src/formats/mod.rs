@@ -7,7 +7,7 @@ mod sif;
 use std::io::Write;
 
 use anyhow::Result;
-use cosym_core::{Topology, spreadsheet};
+use cosym_core::{Topology, progress, spreadsheet};
 use foldhash::HashSet;
 use itertools::Itertools;
 
@@ -43,6 +43,9 @@ pub fn write_gold_standard(topology: &Topology, out: &mut dyn Write) -> Result<(
     };
     edges.iter().sorted().try_for_each(|&edge| write(edge, "\t1\n"))?;
     if topology.nodes > MOST_GENES_IN_PAIRS {
+        progress::note(format!(
+            "with over {MOST_GENES_IN_PAIRS} genes, the gold standard leaves out the pairs that are no edge; `score` counts them all the same"
+        ));
         let linked: HashSet<&u32> = topology.edges.as_flattened().iter().collect();
         return Ok(genes
             .filter(|gene| !linked.contains(gene))

@@ -8,6 +8,7 @@ use cosym_core::{
 };
 use itertools::Itertools;
 use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom, index};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -16,6 +17,9 @@ use crate::kinetics::distinct_edges;
 
 /// The next gene is any of this share of the neighbours: those that raise the modularity most.
 const SHORTLIST: f64 = 0.2;
+
+/// Of more neighbours than this, a random sample stands for all.
+const MOST_COMPARED: usize = 50;
 
 /// `subnetwork`: some genes of a real network, under their own names, with all the edges among them.
 ///
@@ -88,51 +92,47 @@ impl TopologyGenerator for Subnetwork {
 fn grow(topology: &Topology, count: usize, share_of_regulators: f64, rng: &mut Rng) -> Vec<u32> {
     let graph = SimpleGraph::new(topology.nodes, topology.edges.iter().copied());
     let degree = |gene: u32| graph.neighbours()[gene].len() as f64;
-    let (mut is_regulator, mut size_of_part) =
-        (vec![false; topology.nodes], vec![0; topology.nodes]);
-    topology
-        .edges
-        .iter()
-        .filter(|[from, to]| from != to)
-        .for_each(|&[from, _]| is_regulator[from as usize] = true);
-    graph
-        .components()
-        .iter()
-        .for_each(|part| part.iter().for_each(|&gene| size_of_part[gene as usize] = part.len()));
-    let (mut chosen, mut frontier, mut links) =
-        (Vec::new(), Vec::<u32>::new(), vec![0.0; topology.nodes]);
-    let (mut is_seen, mut volume, mut regulators) = (vec![false; topology.nodes], 0.0, 0.0);
-    while chosen.len() < count {
-        if frontier.is_empty() {
-            let merit =
-                |&gene: &usize| (size_of_part[gene].min(count - chosen.len()), is_regulator[gene]);
-            let starts = (0..topology.nodes).filter(|&gene| !is_seen[gene]).max_set_by_key(merit);
-            let start = starts[rng.random_range(0..starts.len())];
-            is_seen[start] = true;
-            frontier.push(start as u32);
+    let mut is_regulator = vec![false; topology.nodes];
+    topology.edges.iter().for_each(|&[from, to]| is_regulator[from as usize] |= from != to);
+    // Parts that are large enough come in random order, and then the others from the largest.
+    let parts = graph.components();
+    let mut parts = parts.iter().collect_vec();
+    parts.shuffle(rng);
+    parts.sort_by_key(|part| count.saturating_sub(part.len()));
+
+    let (mut chosen, mut links) = (Vec::new(), vec![0_u32; topology.nodes]);
+    let (mut volume, mut regulators) = (0.0, 0.0);
+    for part in parts {
+        let starts = part.iter().copied().max_set_by_key(|&gene| is_regulator[gene as usize]);
+        // The neighbours of the chosen genes: those that are regulators, and the others.
+        let mut frontier = [Vec::from_iter(starts.choose(rng).copied()), Vec::new()];
+        frontier[0].iter().for_each(|&start| links[start as usize] = 1);
+        while chosen.len() < count && frontier.iter().any(|genes| !genes.is_empty()) {
+            let [first, second] = frontier.each_ref().map(Vec::len);
+            let needs_regulator = regulators < share_of_regulators * (chosen.len() + 1) as f64;
+            let eligible = if needs_regulator && first > 0 { first } else { first + second };
+            let sample = index::sample(rng, eligible, eligible.min(MOST_COMPARED));
+            let with_loss = |place: usize| {
+                let (side, place) = if place < first { (0, place) } else { (1, place - first) };
+                let gene = frontier[side][place];
+                let expected = degree(gene) * volume / (2 * graph.edges() + 1) as f64;
+                (expected - f64::from(links[gene as usize]), side, place)
+            };
+            let mut rated = sample.iter().map(with_loss).collect_vec();
+            let rank = rng.random_range(0..(SHORTLIST * rated.len() as f64).ceil() as usize);
+            let (_, side, place) =
+                *rated.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0)).1;
+            let gene = frontier[side].swap_remove(place);
+            for &neighbour in &graph.neighbours()[gene] {
+                links[neighbour as usize] += 1;
+                if links[neighbour as usize] == 1 {
+                    frontier[usize::from(!is_regulator[neighbour as usize])].push(neighbour);
+                }
+            }
+            volume += degree(gene);
+            regulators += f64::from(is_regulator[gene as usize]);
+            chosen.push(gene);
         }
-        let needs_regulator = regulators < share_of_regulators * (chosen.len() + 1) as f64;
-        let mut eligible = (0..frontier.len())
-            .max_set_by_key(|&place| needs_regulator && is_regulator[frontier[place] as usize]);
-        let loss = |&place: &usize| {
-            degree(frontier[place]) * volume / (2 * graph.edges() + 1) as f64
-                - links[frontier[place] as usize]
-        };
-        // Many neighbours tie, and the order of the frontier must not decide among them.
-        rand::seq::SliceRandom::shuffle(&mut eligible[..], rng);
-        let rank = rng.random_range(0..(SHORTLIST * eligible.len() as f64).ceil() as usize);
-        let gene = frontier.swap_remove(
-            *eligible.select_nth_unstable_by(rank, |a, b| loss(a).total_cmp(&loss(b))).1,
-        );
-        for &neighbour in &graph.neighbours()[gene] {
-            links[neighbour as usize] += 1.0;
-            frontier.extend(
-                (!std::mem::replace(&mut is_seen[neighbour as usize], true)).then_some(neighbour),
-            );
-        }
-        (volume, regulators) =
-            (volume + degree(gene), regulators + f64::from(is_regulator[gene as usize]));
-        chosen.push(gene);
     }
     chosen.sort_unstable();
     chosen

@@ -1,7 +1,7 @@
 //! A random directed graph with given degrees, and swaps that keep them.
 
 use cosym_core::Rng;
-use foldhash::HashSet;
+use foldhash::HashMap;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
@@ -15,7 +15,8 @@ const PATIENCE: usize = 400;
 pub(super) struct Wiring {
     /// Each edge, with a mark that stays with its source.
     pub edges: Vec<([u32; 2], usize)>,
-    pairs: HashSet<[u32; 2]>,
+    /// Each edge, with its place among its source's targets: a hub has too many to search.
+    pairs: HashMap<[u32; 2], usize>,
     targets: Vec<Vec<u32>>,
     regulators: Vec<Vec<u32>>,
 }
@@ -32,7 +33,7 @@ impl Wiring {
         let lists = vec![Vec::new(); nodes];
         let mut wiring = Wiring {
             edges: Vec::new(),
-            pairs: HashSet::default(),
+            pairs: HashMap::default(),
             targets: lists.clone(),
             regulators: lists,
         };
@@ -43,7 +44,8 @@ impl Wiring {
         targets.shuffle(rng);
         let mut clashes = Vec::new();
         for ((from, mark), to) in sources.into_iter().zip(targets) {
-            let is_free = wiring.is_free([from, to]) && wiring.pairs.insert([from, to]);
+            let is_free =
+                wiring.is_free([from, to]) && wiring.pairs.insert([from, to], 0).is_none();
             if is_free { &mut wiring.edges } else { &mut clashes }.push(([from, to], mark));
         }
         for ([from, to], mark) in clashes {
@@ -60,19 +62,19 @@ impl Wiring {
                 wiring.edges[place].0 = [a, to];
                 wiring.edges.push(([from, b], mark));
                 wiring.pairs.remove(&[a, b]);
-                wiring.pairs.extend([[a, to], [from, b]]);
+                wiring.pairs.extend([([a, to], 0), ([from, b], 0)]);
             }
         }
         wiring
     }
 
     fn is_free(&self, edge @ [from, to]: [u32; 2]) -> bool {
-        from != to && !self.pairs.contains(&edge)
+        from != to && !self.pairs.contains_key(&edge)
     }
 
     /// The feed-forward loops that an edge which is not there would be part of.
     fn loops_through(&self, [from, to]: [u32; 2]) -> i64 {
-        let has = |a: u32, b: u32| i64::from(self.pairs.contains(&[a, b]));
+        let has = |a: u32, b: u32| i64::from(self.pairs.contains_key(&[a, b]));
         let above: i64 = self.regulators[to as usize]
             .iter()
             .map(|&third| has(third, from) + has(from, third))
@@ -89,17 +91,17 @@ impl Wiring {
     fn set(&mut self, edge @ [from, to]: [u32; 2], is_there: bool) -> i64 {
         if is_there {
             let gained = self.loops_through(edge);
-            self.pairs.insert(edge);
+            self.pairs.insert(edge, self.targets[from as usize].len());
             self.targets[from as usize].push(to);
             self.regulators[to as usize].push(from);
             return gained;
         }
-        self.pairs.remove(&edge);
-        for (list, item) in
-            [(&mut self.targets[from as usize], to), (&mut self.regulators[to as usize], from)]
-        {
-            list.iter().rposition(|&known| known == item).map(|place| list.swap_remove(place));
+        let targets = &mut self.targets[from as usize];
+        if let Some(place) = self.pairs.remove(&edge) {
+            targets.swap_remove(place);
+            self.pairs.extend(targets.get(place).map(|&moved| ([from, moved], place)));
         }
+        self.regulators[to as usize].retain(|&regulator| regulator != from);
         -self.loops_through(edge)
     }
 
@@ -118,7 +120,7 @@ impl Wiring {
         self.pairs.clear();
         let mut missing = wanted
             - (0..self.edges.len()).map(|place| self.set(self.edges[place].0, true)).sum::<i64>();
-        let mut places: foldhash::HashMap<[u32; 2], usize> =
+        let mut places: HashMap<[u32; 2], usize> =
             self.edges.iter().map(|edge| edge.0).zip(0..).collect();
         for _ in 0..PATIENCE * self.edges.len() {
             if missing == 0 {

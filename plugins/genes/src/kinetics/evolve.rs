@@ -13,7 +13,8 @@ use ivp::status::Status;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::system::{Ask, Levels, System};
+use super::model::{Ask, Levels};
+use super::system::System;
 
 /// The tolerance of each step of a time series, both relative and absolute.
 const TOLERANCE: f64 = 1e-9;

@@ -2,6 +2,7 @@
 
 mod drawing;
 mod evolve;
+mod model;
 mod steady;
 mod system;
 
@@ -15,8 +16,9 @@ use cosym_core::{
 use itertools::Itertools;
 
 pub(crate) use drawing::{boolean_plant, distinct_edges};
+pub(crate) use model::{Levels, Model};
 use steady::{Settled, Settler};
-pub(crate) use system::{Levels, Model, System};
+pub(crate) use system::System;
 
 /// A noisy run towards a steady state lasts this many of the slowest lifetimes.
 const NOISY_LIFETIMES: f64 = 3.0;

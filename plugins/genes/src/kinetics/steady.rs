@@ -5,12 +5,11 @@
 //! level that its regulators dictate, and is solved for directly, layer by layer.
 
 use anyhow::{Result, ensure};
-use cosym_core::Lists;
-use cosym_core::library::Place;
 use cosym_core::solver::Change;
 use itertools::{Itertools, izip};
 
-use super::system::{Ask, Levels, Model, System};
+use super::model::{Ask, Levels, Model};
+use super::system::System;
 
 /// At rest, no level would move by more than this within the longest lifetime.
 const REST: f64 = 1e-7;
@@ -42,8 +41,7 @@ pub(super) struct Settled {
 impl<'a> Settler<'a> {
     pub fn new(model: &'a Model<'a>) -> Settler<'a> {
         let topology = &model.plant.topology;
-        let regulators =
-            Lists::group(topology.nodes, topology.edges.iter().map(|&[from, to]| [to, from]));
+        let regulators = crate::regulators(topology);
         let mut targets_left = regulators.reversed().iter().map(<[u32]>::len).collect_vec();
         let mut layer = (0..topology.nodes as u32)
             .filter(|&gene| targets_left[gene as usize] == 0)
@@ -75,9 +73,8 @@ impl<'a> Settler<'a> {
     /// The steady state that the network reaches from its initial levels.
     pub fn wild_type(&self) -> Result<Levels> {
         let plant = self.core.model.plant;
-        let initial =
-            ["initial_mrna", "initial_protein"].map(|name| plant.column(Place::Node, name, 0.0));
-        let Settled { levels, restless } = self.settle(&initial, &[], true)?;
+        let Settled { levels, restless } =
+            self.settle(&self.core.model.initial_levels(), &[], true)?;
         ensure!(
             restless.is_empty(),
             "the network has no steady state: the levels of {} oscillate",

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use cosym_core::bayes::{Query, Variable};
-use cosym_core::library::{HEALTHY_MODE, Place};
-use cosym_core::{BayesNet, Lists, Names, Options, Plant, Registry, Rng, Seed, tasks};
+use cosym_core::library::HEALTHY_MODE;
+use cosym_core::{BayesNet, Names, Options, Plant, Registry, Rng, Seed, tasks};
 use itertools::Itertools;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -146,10 +146,8 @@ impl KnockoutModel {
     pub fn new(plant: &Plant, seed: Seed) -> Result<KnockoutModel> {
         const GENES_PER_TASK: usize = 64;
         let (model, genes) = (Model::new(plant)?, plant.nodes.len());
-        let wild_type =
-            ["initial_mrna", "initial_protein"].map(|name| plant.column(Place::Node, name, 0.0));
-        let regulators =
-            Lists::group(genes, plant.topology.edges.iter().map(|&[from, to]| [to, from]));
+        let wild_type = model.initial_levels();
+        let regulators = crate::regulators(&plant.topology);
         let families =
             tasks::map("tables of the unrolled network", genes.div_ceil(GENES_PER_TASK), |task| {
                 let (mut levels, rng) = (wild_type.clone(), &mut seed.child(task as u64).rng());

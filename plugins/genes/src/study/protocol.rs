@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use cosym_core::solver::{Change, Site};
-use cosym_core::{Lists, Plant, Rng, Seed, limits};
+use cosym_core::{Plant, Rng, Seed, limits};
 use itertools::Itertools;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use serde::Deserialize;
@@ -58,8 +58,7 @@ pub struct Protocol {
 fn pairs(plant: &Plant, count: usize, rng: &mut Rng) -> Vec<Vec<u32>> {
     const TRIES_PER_PAIR: usize = 20;
     let genes = plant.nodes.len() as u32;
-    let regulators =
-        Lists::group(genes as usize, plant.topology.edges.iter().map(|&[from, to]| [to, from]));
+    let regulators = crate::regulators(&plant.topology);
     let shared = regulators.iter().filter(|own| own.len() > 1).collect_vec();
     let draw =
         |attempt: usize| match shared.choose(rng).filter(|_| attempt < TRIES_PER_PAIR * count) {
