@@ -67,11 +67,9 @@ script_functions!(
         let mut plant = match model.plant() {
             Ok(plant) => plant,
             Err(_) => {
-                let library = call
-                    .job
-                    .library
-                    .clone()
-                    .map_or_else(|| call.job.find_library(cosym_genes::LIBRARY), Ok)?;
+                let library = call.job.library_or_default(
+                    call.job.library.is_none().then_some(cosym_genes::LIBRARY),
+                )?;
                 let solver =
                     call.job.registry.solvers.choose(settings.solver.as_deref(), &library)?;
                 solver

@@ -45,6 +45,15 @@ pub struct Extras {
     pub controls: Vec<Control>,
     /// The features of the file that bear on its hydraulics, but that are not described here.
     pub unsupported: Vec<String>,
+    /// Only a writer needs these, and they can be long. So [`Extras::of`] leaves them to [`Remarks::of`].
+    #[serde(skip_deserializing)]
+    pub remarks: Remarks,
+}
+
+/// The parts of a file that have no bearing on hydraulics.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remarks {
     /// For each section, the lines that are kept as they are.
     pub kept: BTreeMap<String, String>,
     /// The comments on components' rows.
@@ -166,10 +175,17 @@ pub enum Trigger {
     Clock(u64),
 }
 
+impl Remarks {
+    /// The remarks of a water network.
+    pub fn of(plant: &Plant) -> Result<Remarks> {
+        Ok(Option::deserialize(&plant.extras["remarks"])?.unwrap_or_default())
+    }
+}
+
 impl Extras {
     /// Adds a line to those that are kept for a section.
     pub(crate) fn keep(&mut self, section: &str, line: &str) {
-        self.kept.entry(section.to_owned()).or_default().extend([line, "\n"]);
+        self.remarks.kept.entry(section.to_owned()).or_default().extend([line, "\n"]);
     }
 
     /// The pattern of the demands that name none.

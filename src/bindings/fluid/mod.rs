@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use cosym_core::solver::{Change, Experiment, Probe, Run, Site};
-use cosym_core::{Document, Options, Plant, Topology};
+use cosym_core::{Document, Options, Plant, PluginInfo, Topology};
 use cosym_water::extras::Extras;
 use cosym_water::study::{self, Locator, Recording, Scenario, Settings, Study, Suction};
 use serde::Deserialize;
@@ -69,29 +69,33 @@ script_functions!(
         solver: Option<Data<Choice>>,
     ) -> Result<Document> {
         let [Data(generator), Data(solver)] = [generator, solver].map(Option::unwrap_or_default);
+        let library = call
+            .job
+            .library_or_default(call.job.library.is_none().then_some(cosym_water::LIBRARY))?;
         let (registry, mut design) = (&call.job.registry, solver.options.unwrap_or_default());
+        let designer = registry.solvers.choose(solver.name.as_deref(), &library)?;
+        let maker = registry.generators.get(generator.name.as_deref().unwrap_or("mesh"))?;
+        let takes = |info: &PluginInfo, name: &str| info.parameters.iter().any(|p| p.name == name);
+        ensure!(
+            takes(&maker.info, "nodes"),
+            "the generator `{}` makes no network of a given size; try `mesh`",
+            maker.info.name
+        );
         let mut nodes = junctions;
         for (name, usual) in
             ["reservoirs", "tanks"].into_iter().zip(cosym_water::usual_sources(junctions))
         {
+            ensure!(
+                takes(&designer.info, name),
+                "the solver `{}` designs no water network; try `hydraulic`",
+                designer.info.name
+            );
             design.0.entry(name).or_insert(usual.into());
             nodes += design.get::<usize>(name)?;
         }
         let options = generator.options.unwrap_or_default().with("nodes", nodes);
-        let topology = registry
-            .generators
-            .get(generator.name.as_deref().unwrap_or("mesh"))?
-            .generate(&options, call.seed())?;
-        let library = call
-            .job
-            .library
-            .clone()
-            .map_or_else(|| call.job.find_library(cosym_water::LIBRARY), Ok)?;
-        Ok(registry
-            .solvers
-            .choose(solver.name.as_deref(), &library)?
-            .equip(&topology, &library, None, &design, call.seed())?
-            .into())
+        let topology = maker.generate(&options, call.seed())?;
+        Ok(designer.equip(&topology, &library, None, &design, call.seed())?.into())
     }
 
     /// Solves a water network, and gives a table of `quantity` in the file's units: `"head"`,

@@ -39,8 +39,9 @@ pub struct Kernel {
 pub struct Batch {
     kernel: Arc<Kernel>,
     rows: usize,
-    parameters: Vec<Vec<f64>>,
-    prepared: Vec<Vec<f64>>,
+    /// Copies share these until they change one, as each run of an experiment starts from a copy.
+    parameters: Arc<[Vec<f64>]>,
+    prepared: Arc<[Vec<f64>]>,
     scratch: [Vec<f64>; 2],
 }
 
@@ -135,7 +136,7 @@ impl Kernel {
             kernel: self.clone(),
             rows,
             parameters: (0..self.parameters).map(column).collect(),
-            prepared: vec![vec![0.0; rows]; self.prepare.results.len()],
+            prepared: vec![vec![0.0; rows]; self.prepare.results.len()].into(),
             scratch: [&self.prepare, &self.evaluate].map(|stage| stage.scratch(rows.min(BLOCK))),
         };
         batch.prepare(0..rows);
@@ -152,7 +153,7 @@ impl Batch {
     /// Changes a parameter in a row.
     pub fn set(&mut self, row: usize, parameter: usize, value: f64) {
         if self.get(row, parameter) != value {
-            self.parameters[parameter][row] = value;
+            Arc::make_mut(&mut self.parameters)[parameter][row] = value;
             self.prepare(row..row + 1);
         }
     }
@@ -164,7 +165,8 @@ impl Batch {
     }
 
     fn prepare(&mut self, rows: Range<usize>) {
-        let mut prepared: Vec<_> = self.prepared.iter_mut().map(Vec::as_mut_slice).collect();
+        let mut prepared: Vec<_> =
+            Arc::make_mut(&mut self.prepared).iter_mut().map(Vec::as_mut_slice).collect();
         let (stage, scratch) = (&self.kernel.prepare, &mut self.scratch[0]);
         run(stage, rows, &self.parameters, &[], scratch, &mut prepared);
     }

@@ -16,8 +16,8 @@ use rand_distr::StandardNormal;
 use super::model::{Ask, Levels};
 use super::system::System;
 
-/// The tolerance of each step of a time series, both relative and absolute.
-const TOLERANCE: f64 = 1e-9;
+/// The tolerance of each step, both relative and absolute.
+pub(super) const TOLERANCE: f64 = 1e-6;
 
 /// The most steps of one stretch of time.
 const MOST_STEPS: usize = 2_000_000;
@@ -36,36 +36,58 @@ impl FirstOrderSystem for Equations<'_, '_> {
     }
 }
 
+/// One step of the method.
+pub(super) struct Step<'a> {
+    pub end: f64,
+    pub length: f64,
+    /// The states at its ends, as from [`System::gather`].
+    pub from: &'a [f64],
+    pub to: &'a [f64],
+    between: &'a StepInterpolant<'a>,
+}
+
 /// Keeps the last state, and shows each step to a function that says whether to go on.
 struct Watcher<F>(Vec<f64>, F);
 
-impl<F: FnMut(f64, &[f64], &[f64]) -> bool> SolOut for Watcher<F> {
+impl<F: FnMut(Step<'_>) -> bool> SolOut for Watcher<F> {
     fn solout(
         &mut self,
-        before: f64,
-        now: &mut f64,
-        state: &mut [f64],
-        _: Option<&StepInterpolant<'_>>,
+        start: f64,
+        &mut end: &mut f64,
+        to: &mut [f64],
+        between: Option<&StepInterpolant<'_>>,
     ) -> ControlFlag {
-        let goes_on = *now == before || self.1(*now - before, &self.0, state);
-        self.0.copy_from_slice(state);
+        let step = |between| Step { end, length: end - start, from: &self.0, to, between };
+        let goes_on = between.map(step).is_none_or(&mut self.1);
+        self.0.copy_from_slice(to);
         if goes_on { ControlFlag::Continue } else { ControlFlag::Interrupt }
     }
 }
 
 impl System<'_> {
-    /// Solves its genes' equations for `duration`, while all other genes keep their levels.
-    pub fn integrate(&mut self, levels: &mut Levels, duration: f64) -> Result<()> {
-        self.follow(levels, [duration, duration, TOLERANCE], |_, _, _| true)
+    /// Solves its genes' equations up to the last of some rising times, and gives the levels at each.
+    pub fn trace(&mut self, levels: &mut Levels, times: &[f64]) -> Result<Vec<Levels>> {
+        let (duration, mut states) = (times.last().copied().unwrap_or(0.0), Vec::new());
+        self.follow(levels, [duration; 2], |step| {
+            for &time in times[states.len()..].iter().take_while(|&&time| time < step.end) {
+                let mut state = step.to.to_vec();
+                step.between.interpolate(time, &mut state);
+                states.push(state);
+            }
+            true
+        })?;
+        let mut traced = vec![levels.clone(); times.len()];
+        states.iter().zip(&mut traced).try_for_each(|(state, levels)| self.store(state, levels))?;
+        Ok(traced)
     }
 
-    /// The same by Dormand and Prince's method, with a longest step and a tolerance. `watch` gets the
-    /// length of each step and the states at its ends, and can end the run.
-    pub fn follow(
+    /// Solves them by Dormand and Prince's method, while all other genes keep their levels. `watch`
+    /// gets each step, and can end the run.
+    pub(super) fn follow(
         &mut self,
         levels: &mut Levels,
-        [duration, longest_step, tolerance]: [f64; 3],
-        watch: impl FnMut(f64, &[f64], &[f64]) -> bool,
+        [duration, longest_step]: [f64; 2],
+        watch: impl FnMut(Step<'_>) -> bool,
     ) -> Result<()> {
         if duration <= 0.0 || self.genes().is_empty() {
             return Ok(());
@@ -76,7 +98,6 @@ impl System<'_> {
             max_step: Some(longest_step),
             max_steps: MOST_STEPS,
             stiff_test: usize::MAX,
-            dense_output: false,
             ..DOPRI5::default()
         };
         let equations = Equations(RefCell::new((self, &mut levels[1])));
@@ -85,8 +106,8 @@ impl System<'_> {
             0.0,
             &start,
             duration,
-            tolerance.into(),
-            tolerance.into(),
+            TOLERANCE.into(),
+            TOLERANCE.into(),
             Some(&mut watcher),
         );
         let status =

@@ -11,7 +11,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use cosym_core::solver::{Change, Experiment, Outcome, Run, Site};
 use cosym_core::{
-    Library, Options, Parameter, Plant, Plugin, PluginInfo, Seed, Solver, Topology, suggest, tasks,
+    Library, Options, Parameter, Plant, Plugin, PluginInfo, Rng, Seed, Solver, Topology, suggest,
+    tasks,
 };
 use itertools::Itertools;
 
@@ -123,42 +124,54 @@ impl Simulation<'_> {
     }
 
     fn run(&self, Run { changes, seed }: &Run) -> Result<Outcome> {
-        let mut rng = seed.filter(|_| self.noise > 0.0).map(Seed::rng);
+        let rng = seed.filter(|_| self.noise > 0.0).map(Seed::rng);
         if self.times.is_empty() {
-            let Settled { mut levels, restless } =
-                self.settler.settle(&self.wild_type, changes, false)?;
-            if let Some(rng) = &mut rng {
-                let mut system = self.whole.changed(changes);
-                let duration = NOISY_LIFETIMES * self.settler.lifetimes[1];
-                system.diffuse(&mut levels, duration, self.noise_step(), self.noise, rng)?;
-            }
-            return Ok(Outcome {
-                values: self.measure(&levels).collect(),
-                restless,
-                ..Outcome::default()
-            });
+            self.steady_state(changes, rng)
+        } else {
+            self.series(changes, rng)
         }
-        let (mut system, mut levels, mut values) =
-            (self.whole.clone(), self.wild_type.clone(), Vec::new());
-        let last = self.times[self.times.len() - 1];
-        let stops =
-            self.times.iter().copied().merge(changes.iter().map(|change| change.from)).dedup();
-        let (mut now, mut changes, mut times) =
-            (0.0, changes.iter().peekable(), self.times.iter().peekable());
-        for stop in stops.take_while(|&stop| stop <= last) {
-            match &mut rng {
+    }
+
+    fn steady_state(&self, changes: &[Change], rng: Option<Rng>) -> Result<Outcome> {
+        let Settled { mut levels, restless } =
+            self.settler.settle(&self.wild_type, changes, false)?;
+        if let Some(mut rng) = rng {
+            let duration = NOISY_LIFETIMES * self.settler.lifetimes[1];
+            let mut system = self.whole.changed(changes);
+            system.diffuse(&mut levels, duration, self.noise_step(), self.noise, &mut rng)?;
+        }
+        Ok(Outcome { values: self.measure(&levels).collect(), restless, ..Outcome::default() })
+    }
+
+    /// Goes from one change to the next, and measures on the way.
+    fn series(&self, changes: &[Change], mut rng: Option<Rng>) -> Result<Outcome> {
+        let (mut system, mut levels) = (self.whole.clone(), self.wild_type.clone());
+        let (mut changes, mut times) = (changes.iter().peekable(), self.times);
+        let (mut now, mut values) = (0.0, Vec::new());
+        while let Some(&last) = times.last() {
+            changes.peeking_take_while(|change| change.from <= now).for_each(|c| system.apply(c));
+            let stop = changes.peek().map_or(last, |change| change.from.min(last));
+            let due;
+            (due, times) = times.split_at(times.partition_point(|&time| time <= stop));
+            let ahead = due.iter().chain([&stop]).map(|time| time - now).collect_vec();
+            let passed = match &mut rng {
+                None => system.trace(&mut levels, &ahead)?,
                 Some(rng) => {
-                    system.diffuse(&mut levels, stop - now, self.noise_step(), self.noise, rng)?
+                    let advance = |(from, to): (&f64, &f64)| {
+                        let moved = system.diffuse(
+                            &mut levels,
+                            to - from,
+                            self.noise_step(),
+                            self.noise,
+                            rng,
+                        );
+                        moved.map(|()| levels.clone())
+                    };
+                    [0.0].iter().chain(&ahead).tuple_windows().map(advance).try_collect()?
                 }
-                None => system.integrate(&mut levels, stop - now)?,
-            }
+            };
+            values.extend(passed[..due.len()].iter().flat_map(|levels| self.measure(levels)));
             now = stop;
-            changes
-                .peeking_take_while(|change: &&Change| change.from <= now)
-                .for_each(|change| system.apply(change));
-            if times.next_if_eq(&&now).is_some() {
-                values.extend(self.measure(&levels));
-            }
         }
         Ok(Outcome { values, ..Outcome::default() })
     }

@@ -8,14 +8,12 @@ use anyhow::{Result, ensure};
 use cosym_core::solver::Change;
 use itertools::{Itertools, izip};
 
+use super::evolve::{Step, TOLERANCE};
 use super::model::{Ask, Levels, Model};
 use super::system::System;
 
 /// At rest, no level would move by more than this within the longest lifetime.
 const REST: f64 = 1e-7;
-
-/// The tolerance of each step on the way.
-const TOLERANCE: f64 = 1e-6;
 
 /// Motion is watched for spells of this many of the longest lifetimes. It counts as lasting once a
 /// spell fails to calm it by a tenth, or after the last spell.
@@ -112,13 +110,17 @@ impl<'a> Settler<'a> {
         let (mut longest_step, mut before) = (1.5 * shortest, f64::INFINITY);
         for _ in 0..MOST_SPELLS {
             let (mut speed, mut fastest) = (0.0, 0.0_f64);
-            core.follow(levels, [SPELL * longest, longest_step, TOLERANCE], |step, from, to| {
-                speed = from.iter().zip(to).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
-                    * longest
-                    / step;
-                fastest = fastest.max(speed);
-                speed > REST || step < 0.1 * longest_step
-            })?;
+            core.follow(
+                levels,
+                [SPELL * longest, longest_step],
+                |Step { length, from, to, .. }| {
+                    speed = from.iter().zip(to).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+                        * longest
+                        / length;
+                    fastest = fastest.max(speed);
+                    speed > REST || length < 0.1 * longest_step
+                },
+            )?;
             if speed <= REST {
                 return Ok(true);
             } else if fastest < 1000.0 * TOLERANCE * longest / shortest && fastest > 0.9 * before {
@@ -136,13 +138,13 @@ impl<'a> Settler<'a> {
         let model = self.core.model;
         let mut whole = System::new(model, 0..model.plant.nodes.len() as u32).changed(changes);
         let duration = SPELL * self.lifetimes[1] / 2.0;
-        whole.follow(&mut levels, [duration, duration, TOLERANCE], |_, _, _| true)?;
+        whole.follow(&mut levels, [duration; 2], |_| true)?;
         let mut means = vec![0.0; 2 * whole.genes().len()];
         let mut travel = means.clone();
-        whole.follow(&mut levels, [duration, duration, TOLERANCE], |step, from, to| {
+        whole.follow(&mut levels, [duration; 2], |Step { length, from, to, .. }| {
             for (mean, travel, a, b) in izip!(&mut means, &mut travel, from, to) {
                 (*mean, *travel) =
-                    (*mean + a.midpoint(*b) * step / duration, *travel + (a - b).abs());
+                    (*mean + a.midpoint(*b) * length / duration, *travel + (a - b).abs());
             }
             true
         })?;

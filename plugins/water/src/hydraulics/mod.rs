@@ -3,6 +3,7 @@
 //! Every head loss comes from the library's laws. What a solver must know beyond them (when a valve
 //! opens, a pump stalls or a tank is full) goes by the parts' roles, and follows EPANET 2.2.
 
+mod clock;
 mod elimination;
 mod network;
 mod newton;
@@ -55,8 +56,13 @@ impl Solver for Hydraulic {
         let network = Network::new(plant, options)?;
         let simulation = Simulation::new(&network, experiment)?;
         let start = simulation.start().map_err(|trouble| anyhow!(trouble.describe(&network, 0)))?;
-        let runs = &experiment.runs;
-        tasks::map("hydraulic runs", runs.len(), |run| Ok(simulation.run(&start, &runs[run])))
+        match &experiment.runs[..] {
+            // To hand a lone run to another thread can take longer than to solve it.
+            [run] => Ok(vec![simulation.run(start, run)]),
+            runs => tasks::map("hydraulic runs", runs.len(), |run| {
+                Ok(simulation.run(start.clone(), &runs[run]))
+            }),
+        }
     }
 
     fn equip(

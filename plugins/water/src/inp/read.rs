@@ -173,7 +173,7 @@ impl Reader<'_> {
                 .map_err(|error| row.error(0, format!("{error:#}")))?;
         if is_node { &mut self.plant.nodes } else { &mut self.plant.edges }.push(instance);
         if !row.comment.is_empty() {
-            self.extras.comments.push((site, row.comment.to_owned()));
+            self.extras.remarks.comments.push((site, row.comment.to_owned()));
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use cosym_core::Plant;
 use cosym_core::solver::Site;
 use foldhash::HashMap;
 
-use crate::extras::Extras;
+use crate::extras::{Extras, Remarks};
 
 /// The most bytes that EPANET allows in an id.
 const LONGEST_ID: usize = 31;
@@ -41,7 +41,7 @@ struct Writer<'a> {
 }
 
 pub(super) fn write(plant: &Plant, out: &mut dyn Write) -> Result<()> {
-    let extras = &Extras::of(plant)?;
+    let extras = &Extras { remarks: Remarks::of(plant)?, ..Extras::of(plant)? };
     for name in plant.sites().map(|site| plant.name(site)) {
         let is_legal = stfu8::decode_u8(&name).is_ok_and(|bytes| {
             bytes.len() <= LONGEST_ID
@@ -53,7 +53,7 @@ pub(super) fn write(plant: &Plant, out: &mut dyn Write) -> Result<()> {
             "EPANET cannot take the id `{name}`: at most {LONGEST_ID} bytes, without ; \" or \\"
         );
     }
-    let comments = extras.comments.iter().map(|(site, text)| (*site, &**text)).collect();
+    let comments = extras.remarks.comments.iter().map(|(site, text)| (*site, &**text)).collect();
     let mut writer = Writer { plant, extras, comments, out: String::new(), written: Vec::new() };
     writer.section("TITLE", "", [""; 0])?;
     writer.nodes()?;
@@ -61,7 +61,7 @@ pub(super) fn write(plant: &Plant, out: &mut dyn Write) -> Result<()> {
     writer.operation()?;
     writer.options()?;
     writer.coordinates()?;
-    for name in extras.kept.keys() {
+    for name in extras.remarks.kept.keys() {
         if !writer.written.contains(&&**name) {
             writer.section(name, "", [""; 0])?;
         }
@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
             writeln!(self.out, ";{}", titles.replace(' ', "\t"))?;
         }
         rows.into_iter().try_for_each(|row| writeln!(self.out, "{row}"))?;
-        Ok(writeln!(self.out, "{}", self.extras.kept.get(name).map_or("", String::as_str))?)
+        Ok(writeln!(self.out, "{}", self.extras.remarks.kept.get(name).map_or("", String::as_str))?)
     }
 
     fn id(&self, site: Site) -> String {
