@@ -5,7 +5,7 @@ use rustworkx_core::connectivity::bridges;
 use rustworkx_core::planar::is_planar;
 use serde_json::Value;
 
-use super::elimination::min_fill;
+use super::elimination::min_fill_width;
 use super::table::metric;
 use super::{Metric, SimpleGraph, Subject};
 use crate::Topology;
@@ -31,9 +31,8 @@ fn treewidth(topology: &Topology) -> Option<usize> {
     let mut ranks = vec![0; topology.nodes];
     (0..).zip(by_name).for_each(|(rank, node)| ranks[node as usize] = rank);
     let edges = topology.edges.iter().map(|edge| edge.map(|node| ranks[node as usize]));
-    let mut width = 0;
-    let graph = SimpleGraph::new(topology.nodes, edges);
-    min_fill(&graph, |_, neighbours| width = width.max(neighbours.len())).then_some(width)
+    let edges = edges.filter(|[a, b]| a != b);
+    min_fill_width(topology.nodes, |graph| edges.for_each(|edge| graph.add_clique(&edge)))
 }
 
 pub(super) const NETWORK: &[Metric] = &[

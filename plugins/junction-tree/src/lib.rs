@@ -3,10 +3,31 @@
 //! A query goes through four steps: `reduce` takes out what the evidence settles, `order` searches
 //! for an elimination order, `tree` turns that into cliques, and `propagate` passes messages between
 //! them. A clique's table is never stored: `sweep` makes it a block at a time.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use cosym_core::bayes::{Query, Variable};
+//! use cosym_core::{BayesNet, Names, Options, Registry, Seed};
+//!
+//! // It rains on one day in five. The lawn is then wet, and otherwise on one day in four.
+//! let states = Arc::new(Names::from_iter(["no", "yes"]));
+//! let rain = Variable { states: states.clone(), parents: vec![], table: [0.8, 0.2].into() };
+//! let wet = Variable { states, parents: vec![0], table: [0.75, 0.25, 0.0, 1.0].into() };
+//! let network = BayesNet::new("lawn", Names::from_iter(["rain", "wet"]), vec![rain, wet])?;
+//!
+//! let mut registry = Registry::default();
+//! cosym_junction_tree::register(&mut registry)?;
+//! let queries = [Query::all_marginals(&network, vec![[1, 1]])];
+//! let (_, answers) = registry.backends.infer(None, &network, &queries, &Options::default(), Seed(1))?;
+//! assert!((answers[0].marginals[0].probabilities[1] - 0.5).abs() < 1e-12);
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod kernel;
 mod order;
 mod propagate;
+mod readings;
 mod reduce;
 mod semiring;
 mod sweep;
@@ -28,6 +49,9 @@ use tree::Tree;
 
 /// Queries whose tables have at most this many entries run side by side, and others in turn.
 const SMALL_QUERY: f64 = 4e6;
+
+/// With so few variables, taking children before parents is tried before any search.
+const FEW_VARIABLES: usize = 10;
 
 const GIB: f64 = (1_u64 << 30) as f64;
 
@@ -67,11 +91,14 @@ impl InferenceBackend for JunctionTree {
         seed: Seed,
     ) -> Result<Vec<Answer>> {
         let search = search(options, seed)?;
-        let mut session = Session { network, search, shared_order: None };
+        let mut compiler = Compiler { network, search, shared_order: None };
         if let [query] = queries {
-            return Ok(vec![session.compile(0, query)?.answer()?]);
+            if network.order().len() <= FEW_VARIABLES && search.effort == Effort::Auto {
+                compiler.shared_order = Some(network.order().iter().rev().copied().collect());
+            }
+            return Ok(vec![compiler.compile(0, query)?.answer()?]);
         }
-        session.shared_order =
+        compiler.shared_order =
             search.run(&Graph::common_to(network, queries), None).ok().map(|e| e.order);
         let progress = Progress::start("queries", queries.len());
         let mut answers = Vec::with_capacity(queries.len());
@@ -80,7 +107,7 @@ impl InferenceBackend for JunctionTree {
         while answers.len() < queries.len() {
             let rest = &numbered[answers.len()..];
             let batch = &rest[..rest.len().min(answers.len().clamp(1, 256))];
-            answers.extend(session.answer_all(batch, &progress)?);
+            answers.extend(compiler.answer_all(batch, &progress)?);
         }
         Ok(answers)
     }
@@ -104,7 +131,8 @@ fn search(options: &Options, seed: Seed) -> Result<Search> {
     Ok(Search { effort, most_entries, seed })
 }
 
-struct Session<'a> {
+/// Makes the trees of one network's queries.
+struct Compiler<'a> {
     network: &'a BayesNet,
     search: Search,
     /// An order that serves every query. One whose tables are large may still look for a better.
@@ -120,7 +148,7 @@ struct Compiled<'a> {
     tree: Tree,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Compiler<'a> {
     fn compile(&self, number: usize, query: &'a Query) -> Result<Compiled<'a>> {
         let network = self.network;
         let reduced = Reduced::new(network, query).ok_or(Refusal::Impossible { query: number })?;
@@ -175,7 +203,10 @@ impl Compiled<'_> {
     fn answer(&self) -> Result<Answer> {
         if self.tree.is_large() {
             // From inside the pool, handing work to its threads needs no waking and waiting.
-            rayon::scope(|_| self.propagate())
+            rayon::scope(|_| {
+                touch_memory(self.tree.message_entries as usize * 3 / 2);
+                self.propagate()
+            })
         } else {
             self.propagate()
         }
@@ -206,5 +237,16 @@ impl Compiled<'_> {
             mpe: query.mpe.then(explain),
             details: tree.size.details(),
         })
+    }
+}
+
+/// Has all threads bring in fresh memory for so many entries, which the allocator then reuses. Left
+/// to the messages, the system clears one huge page at a time while every thread waits for it.
+fn touch_memory(entries: usize) {
+    const PAGE: usize = 4096 / size_of::<f64>();
+    if rayon::current_num_threads() > 1 {
+        let mut memory = vec![0.0_f64; entries];
+        memory.par_chunks_mut(PAGE).for_each(|page| page[0] = 1.0);
+        std::hint::black_box(memory);
     }
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use crate::kernel;
+use crate::readings::Readings;
 use crate::reduce::Reduced;
 use crate::semiring::{LogMax, LogSum, Semiring, Sum};
 use crate::sweep::{Scratch, Source, Sweep, TASK, Table, Target, entries};
@@ -87,15 +88,6 @@ struct Message {
 struct Descent {
     messages: SmallVec<[(u32, Vec<f64>); 2]>,
     marginals: SmallVec<[(u32, Values); 2]>,
-}
-
-/// Where each marginal is read: from the smallest separator that has its variable, or else from
-/// the one clique that does.
-struct Readings {
-    at_separator: Lists,
-    at_clique: Lists,
-    /// Whether anything is read at a clique or below it.
-    is_needed: Vec<bool>,
 }
 
 struct Propagation<'a, S> {
@@ -279,10 +271,7 @@ impl<'a, S: Semiring> Propagation<'a, S> {
     /// a child's separator and divided by what that child sent, it is the message to the child.
     fn descend(&self, number: u32, readings: &Readings, scratch: &mut Scratch) -> Descent {
         let (clique, mut descent) = (&self.tree.cliques[number as usize], Descent::default());
-        let is_read = |&child: &u32| {
-            readings.is_needed[child as usize] || !readings.at_separator[child].is_empty()
-        };
-        let children = || clique.children().filter(is_read);
+        let children = || clique.children().filter(|&child| readings.is_read[child as usize]);
         let alone = &readings.at_clique[number];
         let scopes = children().map(|child| self.separator(child)).chain(alone.chunks(1));
         let mut targets: SmallVec<[Target; 4]> = scopes.map(|scope| self.blank(scope)).collect();
@@ -339,37 +328,5 @@ impl Descent {
             scope[0],
             values.iter().map(|&sum| S::probability(S::divide(sum, total))).collect(),
         ));
-    }
-}
-
-impl Readings {
-    fn new(sizes: &[u32], tree: &Tree, targets: &[u32]) -> Readings {
-        // For each variable: the size of the table to read it from, and that table's clique.
-        let mut homes = vec![None; sizes.len()];
-        for (number, clique) in (0..).zip(&tree.cliques) {
-            let separator_size = entries(sizes, clique.separator());
-            for (place, &variable) in clique.variables.iter().enumerate() {
-                let home =
-                    (if place < clique.eliminated { usize::MAX } else { separator_size }, number);
-                let known = homes[variable as usize].get_or_insert(home);
-                *known = home.min(*known);
-            }
-        }
-        let homed = |is_alone: bool| {
-            let homes =
-                targets.iter().filter_map(|&variable| Some((homes[variable as usize]?, variable)));
-            let wanted = homes.filter(move |((size, _), _)| (*size == usize::MAX) == is_alone);
-            Lists::group(
-                tree.cliques.len(),
-                wanted.map(|((_, clique), variable)| [clique, variable]),
-            )
-        };
-        let (at_separator, at_clique) = (homed(false), homed(true));
-        let mut is_needed = Vec::with_capacity(tree.cliques.len());
-        for (number, clique) in (0..).zip(&tree.cliques) {
-            let is_read = |child: u32| is_needed[child as usize] || !at_separator[child].is_empty();
-            is_needed.push(!at_clique[number].is_empty() || clique.children().any(is_read));
-        }
-        Readings { at_separator, at_clique, is_needed }
     }
 }

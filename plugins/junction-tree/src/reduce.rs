@@ -8,11 +8,10 @@ use cosym_core::{BayesNet, Lists};
 use smallvec::SmallVec;
 
 use crate::order::Graph;
+use crate::tree::Scope;
 
 /// Ruling out states is an economy and no duty, so it stops after this many passes.
 const MOST_PASSES: usize = 8;
-
-type Scope = SmallVec<[u32; 8]>;
 
 /// The states that each variable can still take.
 pub struct Domains {

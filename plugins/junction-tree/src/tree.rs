@@ -37,7 +37,8 @@ pub struct Clique {
 pub struct Tree {
     pub cliques: Vec<Clique>,
     pub size: Size,
-    message_entries: f64,
+    /// The entries of the messages in one direction.
+    pub message_entries: f64,
 }
 
 impl Clique {

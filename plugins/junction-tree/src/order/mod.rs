@@ -2,7 +2,6 @@
 
 mod anneal;
 mod elimination;
-mod fill;
 mod greedy;
 
 use cosym_core::bayes::Query;
