@@ -8,9 +8,13 @@
 //! sides of a flip-flop, so they need not be near each other.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use anyhow::Result;
 use cosym_core::system::{Netlist, Node};
 use cosym_core::{Lists, System};
+
+use crate::landmarks::Landmarks;
 
 /// The depths at which two places can part; equal places count as the last.
 pub(crate) const DEPTHS: usize = u32::BITS as usize + 1;
@@ -23,8 +27,8 @@ const MOST_SEARCHED: usize = 128;
 pub(crate) struct Prices {
     /// For a pin, by the depth at which it parts from the rest of its net.
     pub pin: [f32; DEPTHS],
-    /// For a wire, by the depth at which its ends part.
-    pub wire: [f32; DEPTHS],
+    /// For each step by which a wire shortens paths.
+    pub shortcut: f32,
     /// For each unit that a triangle adds to the sum of the nodes' clustering coefficients.
     pub triangle: f32,
     /// For a wire that the circuit had at the start.
@@ -36,6 +40,8 @@ pub(crate) struct Board<'a> {
     pub start: &'a System,
     pub kinds: Vec<Node>,
     pub levels: Vec<u32>,
+    /// The nodes, the lowest level first.
+    pub by_level: Vec<u32>,
     pub prices: Prices,
     /// Each node's pins are `first_pins[node]..first_pins[node + 1]`.
     first_pins: Vec<u32>,
@@ -50,6 +56,8 @@ pub(crate) struct Board<'a> {
     pub places: Vec<u32>,
     /// What one triangle adds to each node's clustering coefficient.
     triangle_shares: Vec<f32>,
+    /// What shortcuts are priced by. It may be a few sweeps old.
+    pub landmarks: Arc<Landmarks>,
 }
 
 fn starts(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
@@ -79,14 +87,19 @@ impl<'a> Board<'a> {
             }
         }
         let degrees = fan_in.iter().zip(nets.iter()).map(|(a, b)| (a.len() + b.len()) as f32);
+        let levels = start.levels();
+        let mut by_level = start.order().to_vec();
+        by_level.sort_by_key(|&node| levels[node as usize]);
         Board {
             start,
             kinds: start.nodes.clone(),
-            levels: start.levels(),
-            prices: Prices { pin: [0.0; DEPTHS], wire: [0.0; DEPTHS], triangle: 0.0, kept: 0.0 },
+            levels,
+            by_level,
+            prices: Prices { pin: [0.0; DEPTHS], shortcut: 0.0, triangle: 0.0, kept: 0.0 },
             first_pins: starts(fan_in.iter().map(<[u32]>::len)),
             first_slots: starts(nets.iter().map(|pins| pins.len() + 1)),
             triangle_shares: degrees.map(|d| 2.0 / (d * (d - 1.0)).max(2.0)).collect(),
+            landmarks: Arc::default(),
             owners,
             sources,
             slots,
@@ -94,6 +107,13 @@ impl<'a> Board<'a> {
             slot_places,
             places,
         }
+    }
+
+    /// The distances from the landmarks that `offset` picks; see [`Landmarks::new`].
+    pub fn survey(&self, offset: f64) -> Landmarks {
+        let pins = self.by_level.iter().flat_map(|&node| self.pins(node));
+        let wires: Vec<_> = pins.map(|pin| [self.owners[pin], self.sources[pin]]).collect();
+        Landmarks::new(self.levels.len(), &wires, offset)
     }
 
     pub fn pins(&self, node: u32) -> Range<usize> {
@@ -143,13 +163,8 @@ impl<'a> Board<'a> {
         let nearer =
             |[old, new]: [u32; 2], &other: &u32| [old.min(other ^ rest[0]), new.min(other ^ place)];
         let [old, new] = rest[1..].iter().fold(before.iter().fold([u32::MAX; 2], nearer), nearer);
-        let change = |prices: &[f32; DEPTHS], old: u32, new: u32| {
-            prices[new.leading_zeros() as usize] - prices[old.leading_zeros() as usize]
-        };
-        let stretch = |&end: &u32| change(&self.prices.wire, end ^ rest[0], end ^ place);
-        let ends =
-            if slot == net.start { &rest[1..] } else { &self.slot_places[net.start..=net.start] };
-        change(&self.prices.pin, old, new) + ends.iter().map(stretch).sum::<f32>()
+        let price = |parting: u32| self.prices.pin[parting.leading_zeros() as usize];
+        price(new) - price(old)
     }
 
     /// How the price changes if `node` goes to `place`.
@@ -219,7 +234,12 @@ impl<'a> Board<'a> {
         let price = self.shift_price(a, self.slots[p] as usize, self.pin_place(q))
             + self.shift_price(b, self.slots[q] as usize, self.pin_place(p))
             + self.prices.kept * (old(a, y) + old(b, x) - old(a, x) - old(b, y));
-        let triangle = self.prices.triangle;
+        let Prices { triangle, shortcut, .. } = self.prices;
+        if price > budget + 2.0 * (triangle.abs() + shortcut.abs()) {
+            return false;
+        }
+        let saved = |source: u32, node: u32| self.landmarks.shortcut(source, node);
+        let price = price + shortcut * (saved(a, y) + saved(b, x) - saved(a, x) - saved(b, y));
         if triangle == 0.0 || price > budget + 2.0 * triangle.abs() {
             return price < budget;
         }
@@ -240,7 +260,8 @@ impl<'a> Board<'a> {
         (0..self.levels.len() as u32).map(|node| self.inputs(node).iter().copied()).collect()
     }
 
-    pub fn netlist(&self) -> Netlist {
-        Netlist { fan_in: self.fan_in(), nodes: self.kinds.clone(), ..Netlist::clone(self.start) }
+    pub fn system(&self) -> Result<System> {
+        let (fan_in, nodes) = (self.fan_in(), self.kinds.clone());
+        Netlist { fan_in, nodes, ..Netlist::clone(self.start) }.try_into()
     }
 }

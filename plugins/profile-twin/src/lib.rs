@@ -3,10 +3,32 @@
 //! Every node keeps its level, fan-in and fan-out, and the circuit its number of gates of each
 //! kind. The wires are exchanged until few of the old ones are left, while the complexity, the mean
 //! path, the clustering and the share of dead gates are held at the original's.
+//!
+//! ```
+//! use cosym_core::library::{Behaviour, Component};
+//! use cosym_core::{Document, Library, Options, Seed, Topology, TopologyGenerator, metrics, system};
+//! use cosym_profile_twin::ProfileTwin;
+//!
+//! let (name, behaviour) = ("XOR".to_owned(), Behaviour::Fold { step: vec![0, 1, 1, 0], then: vec![0, 1] });
+//! let gate = Component { name, min_inputs: 2, max_inputs: None, behaviour, weight: 1.0, faults: vec![] };
+//! let signal = vec!["0".to_owned(), "1".to_owned()];
+//! let library = Library { signal, healthy: 0.99, components: vec![gate], ..Library::default() };
+//! // Eight inputs, and five rows of eight gates.
+//! let wires = (8..48).flat_map(|gate| [[gate - 8, gate], [gate / 8 * 8 - 8 + (gate + 1) % 8, gate]]);
+//! let original = system::assign("rows", &Topology::new(48, wires.collect()), library.into(), Seed(1))?;
+//!
+//! let options = Options::default();
+//! let profile = ProfileTwin.profile(&Document::from(original.clone()), &options, Seed(1))?.unwrap();
+//! let twin = ProfileTwin.twin(&profile, 1.0, &options, Seed(2))?.system()?;
+//! assert_eq!(twin.levels(), original.levels());
+//! assert!(metrics::shared_wires(&original, &twin).unwrap() < 0.25);
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod anneal;
 mod board;
 mod excerpt;
+mod landmarks;
 mod measures;
 mod placed;
 mod profile;

@@ -1,8 +1,10 @@
 //! The measures of a whole circuit that a twin is steered to.
 
-use cosym_core::System;
+use anyhow::Result;
 use cosym_core::metrics::{SimpleGraph, complexity, dead_gates};
 use serde::{Deserialize, Serialize};
+
+use crate::board::Board;
 
 // How far off each measure may be for a twin to pass for its original.
 const COMPLEXITY_SHARE: f64 = 0.05;
@@ -16,7 +18,7 @@ const DEAD_SHARE: f64 = 0.02;
 pub(crate) struct Measures {
     complexity: Option<f64>,
     mean_path: Option<f64>,
-    clustering: f64,
+    pub clustering: f64,
     pub dead_share: f64,
 }
 
@@ -29,51 +31,63 @@ pub(crate) struct Errors {
     pub dead_share: f64,
 }
 
-fn graph(system: &System) -> SimpleGraph {
-    SimpleGraph::new(system.nodes.len(), system.fan_in.pairs())
+/// Paths start from the same nodes in every twin, so the error of that sample mostly cancels.
+fn mean_path(board: &Board<'_>) -> Option<f64> {
+    board.survey(0.5).mean_path()
 }
 
-/// Paths start from the same sample of nodes in every twin, so its error mostly cancels.
-fn mean_path(graph: &SimpleGraph) -> Option<f64> {
-    Some(graph.distances_from(0).mean).filter(|mean| mean.is_finite())
+fn clustering(board: &Board<'_>) -> f64 {
+    let wires = board.owners.iter().zip(&board.sources).map(|(&node, &source)| [node, source]);
+    SimpleGraph::new(board.levels.len(), wires).clustering()
 }
 
 impl Measures {
-    pub fn of(system: &System) -> Measures {
-        let graph = graph(system);
+    /// Of a board that has not been changed.
+    pub fn of(board: &Board<'_>) -> Measures {
+        let system = board.start;
         Measures {
             complexity: complexity(system),
-            mean_path: mean_path(&graph),
-            clustering: graph.clustering(),
+            mean_path: mean_path(board),
+            clustering: clustering(board),
             dead_share: dead_gates(system) as f64 / system.components().count() as f64,
         }
     }
 
-    /// The errors of a twin with this share of dead gates. Once one is known to exceed `bound`, the
-    /// rest may be left at 0.
-    pub fn errors_of(&self, twin: &System, dead_share: f64, bound: f64) -> Errors {
-        let complexity = self.complexity.map_or(0.0, |wanted| {
-            let found = complexity(twin).unwrap_or(2.0 * wanted);
-            (found - wanted) / (COMPLEXITY_SHARE * wanted).max(COMPLEXITY_FLOOR)
-        });
-        if complexity.abs() > bound {
-            return Errors { complexity, ..Errors::default() };
+    /// The error of a twin with this share of dead gates.
+    pub fn dead_error(&self, dead_share: f64) -> f64 {
+        (dead_share - self.dead_share).max(0.0) / DEAD_SHARE
+    }
+
+    /// The errors of a wiring, whatever its gates are. Once one is known to exceed `bound`, the rest
+    /// may be left at 0.
+    pub fn errors_of(&self, board: &Board<'_>, bound: f64) -> Result<Errors> {
+        let mut errors = Errors::default();
+        if let Some(wanted) = self.complexity {
+            let found = complexity(&board.system()?).unwrap_or(2.0 * wanted);
+            errors.complexity =
+                (found - wanted) / (COMPLEXITY_SHARE * wanted).max(COMPLEXITY_FLOOR);
         }
-        let graph = graph(twin);
-        let paths = self.mean_path.zip(mean_path(&graph));
-        Errors {
-            complexity,
-            mean_path: paths.map_or(0.0, |(wanted, found)| (found / wanted - 1.0) / PATH_SHARE),
-            clustering: (graph.clustering() - self.clustering) / CLUSTERING,
-            dead_share: (dead_share - self.dead_share).max(0.0) / DEAD_SHARE,
+        if errors.total() <= bound {
+            let paths = self.mean_path.zip(mean_path(board));
+            errors.mean_path =
+                paths.map_or(0.0, |(wanted, found)| (found / wanted - 1.0) / PATH_SHARE);
+            errors.clustering = (clustering(board) - self.clustering) / CLUSTERING;
         }
+        Ok(errors)
     }
 }
 
 impl Errors {
+    fn sizes(&self) -> [f64; 4] {
+        [self.complexity, self.mean_path, self.clustering, self.dead_share].map(f64::abs)
+    }
+
+    pub fn largest(&self) -> f64 {
+        self.sizes().into_iter().fold(0.0, f64::max)
+    }
+
     /// A little more than the largest.
     pub fn total(&self) -> f64 {
-        let errors = [self.complexity, self.mean_path, self.clustering, self.dead_share];
-        errors.iter().map(|error| error.powi(4)).sum::<f64>().sqrt().sqrt()
+        self.sizes().iter().map(|error| error.powi(4)).sum::<f64>().sqrt().sqrt()
     }
 }

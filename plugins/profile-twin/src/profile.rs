@@ -40,18 +40,17 @@ pub(crate) struct Profile {
 impl Profile {
     pub fn of(original: &System, seed: Seed) -> Result<Profile> {
         ensure!(original.components().next().is_some(), "`{}` has no gates", original.name);
-        let (start, (measures, exponent)) = rayon::join(
-            || Placed::of(original),
-            || (Measures::of(original), rent_exponent(original)),
-        );
+        let (start, exponent) = rayon::join(|| Placed::of(original), || rent_exponent(original));
         let start = start?;
-        let mut scramble = Scramble::new(start.board(), Controls::default(), &measures, seed.rng());
+        let measures = Measures::of(&start.board());
+        let mut scramble =
+            Scramble::new(start.board(), Controls::first(&measures), &measures, seed.rng());
         scramble.melt(KEPT_BY_TEMPLATE)?;
         scramble.revive();
         Ok(Profile {
             rent_exponent: if exponent.is_nan() { 0.6 } else { exponent.clamp(0.3, 0.9) },
             controls: scramble.controls,
-            template: Placed { system: scramble.system()?, places: scramble.board.places },
+            template: Placed { system: scramble.board.system()?, places: scramble.board.places },
             private: Some(start),
             measures,
         })
@@ -70,7 +69,12 @@ impl Profile {
     pub fn twin(&self, seed: Seed) -> Result<System> {
         let (mut scramble, kept) = match &self.private {
             Some(start) => (
-                Scramble::new(start.board(), Controls::default(), &self.measures, seed.rng()),
+                Scramble::new(
+                    start.board(),
+                    Controls::first(&self.measures),
+                    &self.measures,
+                    seed.rng(),
+                ),
                 KEPT,
             ),
             None => (self.drift(&self.template, seed), 1.0),
@@ -82,7 +86,7 @@ impl Profile {
                 "this circuit has few other wirings, so its twins keep most of its wires",
             );
         }
-        scramble.system()
+        scramble.board.system()
     }
 
     /// A twin of another size: variations of the template, side by side, and a part of one more.

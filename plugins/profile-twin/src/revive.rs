@@ -14,6 +14,9 @@ use crate::board::Board;
 
 const PASSES: usize = 40;
 
+/// So many passes exchange only kinds, which leaves the other measures as they are.
+const PASSES_OF_KINDS: usize = 2;
+
 /// How many exchanges are tried for one dead gate in a pass.
 const TRIES: usize = 16;
 
@@ -49,43 +52,63 @@ struct Search<'a, 'b> {
 /// Makes exchanges until at most the share `allowed` of the gates is dead, or no more can be done.
 /// Gives the share that is.
 pub(crate) fn revive(board: &mut Board<'_>, allowed: f64, rng: &mut Rng) -> f64 {
-    let mut gates: Vec<u32> = board.start.components().collect();
-    gates.sort_by_key(|&gate| board.levels[gate as usize]);
+    let is_gate = |&node: &u32| matches!(board.kinds[node as usize], Node::Component(_));
+    let gates: Vec<u32> = board.by_level.iter().copied().filter(is_gate).collect();
     let mut peers = BTreeMap::<_, Vec<_>>::new();
     gates.iter().for_each(|&gate| peers.entry(board.pins(gate).len()).or_default().push(gate));
     let values = board.start.library.signal.len();
     // The same vectors every time, so that a second call leaves alone what has not changed.
     let mut vectors = Seed(1).rng();
     let waves = board.levels.iter().map(|_| Wave::random(values, &mut vectors)).collect();
-    let atlas = Atlas::new(board);
     let (undo, queue) = Default::default();
     let mut search = Search { board, peers, waves, dead: 0, undo, queue, work: 0, rng };
     gates.iter().for_each(|&gate| search.waves[gate as usize] = search.wave(gate));
     search.dead = gates.iter().filter(|&&gate| search.is_dead(gate)).count();
     let share = |dead: usize| dead as f64 / gates.len().max(1) as f64;
-    for &gate in std::iter::repeat_n(&gates, PASSES).flatten() {
-        if share(search.dead) <= allowed || search.work > WORK[0] + WORK[1] * gates.len() {
-            break;
+    let is_done = |search: &Search| {
+        share(search.dead) <= allowed || search.work > WORK[0] + WORK[1] * gates.len()
+    };
+    let mut atlas = None;
+    for pass in 0..PASSES {
+        if pass == PASSES_OF_KINDS && !is_done(&search) {
+            atlas = Some(Atlas::new(search.board));
         }
-        for _ in 0..TRIES {
-            if search.is_cause(gate)
-                && let Some(exchange) = search.propose(gate, &atlas)
-            {
-                search.attempt(exchange, gate);
+        for &gate in &gates {
+            if is_done(&search) {
+                return share(search.dead);
             }
+            search.treat(gate, atlas.as_ref());
         }
     }
     share(search.dead)
 }
 
+/// Quicker than counting its activity.
+fn is_steady(wave: &Wave) -> bool {
+    match wave {
+        Wave::Bits(bits) => *bits == [0; _] || *bits == [u64::MAX; _],
+        Wave::Values(_) => wave.activity() == 0,
+    }
+}
+
 impl Search<'_, '_> {
     fn is_dead(&self, node: u32) -> bool {
-        self.waves[node as usize].activity() == 0
+        is_steady(&self.waves[node as usize])
     }
 
     /// Whether a gate is dead although something that feeds it is not.
     fn is_cause(&self, gate: u32) -> bool {
         self.is_dead(gate) && self.board.inputs(gate).iter().any(|&input| !self.is_dead(input))
+    }
+
+    fn treat(&mut self, gate: u32, atlas: Option<&Atlas>) {
+        for _ in 0..TRIES {
+            if !self.is_cause(gate) {
+                return;
+            } else if let Some(exchange) = self.propose(gate, atlas) {
+                self.attempt(exchange, gate);
+            }
+        }
     }
 
     fn wave(&mut self, node: u32) -> Wave {
@@ -116,7 +139,7 @@ impl Search<'_, '_> {
             }
             let wave = self.wave(gate);
             if wave != self.waves[gate as usize] {
-                self.dead += usize::from(wave.activity() == 0);
+                self.dead += usize::from(is_steady(&wave));
                 self.dead -= usize::from(self.is_dead(gate));
                 self.undo.push((gate, std::mem::replace(&mut self.waves[gate as usize], wave)));
                 for index in 0..self.board.driven(gate).len() {
@@ -126,14 +149,16 @@ impl Search<'_, '_> {
         }
     }
 
-    /// An exchange at the dead gate, or at one a few wires before it.
-    fn propose(&mut self, mut gate: u32, atlas: &Atlas) -> Option<Exchange> {
+    /// An exchange at the dead gate, or at one a few wires before it. Wires need the `atlas`.
+    fn propose(&mut self, mut gate: u32, atlas: Option<&Atlas>) -> Option<Exchange> {
         let (board, rng) = (&*self.board, &mut *self.rng);
         while rng.random_bool(0.5) {
             let input = board.inputs(gate).choose(rng).copied();
             gate = input.filter(|&input| board.levels[input as usize] > 0).unwrap_or(gate);
         }
-        if rng.random() {
+        if let Some(atlas) = atlas
+            && rng.random()
+        {
             let pin = rng.random_range(board.pins(gate));
             let others = std::iter::repeat_with(|| atlas.partner(board, pin, rng)).take(TRIES);
             let budget = board.prices.kept + board.prices.pin[0] * STRETCH;

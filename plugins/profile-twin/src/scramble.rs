@@ -6,7 +6,7 @@
 //! Annealing a random wiring does not get there: it freezes with many times the complexity.
 
 use anyhow::Result;
-use cosym_core::{Rng, System};
+use cosym_core::Rng;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -22,11 +22,15 @@ const REPEAT_PRICE: f32 = 1e4;
 /// cheap, as that is where wires can change at little harm.
 const TOLLS: [f64; 2] = [1.0, 11.0];
 
-const MELTS: [usize; 2] = [12, 80];
+/// The fewest rounds of melting, and the most.
+const MELTS: [usize; 2] = [4, 80];
 
-/// Polishing ends at this [`Errors::total`], or when that is below 1 and [`PATIENCE`] runs out.
-const GOOD_ENOUGH: f64 = 0.6;
-const PATIENCE: usize = 40;
+/// The rounds where no price drives the old wires out.
+const DRIFTS: usize = 12;
+
+/// Polishing ends when no error is above the first, or above the second once [`PATIENCE`] runs out.
+const GOOD_ENOUGH: [f64; 2] = [0.6, 0.9];
+const PATIENCE: usize = 10;
 
 /// The most polishes, and the most when multiplied by the number of nodes.
 const POLISHES: [usize; 2] = [600, 3_000_000];
@@ -40,19 +44,19 @@ const KEPT_SLACK: f64 = 0.025;
 pub(crate) struct Controls {
     /// Multiplies the [`TOLLS`], which hold complexity down.
     tightness: f64,
-    /// The price of a wire's length, even where its net has gone already. It keeps paths long.
-    reach: f64,
+    /// The price of shortening paths.
+    shortcut: f64,
     triangle: f64,
     kept: f64,
 }
 
-impl Default for Controls {
-    fn default() -> Controls {
-        Controls { tightness: 1.0, reach: 0.0, triangle: 0.0, kept: 3.0 }
-    }
-}
-
 impl Controls {
+    /// Triangles are easier to keep than to make, so they are prized from the start.
+    pub fn first(wanted: &Measures) -> Controls {
+        let triangle = 1.0 - 40.0 * wanted.clustering;
+        Controls { tightness: 1.0, shortcut: 3.0, triangle, kept: 3.0 }
+    }
+
     /// The same, but with old wires as good as any.
     pub fn drifting(self) -> Controls {
         Controls { kept: 0.0, ..self }
@@ -64,12 +68,11 @@ impl Controls {
             |depth: usize| TOLLS[1] + (TOLLS[0] - TOLLS[1]) * depth as f64 / (depths - 1) as f64;
         let net = |depth: usize| coldness * self.tightness * (depth..depths).map(toll).sum::<f64>();
         let unit = self.tightness.max(0.5);
-        let wire = |depth: usize| unit * self.reach * depths.saturating_sub(depth) as f64;
         Prices {
             pin: std::array::from_fn(
                 |d| if d == DEPTHS - 1 { REPEAT_PRICE } else { net(d) as f32 },
             ),
-            wire: std::array::from_fn(|depth| wire(depth) as f32),
+            shortcut: (unit * self.shortcut) as f32,
             triangle: (unit * self.triangle) as f32,
             kept: (unit * self.kept) as f32,
         }
@@ -79,12 +82,12 @@ impl Controls {
     fn steer(&mut self, errors: &Errors, excess_kept: f64) {
         let [complexity, path, clustering] =
             [errors.complexity, errors.mean_path, errors.clustering].map(|e| e.clamp(-2.0, 2.0));
-        let pull = complexity.max(-3.0 * path - 1.5);
+        let pull = complexity.max(-path - 1.5);
         self.tightness =
             (self.tightness * (1.0 + pull * if pull > 0.0 { 0.15 } else { 0.05 })).clamp(0.15, 3.0);
-        self.reach = (self.reach - 0.2 * path).clamp(-0.5, 10.0);
-        self.triangle = (self.triangle + clustering).clamp(-30.0, 5.0);
-        self.kept = (self.kept * (1.0 + 0.5 * (excess_kept + 0.03).clamp(-0.2, 0.2))).min(100.0);
+        self.shortcut = (self.shortcut - 2.0 * path).clamp(0.0, 40.0);
+        self.triangle = (self.triangle + 2.0 * clustering).clamp(-30.0, 5.0);
+        self.kept = (self.kept * (1.0 + 1.5 * (excess_kept + 0.03).clamp(-0.2, 0.2))).min(100.0);
     }
 }
 
@@ -98,11 +101,14 @@ pub(crate) struct Scramble<'a> {
 impl<'a> Scramble<'a> {
     pub fn new(mut board: Board<'a>, controls: Controls, wanted: &'a Measures, rng: Rng) -> Self {
         board.prices = controls.prices(board.levels.len(), 1.0);
-        Scramble { board, controls, wanted, rng }
+        let mut scramble = Scramble { board, controls, wanted, rng };
+        scramble.survey();
+        scramble
     }
 
-    pub fn system(&self) -> Result<System> {
-        self.board.netlist().try_into()
+    /// With other landmarks each time, or only the paths from those would be kept long.
+    fn survey(&mut self) {
+        self.board.landmarks = self.board.survey(self.rng.random()).into();
     }
 
     /// Sweeps a random region that holds `share` of the nodes.
@@ -121,22 +127,32 @@ impl<'a> Scramble<'a> {
 
     /// Melts until at most the share `kept` of the old wires is left, if that can be done.
     pub fn melt(&mut self, kept: f64) -> Result<()> {
+        let fewest = if self.controls.kept == 0.0 { DRIFTS } else { MELTS[0] };
         for melt in 0..MELTS[1] {
-            let is_drifting = self.controls.kept == 0.0;
-            if melt >= MELTS[0] && (is_drifting || self.board.kept() <= kept) {
+            if melt >= fewest && self.board.kept() <= kept {
                 break;
             }
             self.sweep(1.0, 1.0);
             self.sweep(1.0, 1.0);
-            let errors = self.wanted.errors_of(&self.system()?, 0.0, f64::INFINITY);
+            self.survey();
+            let errors = self.wanted.errors_of(&self.board, f64::INFINITY)?;
             self.controls.steer(&errors, self.board.kept() - kept);
         }
         Ok(())
     }
 
+    /// The errors once dead gates are revived. If their total is above `bound`, some may be left at 0.
     fn revived_errors(&mut self, bound: f64) -> Result<Errors> {
-        let dead_share = self.revive();
-        Ok(self.wanted.errors_of(&self.system()?, dead_share, bound))
+        let errors = self.wanted.errors_of(&self.board, bound)?;
+        if errors.total() > bound {
+            return Ok(errors);
+        }
+        let sources = self.board.sources.clone();
+        let dead_share = self.wanted.dead_error(self.revive());
+        match self.board.sources == sources {
+            true => Ok(Errors { dead_share, ..errors }),
+            false => Ok(Errors { dead_share, ..self.wanted.errors_of(&self.board, bound)? }),
+        }
     }
 
     /// Leaves as many gates alive as the original has, with about the share `kept` of old wires.
@@ -144,20 +160,28 @@ impl<'a> Scramble<'a> {
         let mut errors = self.revived_errors(f64::INFINITY)?;
         let (most_kept, mut failures) = (self.board.kept().max(kept) + KEPT_SLACK, 0);
         for _ in 0..POLISHES[0].min(POLISHES[1] / self.board.levels.len()) {
-            let total = errors.total();
-            if total <= GOOD_ENOUGH || total < 0.9 && failures > PATIENCE {
+            let (total, largest) = (errors.total(), errors.largest());
+            if largest <= GOOD_ENOUGH[0] || largest <= GOOD_ENOUGH[1] && failures > PATIENCE {
                 break;
             }
             let before = self.board.clone();
             let share = 0.5_f64.powi(self.rng.random_range(0..6));
             let lean = 0.3 * errors.complexity.clamp(-2.0, 2.0) + self.rng.random_range(-1.5..0.5);
             self.sweep(share, lean.exp());
-            let after = self.revived_errors(total)?;
-            failures = if after.total() < total - 0.01 { 0 } else { failures + 1 };
-            if after.total() <= total && self.board.kept() <= most_kept {
-                errors = after;
-            } else {
-                self.board = before;
+            let after = (self.board.kept() <= most_kept).then(|| self.revived_errors(total));
+            let after = after.transpose()?.filter(|after| after.total() <= total);
+            failures =
+                if after.is_some_and(|it| it.total() < total - 0.01) { 0 } else { failures + 1 };
+            match after {
+                Some(after) => errors = after,
+                None => self.board = before,
+            }
+            if after.is_some() && share > 0.1 {
+                self.survey();
+            }
+            // Melting may have ended before the prices were loose enough.
+            if errors.complexity < -GOOD_ENOUGH[0] && share >= 0.5 {
+                self.controls.steer(&errors, self.board.kept() - kept);
             }
         }
         Ok(())
