@@ -8,7 +8,7 @@ use cosym_core::bayes::testing::{
 };
 use cosym_core::bayes::{Purpose, Refusal, compose};
 use cosym_core::diagnosis::testing::{all_diagnoses, random_case, rank};
-use cosym_core::diagnosis::{Case, Failure, explains, log10_prior, read_observations};
+use cosym_core::diagnosis::{Case, Failure, explains, inject, log10_prior, read_observations};
 use cosym_core::system::FaultModel;
 use cosym_core::testing::{checker, shared};
 use cosym_core::{Options, Registry, Seed, files};
@@ -171,6 +171,19 @@ fn a_time_limit_gives_the_best_so_far_and_a_lower_bound() {
             "{result}"
         );
     }
+}
+
+#[test]
+fn several_observations_get_a_diagnosis_where_no_proof_is_in_reach() {
+    let Some(path) = shared("data/circuits/iscas85/c1908.bench") else { return };
+    let registry = registry();
+    let system = registry.read(&path).unwrap().system().unwrap();
+    let observations = inject(&system, 5, 30, Seed(1)).unwrap().observations;
+    let cases = [Case { observations, best: 1, probabilities: false, patience: None }];
+    let options = Options::default().with("time_limit", 4);
+    let found = registry.backends.diagnose(Some("maxsat"), &system, &cases, &options, Seed(1));
+    let diagnosis = &found.unwrap()[0].1.diagnoses[0];
+    assert!(cases[0].observations.iter().all(|seen| explains(&system, diagnosis, seen)));
 }
 
 #[test]

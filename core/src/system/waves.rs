@@ -79,7 +79,8 @@ impl Wave {
         }
     }
 
-    fn from_fn(values: usize, mut value: impl FnMut(usize) -> Signal) -> Wave {
+    /// The wave that has `value(vector)` on each vector, on a wire of `values` values.
+    pub fn from_fn(values: usize, mut value: impl FnMut(usize) -> Signal) -> Wave {
         if values > 2 {
             return Wave::Values((0..Wave::VECTORS).map(value).collect());
         }

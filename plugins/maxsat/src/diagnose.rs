@@ -6,20 +6,21 @@
 use std::time::Instant;
 
 use cosym_core::diagnosis::{Case, Diagnosis, Finding, Observation};
-use cosym_core::system::FaultModel;
+use cosym_core::system::{FaultModel, Wave};
 use cosym_core::{Seed, System};
 
 use crate::encode::Encoding;
+use crate::guess::Guesser;
 use crate::modes::Modes;
 use crate::sat::{Limits, Sat, Verdict};
 use crate::search::{Outcome, Search};
-use crate::structure::{Structure, neighbourhood};
+use crate::structure::Structure;
 
 /// About how many literals the solver propagates in a second.
 const PROPAGATIONS_PER_SECOND: f64 = 2e7;
 
-/// Looking in the wrong place can take longer than looking everywhere.
-const PATIENCE_FOR_A_GUESS: f64 = 0.02;
+/// About how many components are simulated in a second.
+const EVALUATIONS_PER_SECOND: f64 = 2e7;
 
 /// Its methods give `None` if nothing explains the observations.
 #[derive(Clone, Copy)]
@@ -27,40 +28,63 @@ pub struct Diagnoser<'a> {
     pub system: &'a System,
     pub deadline: Instant,
     pub seed: Seed,
-    /// For each node, whether it may be blamed; any may, if this is empty.
-    pub blamable: &'a [bool],
 }
 
 impl Diagnoser<'_> {
-    /// Dominators are of no use for several observations under a library's faults. But each such
-    /// diagnosis is also one in the weak model, where they are. So the smallest weak diagnosis
-    /// gives a lower bound, and a place to look first.
     pub fn diagnose(self, case: &Case) -> Option<Finding> {
         if case.observations.len() == 1 {
             return self.at_once(case);
         }
         let modes = Modes::new(self.system, false);
-        if case.best > 1 || self.system.faults == FaultModel::Weak || !modes.are_unlikely() {
+        if self.system.faults == FaultModel::Weak || !modes.are_unlikely() {
             return self.gradually(case, &modes, None);
         }
-        let system = &self.system.clone().with_weak_faults();
-        let weak = Diagnoser { system, ..self }.diagnose(case)?;
-        let Some(smallest) = weak.diagnoses.first() else { return Some(weak) };
-        let fewest = weak.lower_bound.unwrap_or(smallest.len());
-        let nearby = Diagnoser { blamable: &neighbourhood(system, smallest), ..self };
-        let brief = Case { patience: Some(PATIENCE_FOR_A_GUESS), ..case.clone() };
-        let guess = nearby
-            .gradually(&brief, &modes, None)
-            .and_then(|found| found.diagnoses.into_iter().next());
-        if guess.as_ref().is_some_and(|guess| modes.cost(guess) <= modes.least_cost(fewest)) {
-            return Some(Finding {
-                diagnoses: Vec::from_iter(guess),
-                optimal: true,
-                ..Finding::default()
-            });
+        let best = self.between_bounds(&Case { best: 1, ..case.clone() }, &modes)?;
+        if case.best == 1 || !best.optimal {
+            return Some(best);
         }
-        let finding = self.gradually(case, &modes, guess)?;
+        match self.gradually(case, &modes, None)? {
+            late if late.diagnoses.is_empty() && late.lower_bound.is_some() => {
+                Some(Finding { diagnoses: best.diagnoses, ..late })
+            }
+            finding => Some(finding),
+        }
+    }
+
+    /// The same, with half of the time that is left.
+    fn hurried(self) -> Self {
+        let now = Instant::now();
+        Diagnoser { deadline: now + self.deadline.saturating_duration_since(now) / 2, ..self }
+    }
+
+    /// Dominators are of no use for several observations under a library's faults. But each such
+    /// diagnosis is also one in the weak model, where they are. So the smallest weak diagnosis
+    /// gives a lower bound, and a guess that meets it needs no further proof.
+    fn between_bounds(self, case: &Case, modes: &Modes) -> Option<Finding> {
+        let system = &self.system.clone().with_weak_faults();
+        let weak = Diagnoser { system, ..self.hurried() }.diagnose(case)?;
+        let Some(fewest) = weak.lower_bound.or(weak.diagnoses.first().map(Vec::len)) else {
+            return Some(weak);
+        };
+        let guess = self.hurried().guess(case, modes, modes.least_cost(fewest));
+        if guess.as_ref().is_some_and(|guess| modes.cost(guess) <= modes.least_cost(fewest)) {
+            let diagnoses = Vec::from_iter(guess);
+            return Some(Finding { diagnoses, optimal: true, ..Finding::default() });
+        }
+        let finding = self.gradually(case, modes, guess)?;
         Some(Finding { lower_bound: finding.lower_bound.map(|bound| bound.max(fewest)), ..finding })
+    }
+
+    /// A diagnosis by local search, which ends early at one that costs `enough`.
+    fn guess(self, case: &Case, modes: &Modes, enough: u64) -> Option<Diagnosis> {
+        let (simulated, rest) =
+            case.observations.split_at(case.observations.len().min(Wave::VECTORS));
+        let work =
+            case.patience.map_or(u64::MAX, |seconds| (seconds * EVALUATIONS_PER_SECOND) as u64);
+        let guesser = Guesser::new(self.system, modes, simulated, (self.deadline, work), self.seed);
+        guesser
+            .guess(enough)
+            .filter(|guess| rest.iter().all(|seen| self.explains(modes, guess, seen)))
     }
 
     /// Takes in observations as they are needed. `guess` is a diagnosis of them all.
@@ -105,14 +129,13 @@ impl Diagnoser<'_> {
 
     /// Encodes all the observations of `case`.
     fn at_once(self, case: &Case) -> Option<Finding> {
-        let Diagnoser { system, deadline, seed, blamable } = self;
+        let Diagnoser { system, deadline, seed } = self;
         // However easy a case is, it takes some passes over the system.
         let passes = 50 * (system.nodes.len() * case.observations.len() * case.best) as u64;
         let propagations =
             case.patience.map(|seconds| passes + (seconds * PROPAGATIONS_PER_SECOND) as u64);
         let modes = Modes::new(system, case.best == 1 && case.observations.len() == 1);
-        let encoding =
-            Encoding::new(system, &modes, &Structure::new(system, case, &modes, blamable));
+        let encoding = Encoding::new(system, &modes, &Structure::new(system, case, &modes));
         let mut search = Search::new(&encoding, Limits { deadline, propagations }, seed);
         let mut finding = Finding { optimal: true, ..Finding::default() };
         while finding.diagnoses.len() < case.best {

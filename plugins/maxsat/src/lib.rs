@@ -2,13 +2,37 @@
 //!
 //! `modes` says how each component can fail and at what cost, `structure` finds the components that
 //! can be taken to work, `encode` writes the rest as clauses, and `search` finds the cheapest way to
-//! satisfy them.
+//! satisfy them. For several observations, `guess` first looks for a diagnosis by simulation.
+//!
+//! ```
+//! use cosym_core::diagnosis::{Case, Observation};
+//! use cosym_core::library::{Behaviour, Component};
+//! use cosym_core::{Library, Options, Registry, Seed, Topology, system};
+//!
+//! let (name, behaviour) = ("NOT".to_owned(), Behaviour::Function(vec![1, 0]));
+//! let gate = Component { name, min_inputs: 1, max_inputs: Some(1), behaviour, weight: 1.0, faults: vec![] };
+//! let signal = vec!["0".to_owned(), "1".to_owned()];
+//! let library = Library { signal, healthy: 0.99, components: vec![gate], ..Library::default() };
+//! // An input feeds an inverter, which feeds two more.
+//! let fork = Topology::new(4, vec![[0, 1], [1, 2], [1, 3]]);
+//! let system = system::assign("fork", &fork, library.into(), Seed(1))?.with_weak_faults();
+//!
+//! let mut registry = Registry::default();
+//! cosym_maxsat::register(&mut registry)?;
+//! let cases = [Case::from(Observation(vec![(0, 1), (2, 0), (3, 0)]))];
+//! let found = registry.backends.diagnose(None, &system, &cases, &Options::default(), Seed(1))?;
+//! let (_, finding) = &found[0];
+//! assert_eq!(finding.diagnoses[0].iter().map(|failure| failure.node).collect::<Vec<_>>(), [1]);
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod diagnose;
 mod encode;
 mod formula;
+mod guess;
 mod improve;
 mod modes;
+mod rig;
 mod sat;
 mod search;
 mod structure;
@@ -65,8 +89,7 @@ impl InferenceBackend for MaxSat {
         let time_limit = Duration::from_secs_f64(options.get("time_limit")?);
         tasks::map("diagnoses", cases.len(), |number| {
             let deadline = Instant::now() + time_limit;
-            let finding =
-                Diagnoser { system, deadline, seed, blamable: &[] }.diagnose(&cases[number]);
+            let finding = Diagnoser { system, deadline, seed }.diagnose(&cases[number]);
             Ok(finding.ok_or(Refusal::Impossible { query: number })?)
         })
     }

@@ -63,15 +63,13 @@ impl Structure {
         this
     }
 
-    /// Suspects are taken from the nodes that are `blamable`, or from all if that is empty.
-    pub fn new(system: &System, case: &Case, modes: &Modes, blamable: &[bool]) -> Structure {
+    /// Only the components that some best diagnosis may need are suspects.
+    pub fn new(system: &System, case: &Case, modes: &Modes) -> Structure {
         let mut this = Structure::whole(system, case);
         if !modes.are_unlikely() {
             return this;
         }
-        (0..).zip(&mut this.is_suspect).for_each(|(node, is)| {
-            *is = modes.of(node).is_some() && blamable.get(node as usize) != Some(&false)
-        });
+        (0..).zip(&mut this.is_suspect).for_each(|(node, is)| *is = modes.of(node).is_some());
         for round in 0..=MOST_ROUNDS {
             this.moments.iter_mut().for_each(|moment| moment.update(system, &this.is_suspect));
             // Dominated components are in the second-best diagnoses.
@@ -125,24 +123,6 @@ impl Structure {
         }
         has_cleared
     }
-}
-
-/// Marks the components of `diagnosis`, the nodes within a few wires of them, and the nodes that
-/// feed nothing but marked ones.
-pub fn neighbourhood(system: &System, diagnosis: &[Failure]) -> Vec<bool> {
-    const STEPS: usize = 2;
-    let mut is_near = vec![false; system.nodes.len()];
-    diagnosis.iter().for_each(|failure| is_near[failure.node as usize] = true);
-    let wires = system.fan_in.pairs().map(|ends| ends.map(|node| node as usize));
-    for _ in 0..STEPS {
-        let touching = wires.clone().filter(|&[node, input]| is_near[node] || is_near[input]);
-        touching.flatten().collect_vec().into_iter().for_each(|node| is_near[node] = true);
-    }
-    let fan_out = system.fan_in.reversed();
-    for &node in system.order().iter().rev().filter(|&&node| !fan_out[node].is_empty()) {
-        is_near[node as usize] |= fan_out[node].iter().all(|&fed| is_near[fed as usize]);
-    }
-    is_near
 }
 
 /// The first place that dominates both `a` and `b`.
