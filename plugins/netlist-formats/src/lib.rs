@@ -1,4 +1,33 @@
-//! Netlist file formats.
+//! The file formats of netlists, for cosym: `.bench`, BLIF, structural Verilog and AIGER.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use cosym_core::library::{Behaviour, Component};
+//! use cosym_core::{FileFormat, Libraries, Library, Source};
+//! use cosym_netlist_formats::{Bench, Verilog};
+//!
+//! // A reader takes its components from a `Registry`, or from any other `Libraries`.
+//! struct Only(Arc<Library>);
+//! impl Libraries for Only {
+//!     fn library(&self, _: &str) -> anyhow::Result<Arc<Library>> {
+//!         Ok(self.0.clone())
+//!     }
+//!     fn names(&self) -> Vec<String> {
+//!         Vec::new()
+//!     }
+//! }
+//! let (name, behaviour) = ("NOT".to_owned(), Behaviour::Function(vec![1, 0]));
+//! let gate = Component { name, min_inputs: 1, max_inputs: Some(1), behaviour, weight: 1.0, faults: vec![] };
+//! let signal = vec!["0".to_owned(), "1".to_owned()];
+//! let library = Library { signal, healthy: 0.99, components: vec![gate], ..Library::default() };
+//!
+//! let source = Source::new("inverter.bench", "INPUT(a)\nOUTPUT(y)\ny = NOT(a)");
+//! let mut verilog = Vec::new();
+//! Verilog.write(&Bench.read(&source, &Only(library.into()))?, &mut verilog)?;
+//! assert!(String::from_utf8(verilog)?.contains("not (y, a);"));
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod aiger;
 mod bench;

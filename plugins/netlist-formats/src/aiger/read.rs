@@ -35,16 +35,9 @@ impl Namer {
 
     /// The variable of a literal, inverted if the literal is odd.
     fn literal(&self, literal: u32, offset: usize) -> Literal<'_> {
-        let net = match self.of_literal.get(&(literal & !1)) {
-            _ if literal < 2 => Net::Constant(false),
-            Some(&name) => Net::Named(self.names[name].into()),
-            None => {
-                let mut name = format!("n{}", literal & !1);
-                while self.names.find(&name).is_some() {
-                    name.push('_');
-                }
-                Net::Named(name.into())
-            }
+        let net = match literal & !1 {
+            0 => Net::Constant(false),
+            even => Net::Named(self.names[self.of_literal[&even]].into()),
         };
         Literal::new(net, offset).inverted_if(literal % 2 == 1)
     }
@@ -81,6 +74,13 @@ pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System>
         symbols(&graph, b'o', &graph.outputs).chain(symbols(&graph, b'b', &graph.bad_states));
     let outputs: Vec<_> =
         outputs.map(|(row, symbol)| (row, namer.output(row.0[0], &symbol, &ands))).collect();
+
+    // A variable that nothing defines needs a name too, for the error.
+    let rows =
+        [&graph.ands, &graph.latches, &graph.outputs, &graph.bad_states].into_iter().flatten();
+    for even in rows.flat_map(|(literals, _)| literals.map(|it| it & !1)).filter(|&even| even > 0) {
+        namer.of_literal.entry(even).or_insert_with(|| namer.names.add_unique(&format!("n{even}")));
+    }
 
     let mut module = Module::default();
     module.inputs = graph.inputs.iter().map(|&([own, ..], at)| namer.literal(own, at)).collect();

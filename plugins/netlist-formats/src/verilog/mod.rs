@@ -1,6 +1,8 @@
 //! Structural Verilog.
 
+mod assignment;
 mod expression;
+mod instance;
 mod module;
 mod read;
 mod tokens;

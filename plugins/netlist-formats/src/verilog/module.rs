@@ -1,47 +1,36 @@
-//! Reads one module.
+//! Reads one module: its ports, its declarations, and which kind of item comes next.
 
 use anyhow::Result;
 use cosym_core::system::Start;
 use foldhash::HashMap;
 
-use super::expression::{Bit, WIDEST};
+use super::expression::WIDEST;
 use super::tokens::{Class, Token, Tokens};
-use crate::design::{Cell, Connection, Instance, Literal, Module, Net};
+use crate::design::{Cell, Literal, Module};
 use crate::gate::{Gate, Operator};
 
 /// The most bits that the vectors of one module may stand for, counting each mention.
 const MOST_BITS: usize = 20_000_000;
+
+/// Transistors and three-state parts.
+const SWITCHES: [&str; 11] = [
+    "nmos", "pmos", "cmos", "tran", "tranif0", "tranif1", "trireg", "bufif0", "bufif1", "notif0",
+    "notif1",
+];
 
 pub(super) struct Parser<'a> {
     pub tokens: Tokens<'a>,
     pub module: Module<'a>,
     /// The bounds of each vector, as declared: `[highest, lowest]`.
     pub vectors: HashMap<&'a str, [i64; 2]>,
-    starts: HashMap<String, Start>,
+    pub starts: HashMap<String, Start>,
     /// The cells that only give a net a second name.
-    aliases: Vec<usize>,
+    pub aliases: Vec<usize>,
     bits: usize,
 }
 
 fn primitive(keyword: &str) -> Option<Gate> {
     Gate::all().find(|gate| gate.keyword(2) == keyword || gate.keyword(1) == keyword)
-}
-
-fn is_switch(keyword: &str) -> bool {
-    matches!(
-        keyword,
-        "nmos"
-            | "pmos"
-            | "cmos"
-            | "tran"
-            | "tranif0"
-            | "tranif1"
-            | "trireg"
-            | "bufif0"
-            | "bufif1"
-            | "notif0"
-            | "notif1"
-    )
 }
 
 impl<'a> Parser<'a> {
@@ -58,7 +47,7 @@ impl<'a> Parser<'a> {
         let ports = self.header()?;
         let mut has_switches = false;
         while !has_switches && !self.tokens.accept("endmodule") {
-            has_switches = is_switch(self.tokens.next.plain());
+            has_switches = SWITCHES.contains(&self.tokens.next.plain());
             if has_switches { self.conventional_flip_flop(&ports) } else { self.item() }?;
         }
         for port in ports {
@@ -125,7 +114,11 @@ impl<'a> Parser<'a> {
     }
 
     /// One or more of `entry` with commas between, and then `end`.
-    fn list(&mut self, end: &str, mut entry: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn list(
+        &mut self,
+        end: &str,
+        mut entry: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         entry(self)?;
         while self.tokens.accept(",") {
             entry(self)?;
@@ -175,7 +168,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Passes over `#1.5` or `#(1, 2)`.
-    fn delay(&mut self) -> Result<()> {
+    pub fn delay(&mut self) -> Result<()> {
         if !self.tokens.accept("#") {
             return Ok(());
         }
@@ -264,177 +257,5 @@ impl<'a> Parser<'a> {
         }
         let bits = (0..width as i64).map(|step| low + step * (high - low).signum());
         Ok(bits.map(|bit| Literal::named(format!("{}[{bit}]", name.text), name.offset)).collect())
-    }
-
-    /// What is driven: a selection, or several in braces.
-    fn targets(&mut self) -> Result<Vec<Literal<'a>>> {
-        if !self.tokens.accept("{") {
-            return self.selection();
-        }
-        let mut parts = Vec::new();
-        self.list("}", |parser| parser.selection().map(|part| parts.push(part)))?;
-        Ok(parts.into_iter().rev().flatten().collect())
-    }
-
-    /// Takes the `=` or `<=`, and reads what follows. Only a number is widened or cut to fit.
-    fn value(&mut self, width: usize) -> Result<Vec<Bit<'a>>> {
-        let at = self.tokens.next;
-        if !self.tokens.accept("<=") {
-            self.tokens.expect("=")?;
-        }
-        self.delay()?;
-        let mut bits = self.expression(0)?;
-        let is_digit = |bit: &Bit<'_>| {
-            bit.gate == Gate::BUFFER
-                && matches!(bit.inputs[..], [Literal { net: Net::Constant(_), .. }])
-        };
-        if bits.iter().all(is_digit) {
-            bits.resize_with(width, || Literal::new(Net::Constant(false), at.offset).into());
-        }
-        if !matches!(self.tokens.next.plain(), "," | ";" | ")") {
-            return Err(self.tokens.unexpected("`;`"));
-        }
-        self.same_width(width, bits.len(), at).map(|()| bits)
-    }
-
-    fn assign(&mut self, targets: Vec<Literal<'a>>) -> Result<()> {
-        for (bit, target) in self.value(targets.len())?.into_iter().zip(targets) {
-            if bit.gate == Gate::BUFFER && bit.inputs.len() == 1 {
-                self.aliases.push(self.module.cells.len());
-            }
-            self.module.add(Cell::Gate(bit.gate), target, bit.inputs);
-        }
-        Ok(())
-    }
-
-    fn set_starts(&mut self, targets: Vec<Literal<'a>>, bits: Vec<Bit<'a>>) -> Result<()> {
-        for (target, bit) in targets.iter().zip(bits) {
-            let [Literal { net: Net::Constant(value), is_inverted, .. }] = bit.inputs[..] else {
-                let at = Token { class: Class::Word, text: target.name(), offset: target.offset };
-                return Err(self.tokens.behavioural(at, "a start that is no constant"));
-            };
-            let start =
-                if value ^ is_inverted ^ bit.gate.inverts { Start::One } else { Start::Zero };
-            self.starts.insert(target.name().to_owned(), start);
-        }
-        Ok(())
-    }
-
-    /// Only `always @(posedge clock) q <= d;`, or several such assignments in one block.
-    fn always(&mut self) -> Result<()> {
-        let first = self.tokens.take();
-        let has_edge = ["@", "(", "posedge"].iter().all(|text| self.tokens.accept(text));
-        let clock = if has_edge { self.selection()? } else { Vec::new() };
-        if clock.len() != 1 || !self.tokens.accept(")") {
-            return Err(self.tokens.behavioural(
-                first,
-                "an `always` block other than `always @(posedge clock) q <= d;`",
-            ));
-        }
-        self.block(first, |parser, targets, bits| {
-            for (target, input) in targets.into_iter().zip(parser.literals(bits, first)) {
-                parser.module.add(
-                    Cell::FlipFlop(Start::Unknown),
-                    target,
-                    [input, clock[0].clone()],
-                );
-            }
-            Ok(())
-        })
-    }
-
-    /// One assignment, or several between `begin` and `end`.
-    fn block(
-        &mut self,
-        first: Token<'a>,
-        mut each: impl FnMut(&mut Self, Vec<Literal<'a>>, Vec<Bit<'a>>) -> Result<()>,
-    ) -> Result<()> {
-        let is_long = self.tokens.accept("begin");
-        while !(is_long && self.tokens.accept("end")) {
-            let next = self.tokens.next;
-            if matches!(
-                next.plain(),
-                "if" | "case" | "casez" | "casex" | "for" | "while" | "begin" | "#"
-            ) || next.plain().starts_with('$')
-            {
-                return Err(self
-                    .tokens
-                    .behavioural(next, &format!("`{}` in an `{}` block", next.text, first.text)));
-            }
-            let targets = self.targets()?;
-            // What follows a blocking assignment would see its new value.
-            if is_long && first.text != "initial" && self.tokens.next.plain() == "=" {
-                return Err(self.tokens.behavioural(self.tokens.next, "a blocking assignment"));
-            }
-            let bits = self.value(targets.len())?;
-            each(self, targets, bits)?;
-            self.tokens.expect(";")?;
-            if !is_long {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// `name (output, inputs..)`; `buf` and `not` have several outputs and one input.
-    fn gate(&mut self, gate: Gate, keyword: Token<'a>) -> Result<()> {
-        if self.tokens.next.is_name() {
-            self.tokens.take();
-        }
-        self.tokens.expect("(")?;
-        let mut pins = Vec::new();
-        self.list(")", |parser| {
-            let (at, mut nets) = (parser.tokens.next, parser.nets()?);
-            parser.same_width(1, nets.len(), at).map(|()| pins.append(&mut nets))
-        })?;
-        let outputs = if matches!(keyword.text, "buf" | "not") { pins.len() - 1 } else { 1 };
-        let (outputs, inputs) = pins.split_at(outputs);
-        if outputs.is_empty()
-            || inputs.is_empty()
-            || outputs.iter().any(|o| o.name().is_empty() || o.is_inverted)
-        {
-            return Err(self
-                .tokens
-                .error(keyword, "a gate needs a net as its output, and then its inputs"));
-        }
-        outputs.iter().for_each(|output| {
-            self.module.add(Cell::Gate(gate), output.clone(), inputs.iter().cloned())
-        });
-        Ok(())
-    }
-
-    fn instance(&mut self, module: Token<'a>) -> Result<()> {
-        let name = match self.tokens.next.is_name() {
-            true => self.tokens.take().text.into(),
-            false => format!("{}{}", module.text, self.module.instances.len() + 1).into(),
-        };
-        self.tokens.expect("(")?;
-        let mut connections = Vec::new();
-        if !self.tokens.accept(")") {
-            self.list(")", |parser| parser.connection().map(|made| connections.push(made)))?;
-        }
-        self.module.instances.push(Instance {
-            module: module.text,
-            name,
-            connections,
-            offset: module.offset,
-        });
-        Ok(())
-    }
-
-    /// `.port(nets)` or just `nets`, which may be missing.
-    fn connection(&mut self) -> Result<Connection<'a>> {
-        let offset = self.tokens.next.offset;
-        let port =
-            self.tokens.accept(".").then(|| self.tokens.name()).transpose()?.map(|port| port.text);
-        if port.is_some() {
-            self.tokens.expect("(")?;
-        }
-        let nets =
-            if matches!(self.tokens.next.plain(), "," | ")") { Vec::new() } else { self.nets()? };
-        if port.is_some() {
-            self.tokens.expect(")")?;
-        }
-        Ok(Connection { port, nets, offset })
     }
 }

@@ -99,7 +99,13 @@ impl<'a> Tokens<'a> {
         std::mem::replace(&mut self.next, token)
     }
 
+    /// Whether a `,` or a `)` directly follows the next token.
+    pub fn ends_argument(&self) -> bool {
+        self.text[self.at..].trim_ascii_start().starts_with([',', ')'])
+    }
+
     /// Takes the keyword or symbol `text`, if it comes next.
+    #[inline]
     pub fn accept(&mut self, text: &str) -> bool {
         let is_next = self.next.plain() == text;
         if is_next {
