@@ -136,6 +136,18 @@ print(json.dumps({'marginals': {name: dict(zip(net[name].labels(), engine.poster
 }
 
 #[test]
+fn wires_that_are_numbers_keep_their_names_and_pyagrum_reads_them_as_xml() {
+    const NAMES: &str = "import sys, pyagrum; print(*sorted(pyagrum.loadBN(sys.argv[1]).names()))";
+    let folder = Folder::new();
+    folder.write("a.bench", "INPUT(1)\nOUTPUT(22)\n22 = NOT(1)\n").ok("convert a.bench a.bif");
+    assert!(folder.read("a.bif").contains("variable 22 {"));
+    let Some(mut python) = checker("python3", &["-c", "import pyagrum"]) else { return };
+    folder.ok("convert a.bench a.bifxml");
+    let output = python.args(["-c", NAMES]).arg(folder.path("a.bifxml")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "1 22 22_mode");
+}
+
+#[test]
 fn toulbar2_reads_the_uai_that_is_written_and_agrees() {
     const BEST: &str = "import json, sys, pytoulbar2
 problem = pytoulbar2.CFN(resolution=9); problem.Read(sys.argv[1]); print(json.dumps(problem.Solve()[0]))";

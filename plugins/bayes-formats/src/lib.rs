@@ -1,4 +1,21 @@
 //! The file formats of Bayesian networks, for cosym: BIF, XMLBIF, Hugin NET and UAI.
+//!
+//! ```
+//! use cosym_core::{Registry, Source};
+//!
+//! let mut registry = Registry::default();
+//! cosym_bayes_formats::register(&mut registry)?;
+//! // For files there are `registry.read(path)` and `registry.write(&document, path)`.
+//! let text = "variable coin { type discrete [2] { heads, tails }; }
+//!             probability (coin) { table 0.25, 0.75; }";
+//! let document = registry.formats.get("bif")?.plugin.read(&Source::new("coin.bif", text), &registry)?;
+//! assert_eq!(*document.network()?.variable(0).table, [0.25, 0.75]);
+//!
+//! let mut uai = Vec::new();
+//! registry.formats.get("uai")?.plugin.write(&document, &mut uai)?;
+//! assert!(uai.starts_with(b"BAYES"));
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod bif;
 mod draft;

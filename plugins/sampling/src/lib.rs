@@ -3,6 +3,28 @@
 //! Loopy belief propagation says roughly how each state bears on the evidence, and the tables are
 //! tilted by that, as in EPIS-BN (Yuan and Druzdzel, 2003). Weights undo the tilt, so a poor guess
 //! costs precision and no more.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use cosym_core::bayes::{Query, Variable};
+//! use cosym_core::{BayesNet, Names, Options, Registry, Seed};
+//!
+//! // It rains on one day in five. The lawn is then wet, and otherwise on one day in four.
+//! let states = Arc::new(Names::from_iter(["no", "yes"]));
+//! let rain = Variable { states: states.clone(), parents: vec![], table: [0.8, 0.2].into() };
+//! let wet = Variable { states, parents: vec![0], table: [0.75, 0.25, 0.0, 1.0].into() };
+//! let network = BayesNet::new("lawn", Names::from_iter(["rain", "wet"]), vec![rain, wet])?;
+//!
+//! let mut registry = Registry::default();
+//! cosym_sampling::register(&mut registry)?;
+//! let queries = [Query::all_marginals(&network, vec![[1, 1]])];
+//! let options = Options::default().with("samples", 10_000);
+//! let answers = registry.backends.get("sampling")?.infer(&network, &queries, &options, Seed(1))?;
+//! let rain = &answers[0].marginals[0];
+//! assert!((rain.probabilities[1] - 0.5).abs() < 4.0 * rain.standard_errors[1]);
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod beliefs;
 mod proposal;

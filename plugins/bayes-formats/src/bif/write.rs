@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use cosym_core::{BayesNet, Names};
+use cosym_core::{BayesNet, Names, progress};
 use itertools::Itertools;
 
 use super::SYNTAX;
@@ -19,12 +19,32 @@ fn is_word(name: &str) -> bool {
         && !KEYWORDS.contains(&name)
 }
 
+/// Whether pyAgrum's grammar has this word as an identifier. It has no way to quote another.
+fn suits_pyagrum(word: &str) -> bool {
+    let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_exponent = rest.len() < word.len() && rest.starts_with(['e', 'E']);
+    rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && !is_exponent
+        && rest.chars().all(|c| c.is_ascii_alphanumeric() || "_.?-%".contains(c))
+}
+
+/// Such words are kept all the same, as a wire keeps its name and other readers take them.
+fn note_odd_words(names: &Names, states: &[Names]) {
+    let states = states.iter().flat_map(Names::iter).filter(|state| state.parse::<i128>().is_err());
+    if let Some(word) = names.iter().chain(states).find(|word| !suits_pyagrum(word)) {
+        progress::note(format!(
+            "pyAgrum cannot read a name such as `{word}` in BIF; for it write .bifxml, which keeps every name"
+        ));
+    }
+}
+
 /// Writes a network. A name that is no word is respelled, and kept in a property.
 pub fn write(network: &BayesNet, out: &mut dyn Write) -> Result<()> {
     require_normalised(network, "BIF")?;
     let names = respell(network.names(), is_word);
     let states: Vec<Names> =
         network.variables().iter().map(|v| respell(&v.states, is_word)).collect();
+    note_odd_words(&names, &states);
     let title = network.name();
     if is_word(title) && title.starts_with(char::is_alphabetic) {
         writeln!(out, "network {title} {{\n}}")?;
