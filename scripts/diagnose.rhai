@@ -44,19 +44,28 @@ let caveat = `${unproven} of ${found.results.len()} result(s) are the best that 
 if unproven > 0 {
     note(caveat);
 }
+let ties = if args.best == 1 { "Each diagnosis is one of the best: others may be as good, and --best lists them." };
+let likeliest = if found.results.some(|result| "probabilities" in result) {
+    diagnoses::likeliest(found.results, if found.results.len() == 1 { 10 } else { 3 })
+};
 if !args.json {
     print(diagnoses::overview(found.results));
-    if "probabilities" in found.results[0] && found.results.len() == 1 {
+    if ties != () { print(ties); }
+    if likeliest != () {
         print("");
-        print(table(diagnoses::suspects(found.results[0], 10), ["component", "probability"]));
+        print(likeliest);
     }
 }
 if args.out != () {
     const DRAWN = 3;
+    const PLOTTED = 40;
     report(`Diagnosis of ${name}`, [
         if unproven > 0 { warning(`${caveat}.`) },
+        ties,
         diagnoses::overview(found.results),
-        if found.results.len() > 1 { diagnoses::sizes(found.results) },
+        likeliest,
+        if found.results.len() in 2..=PLOTTED { diagnoses::sizes(found.results) },
+        if found.results.len() > DRAWN { `The first ${DRAWN} of the ${found.results.len()} lines are drawn below.` },
         found.results.extract(0, DRAWN).map(|result| [heading(`Line ${result.line}`), diagnoses::figures(system, result)]),
     ]);
 }

@@ -20,6 +20,9 @@ let manifest = suites::manifest_path(args.truth);
 if manifest != () {
     return diagnoses::grade(manifest, args);
 }
+if extension(args.truth) == "jsonl" {
+    throw `${args.truth} looks like the answers: give the suite's folder first, and then the answers`;
+}
 if extension(args.truth) == "" {
     throw `${args.truth} is no suite: it has no manifest.json`;
 }

@@ -9,34 +9,54 @@ import "cosym:lib/suites" as suites;
 
 fn parameters() {
     [
-        flag("sizes", "50,100,200", "the numbers of nodes"),
-        flag("complexities", "3,4.5", "the targets: log10 of the junction tree's largest table"),
+        flag("sizes", [100, 200, 400], "the numbers of nodes", #{ min: 3 }),
+        flag("complexities", [4.0, 6.0], "the targets: log10 of the junction tree's largest table", #{ min: 0 }),
         flag("instances", 1, "circuits for each size and complexity", #{ min: 1, max: 100000 }),
         flag("cases", 6, "observations of each circuit", #{ min: 1, max: 100000 }),
         flag("inject", 3, "the cases have 1, 2 and so on up to this many faults, in turn", #{ min: 1 }),
         flag("faults", "all", "each component's faults: all of the library's, or any output (weak)", #{ choices: ["all", "weak"] }),
         flag("model", "ws", "the generator, which is fitted to each complexity", #{ plugin: "generator" }),
+        flag("rent", 0.6, "the exponent of Rent's rule, which sets the numbers of inputs and outputs", #{ min: 0, max: 1 }),
+        flag("raw", false, "take the generator's graphs as they come: deep, with few terminals and many dead gates"),
         flag("format", "bench", "the extension of the netlists", #{ choices: ["bench", "blif", "v"] }),
         flag("samples", 20, "circuits measured at each point of a fit", #{ min: 2 }),
         flag("manifest", (), "build the suite of this manifest again, and check every file against it"),
     ]
 }
 
-fn numbers(text, flag) {
-    let found = [];
-    for word in text.split(",") {
-        word.trim();
-        let value = 0.0;
-        try { value = parse_float(word); } catch { }
-        if !(value > 0.0) { throw `--${flag} takes numbers above 0 with commas between, not "${word}"`; }
-        if value !in found { found.push(value); }
-    }
-    found
+fn distinct(values) {
+    values.sort(|a, b| sign(a - b));
+    values.dedup();
+    values
 }
 
 // The circuit that an instance's options and seed give.
 fn circuit(settings, instance) {
-    with_seed(instance.seed, || assign(generate(settings.model, instance.options)))
+    with_seed(instance.seed, || {
+        let graph = generate(settings.model, instance.options);
+        if settings.raw { assign(graph) } else { benchmark_circuit(graph, settings.rent) }
+    })
+}
+
+fn complexity(settings, instance) {
+    stats(circuit(settings, instance), ["complexity"]).complexity
+}
+
+// The generator's options for a target. A fit sees only raw circuits, so its aim is corrected by
+// what the finished ones measure.
+fn aim(settings, args, size, target) {
+    let aimed = target;
+    let options = ();
+    for round in 0..4 {
+        let wanted = #{ options: args.model_options + #{ nodes: size }, targets: #{ complexity: aimed }, samples: args.samples };
+        options = fit_targets(args.model, wanted, "").options;
+        let found = [];
+        for draw in 0..args.samples { found.push(complexity(settings, #{ options: options, seed: new_seed() })); }
+        let miss = (summary(found).mean ?? target) - target;
+        if abs(miss) < 0.3 { break; }
+        aimed = max(aimed - miss, 0.1);
+    }
+    options
 }
 
 // Of a few dozen circuits, the one whose complexity is nearest to the target.
@@ -44,7 +64,7 @@ fn select(settings, options, target) {
     let best = ();
     for draw in 0..40 {
         let instance = #{ options: options, seed: new_seed(), target: target };
-        instance.complexity = stats(circuit(settings, instance), ["complexity"]).complexity;
+        instance.complexity = complexity(settings, instance);
         let miss = abs((instance.complexity ?? 1e9) - target);
         if best == () || miss < best.miss { best = #{ miss: miss, instance: instance }; }
         if miss < 0.16 { break; }
@@ -54,10 +74,9 @@ fn select(settings, options, target) {
 
 fn plan(settings, args) {
     let planned = [];
-    for size in numbers(args.sizes, "sizes") {
-        for target in numbers(args.complexities, "complexities") {
-            let wanted = #{ options: args.model_options + #{ nodes: size }, targets: #{ complexity: target }, samples: args.samples };
-            let options = fit_targets(args.model, wanted, "").options;
+    for size in distinct(args.sizes) {
+        for target in distinct(args.complexities) {
+            let options = aim(settings, args, size, target);
             for number in 1..=args.instances {
                 planned.push(#{ name: `n${size.to_int()}_c${rounded(target, 6)}_${number}`, options: options, target: target });
             }
@@ -66,7 +85,7 @@ fn plan(settings, args) {
     par_map(planned, |it| select(settings, it.options, it.target) + #{ name: it.name, nodes: it.options.nodes.to_int() }, "choosing circuits")
 }
 
-// Writes an instance's files. Gives their checksums, and its reference diagnoses.
+// Writes an instance's files. Gives their checksums, its reference diagnoses and some metrics.
 fn build(settings, instance) {
     let name = instance.name;
     let system = circuit(settings, instance).with_faults(settings.faults);
@@ -82,12 +101,13 @@ fn build(settings, instance) {
     for entry in [[`${name}.${settings.format}`, system], [`${name}.bif`, system], ["observations.jsonl", observations], ["diagnoses.jsonl", references]] {
         files.set(entry[0], checksum(write(entry[1], out_path(`${name}/${entry[0]}`))));
     }
-    #{ files: files, references: references }
+    #{ files: files, references: references, shape: stats(system, ["inputs", "outputs", "depth", "dead_share"]) }
 }
 
 let old = if args.manifest != () { suites::read_manifest(suites::manifest_path(args.manifest) ?? args.manifest) };
 let settings = old?.settings ?? #{
-    model: args.model, cases: args.cases, inject: args.inject, faults: args.faults, format: args.format, library: args.library,
+    model: args.model, cases: args.cases, inject: args.inject, faults: args.faults,
+    rent: args.rent, raw: args.raw, format: args.format, library: args.library,
 };
 if (settings.library == ()) != (args.library == ()) {
     throw `this suite was made with ${if settings.library == () { "no --library" } else { `--library ${settings.library}` }}`;
@@ -112,24 +132,34 @@ let manifest = write(#{
 }, out_path("manifest.json"));
 
 let missed = instances.filter(|it| abs((it.complexity ?? 1e9) - it.target) > 0.5).map(|it| it.name);
-let caveat = `${settings.model} does not come within 0.5 of the target for ${missed}; another --degree moves its range`;
+let caveat = `${settings.model} does not come within 0.5 of the target for ${missed.len()} circuit(s), such as ${missed.get(0)}; another --degree or size moves its range`;
 if !missed.is_empty() { note(caveat); }
 let unproven = references.filter(|reference| !reference.optimal).len();
 if unproven > 0 { note(`${unproven} reference diagnoses are not proven to be the best`); }
 
-let listing = table(instances, ["name", "nodes", "target", "complexity"]);
+let listing = table(
+    instances.map(|it, index| it + built[index].shape),
+    ["name", "nodes", "target", "complexity", "inputs", "outputs", "depth", "dead_share"],
+);
+let folder = suites::folder_of(manifest);
+let usage = `Each circuit has a folder in ${folder} with its netlist, network and observations. To grade a solver, run "cosym score ${folder} ANSWERS.jsonl"; ${folder}reference.jsonl shows the form.`;
+const PLOTTED = 24;
+let plotted = instances.extract(0, PLOTTED);
 report("A diagnosis suite", [
-    `${instances.len()} circuits from ${settings.model}, with ${settings.cases} observations of each.`,
+    `${instances.len()} circuits from ${settings.model}, with ${settings.cases} observations of each. ${usage}`,
     if !missed.is_empty() { warning(caveat) },
+    listing,
     plot(#{
-        title: "The grid", x: "nodes", y: "complexity", log_x: true,
+        title: if instances.len() > PLOTTED { `Complexity of the first ${PLOTTED} circuits` } else { "Complexity" },
+        y: "log10 of the largest table", categories: plotted.map(|it| it.name),
         series: [
-            #{ name: "target", style: "points", x: instances.map(|it| it.nodes), y: instances.map(|it| it.target) },
-            #{ name: "reached", style: "points", x: instances.map(|it| it.nodes), y: instances.map(|it| it.complexity) },
+            #{ name: "target", style: "bars", y: plotted.map(|it| it.target) },
+            #{ name: "reached", style: "bars", y: plotted.map(|it| it.complexity) },
         ],
     }),
-    listing,
+    draw(circuit(settings, instances[0]), #{ title: instances[0].name }),
 ]);
 print(listing);
+print(usage);
 if old != () { print("Every file has the checksum that the manifest gives."); }
 #{ manifest: manifest, instances: instances, verified: old != () }

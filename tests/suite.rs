@@ -20,6 +20,9 @@ fn a_suite_meets_its_targets_and_its_manifest_builds_it_again() {
         let name = instance["name"].as_str().unwrap();
         let measured = folder.json(&format!("stats suite-out/{name}/{name}.bench"));
         assert_eq!(measured["nodes"], instance["nodes"]);
+        let [inputs, outputs, depth, dead] =
+            ["inputs", "outputs", "depth", "dead_share"].map(|metric| number(&measured[metric]));
+        assert!(inputs >= 10.0 && outputs >= 8.0 && depth <= 25.0 && dead <= 0.05, "{measured}");
         assert!((number(&measured["complexity"]) - number(&instance["target"])).abs() <= 0.5);
     }
     folder.ok("infer suite-out/n40_c3_1/n40_c3_1.bif");
@@ -69,7 +72,7 @@ fn answers_are_graded_by_what_they_explain() {
         (r#"{"circuit": "c17", "diagnosis": []}"#, "must name an instance"),
         (r#"{"circuit": "n40_c3_1", "line": 4, "diagnosis": []}"#, "from 1 to 3"),
         (r#"{"circuit": "n40_c3_1", "diagnosis": ["x"]}"#, "`x`"),
-        ("[", "one JSON object"),
+        ("{", "a JSON object"),
     ] {
         let error = folder.write("a.jsonl", format!("\n{answer}")).error("score suite-out a.jsonl");
         assert!(error.contains("a.jsonl:2") && error.contains(cause), "{error}");

@@ -11,6 +11,8 @@ fn described(found) {
     parts
 }
 
+fn has_truth(result) { type_of(result.get("injected")) == "array" }
+
 // A row for each diagnosis of each result.
 fn overview(results) {
     let rows = [];
@@ -21,12 +23,25 @@ fn overview(results) {
                 line: result.line,
                 faults: found.diagnosis?.len(),
                 diagnosis: described(found),
-                proven: proof,
+                "proven best": proof,
                 backend: result.backend,
+                injected: if has_truth(result) { result.injected },
             });
         }
     }
-    table(rows, ["line", "faults", "proven", "backend", "diagnosis"])
+    let columns = ["line", "faults", "proven best", "backend", "diagnosis"];
+    if results.some(|result| has_truth(result)) { columns.push("injected"); }
+    table(rows, columns)
+}
+
+// A row for each of the `most` likeliest components of each result that has probabilities.
+fn likeliest(results, most) {
+    let rows = [];
+    for result in results {
+        if "probabilities" !in result { continue; }
+        for suspect in suspects(result, most) { rows.push([result.line] + suspect); }
+    }
+    table(rows, ["line", "component", "probability of a fault"])
 }
 
 // The `most` likeliest components, as [name, probability].
@@ -38,16 +53,16 @@ fn suspects(result, most) {
 
 // The size of each diagnosis, beside the number of faults that were injected.
 fn sizes(results) {
-    let lines = results.map(|result| result.line);
-    let series = [#{ name: "diagnosed", x: lines, y: results.map(|result| result.diagnosis?.len()), style: "points" }];
-    if results.some(|result| type_of(result.get("injected")) == "array") {
-        let counts = results.map(|result| if type_of(result.get("injected")) == "array" { result.injected.len() });
-        series.insert(0, #{ name: "injected", x: lines, y: counts, style: "bars" });
+    let lines = results.map(|result| `${result.line}`);
+    let series = [#{ name: "diagnosed", y: results.map(|result| result.diagnosis?.len()), style: "bars" }];
+    if results.some(|result| has_truth(result)) {
+        let counts = results.map(|result| if has_truth(result) { result.injected.len() });
+        series.insert(0, #{ name: "injected", y: counts, style: "bars" });
     }
     plot(#{
         title: "Faults in each observation",
         caption: "Faults mask one another, so fewer often explain what was seen.",
-        x: "line", y: "faults", series: series,
+        x: "line", y: "faults", categories: lines, series: series,
     })
 }
 
@@ -55,7 +70,7 @@ fn sizes(results) {
 fn figures(system, result) {
     let wires = system.node_names();
     let groups = [#{ name: "diagnosed", nodes: result.diagnosis ?? [] }];
-    if type_of(result.get("injected")) == "array" {
+    if has_truth(result) {
         groups.push(#{ name: "injected", nodes: result.injected.filter(|name| name in wires) });
     }
     let drawing = #{ title: "The diagnosis in the system", groups: groups };

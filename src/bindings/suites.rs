@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
-use cosym_core::bayes::Refusal;
+use cosym_core::bayes::{Refusal, json};
 use cosym_core::diagnosis::{self, Case, Failure, Observation};
 use cosym_core::system::{FaultModel, Netlist};
-use cosym_core::{Options, Seed, System, suggest};
+use cosym_core::{Document, Options, Seed, System, Topology, suggest};
 use rhai::{Dynamic, FnPtr};
 use serde_json::{Map, Value};
 
@@ -45,6 +45,14 @@ fn can_invert(
 }
 
 script_functions!(
+    /// A system that is worth diagnosing, on the edges of a random topology: shallow, with inputs and
+    /// outputs by Rent's rule with the exponent `rent`, and with few gates that never switch.
+    fn benchmark_circuit(call: &Call, topology: Arc<Topology>, rent: f64) -> Result<Document> {
+        let (topology, library) =
+            (Arc::unwrap_or_clone(topology), call.job.library_or_default(None)?);
+        Ok(diagnosis::benchmark_circuit(topology, library, rent, call.seed())?.into())
+    }
+
     /// A fresh seed for `with_seed`, small enough for any reader of JSON.
     fn new_seed(call: &Call) -> Result<i64> {
         Ok((call.seed().0 >> 16) as i64)
@@ -67,16 +75,11 @@ script_functions!(
 
     /// Reads JSON lines as an array of maps, each with its line's number as `file_line`.
     fn read_lines(_: &Call, path: String) -> Result<Data<Vec<Map<String, Value>>>> {
-        let source = bundled::load(&path)?;
-        let text = source.text();
-        let read = |(line, text): (usize, &str)| {
-            let mut fields: Map<String, Value> = serde_json::from_str(text)
-                .map_err(|_| source.error_on_line(line, "expected one JSON object on each line"))?;
+        let number = |(line, mut fields): (usize, Map<String, Value>)| {
             fields.insert("file_line".to_owned(), line.into());
-            Ok(fields)
+            fields
         };
-        let lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
-        lines.map(read).collect::<anyhow::Result<_>>().map(Data)
+        Ok(Data(json::objects(&bundled::load(&path)?)?.into_iter().map(number).collect()))
     }
 
     /// Whether a system can show `observation` if the components called `suspects` output anything

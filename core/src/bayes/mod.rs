@@ -4,7 +4,7 @@ mod backend;
 mod compose;
 pub mod evidence;
 pub mod gaussian;
-pub(crate) mod json;
+pub mod json;
 mod network;
 mod query;
 #[cfg(any(test, feature = "testing"))]

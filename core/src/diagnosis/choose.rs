@@ -90,7 +90,8 @@ impl Contest<'_, '_> {
         Ok(())
     }
 
-    /// Gives the cases that ask for probabilities to inference, which also finds a best diagnosis.
+    /// Gives the cases that ask for probabilities to inference. Its diagnoses are dropped, so that
+    /// asking does not change which of several equally good ones is given.
     fn find_probabilities(&mut self) -> Result<()> {
         let asking = self.cases.iter().positions(|case| case.probabilities).collect_vec();
         let outcome = self.turn(Side::Inference, &asking, |case| Case { best: 1, ..case.clone() });
@@ -100,9 +101,7 @@ impl Contest<'_, '_> {
                 self.system.name
             ));
         }
-        for number in asking.into_iter().filter(|&number| self.cases[number].best > 1) {
-            self.findings[number].1.diagnoses.clear();
-        }
+        self.findings.iter_mut().for_each(|(_, finding)| finding.diagnoses.clear());
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Diagnosis: which components of a system explain what was observed.
 
+mod benchmark;
 mod by_inference;
 mod choose;
 mod observation;
@@ -10,6 +11,7 @@ pub mod testing;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+pub use benchmark::benchmark_circuit;
 pub use by_inference::by_inference;
 pub use observation::{Observation, Record, read_observations};
 pub use simulate::{Scenario, explains, inject, observable, simulate};
@@ -79,13 +81,19 @@ pub struct Problem {
 }
 
 impl Failure {
+    /// The ways in which `node` can fail under the system's fault model.
+    pub fn all(system: &System, node: u32) -> impl Iterator<Item = Failure> + Clone {
+        let faults = system.faults_of(node).iter().copied().map(Some).chain([None]);
+        faults.map(move |fault| Failure { node, fault }).filter(|it| it.is_possible(system))
+    }
+
     /// The name of its mode.
     pub fn mode(self, system: &System) -> &str {
         self.fault.map_or(WEAK_FAULT_MODE, |fault| &system.library.faults[usize::from(fault)].name)
     }
 
     /// Whether the system's fault model has this failure.
-    pub fn is_possible(self, system: &System) -> bool {
+    fn is_possible(self, system: &System) -> bool {
         let is_component =
             (self.node as usize) < system.nodes.len() && system.component(self.node).is_some();
         is_component

@@ -7,20 +7,11 @@ use super::{Case, Diagnosis, Failure, Observation, explains, log10_prior, observ
 use crate::system::FaultModel;
 use crate::{Seed, System};
 
-/// The ways in which `node` can fail.
-fn failures(system: &System, node: u32) -> Vec<Failure> {
-    let faults = system.faults_of(node).iter().copied().map(Some).chain([None]);
-    faults
-        .map(|fault| Failure { node, fault })
-        .filter(|failure| failure.is_possible(system))
-        .collect()
-}
-
 /// One to four observations of a system with random faults. Some wires are missing, some inner ones
 /// are seen, and now and then a value is changed, after which nothing may explain them.
 pub fn random_case(system: &System, seed: Seed) -> Case {
     let rng = &mut seed.rng();
-    let all = system.components().flat_map(|node| failures(system, node));
+    let all = system.components().flat_map(|node| Failure::all(system, node));
     let faults =
         all.filter(|_| rng.random_bool(0.25)).dedup_by(|a, b| a.node == b.node).collect_vec();
     let (visible, count) = (observable(system), rng.random_range(0..5).max(1));
@@ -46,7 +37,7 @@ pub fn rank(system: &System, diagnosis: &Diagnosis) -> f64 {
 
 /// Every diagnosis of a case, the best first, found by trying every mode of every component.
 pub fn all_diagnoses(system: &System, case: &Case) -> Vec<Diagnosis> {
-    let modes = |node| failures(system, node).into_iter().map(Some).chain([None]).collect_vec();
+    let modes = |node| Failure::all(system, node).map(Some).chain([None]).collect_vec();
     let candidates = system.components().map(modes).multi_cartesian_product();
     candidates
         .map(|modes| modes.into_iter().flatten().collect())

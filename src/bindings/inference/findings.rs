@@ -204,14 +204,9 @@ pub fn failures(system: &System, modes: &BTreeMap<String, String>) -> Result<Dia
             .names
             .find(name)
             .with_context(|| suggest::unknown("wire", name, system.names.iter()))?;
-        let faults = system.faults_of(node).iter().copied().map(Some).chain([None]);
-        let possible = faults
-            .map(|fault| Failure { node, fault })
-            .filter(|f| f.is_possible(system))
-            .collect_vec();
-        let names = possible.iter().map(|failure| failure.mode(system));
-        let found = possible.iter().find(|failure| failure.mode(system) == mode);
-        found.copied().with_context(|| suggest::unknown(&format!("`{name}` fault"), mode, names))
+        let names = Failure::all(system, node).map(|failure| failure.mode(system));
+        let found = Failure::all(system, node).find(|failure| failure.mode(system) == mode);
+        found.with_context(|| suggest::unknown(&format!("`{name}` fault"), mode, names))
     };
     modes.iter().map(failure).process_results(|failures| failures.sorted().collect())
 }
