@@ -5,6 +5,7 @@ mod components;
 mod delay;
 mod draw;
 mod listed;
+mod members;
 mod observe;
 mod record;
 mod review;

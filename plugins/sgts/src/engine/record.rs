@@ -47,8 +47,8 @@ impl Engine<'_> {
     }
 
     pub(super) fn await_sample(&mut self, course: &Course, from: f64) {
-        let next =
-            self.request.samples.get(course.record.series.len()).unwrap_or(&self.request.until);
+        // For the end alone, counting once is always the cheaper.
+        let next = self.request.samples.get(course.record.series.len()).unwrap_or(&f64::INFINITY);
         let past_rate =
             if from > 0.0 { self.events as f64 / from } else { self.clocks.len() as f64 };
         self.prepare_sample((next - from) * past_rate.max(self.rates.total()));

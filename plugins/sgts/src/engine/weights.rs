@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::Engine;
-use super::world::World;
-use crate::plan::{Arm, EdgeReactions, Filing, Group, Reaction, View, WATCHED};
+use crate::plan::{Arm, EdgeReactions, Group, Reaction, View, WATCHED};
 use crate::store::graph::{Edge, Ends, Node};
 use crate::store::layout::{Field, Relation, RelationId, Trigger, Variable};
 use crate::store::sum_tree::SumTree;
@@ -41,11 +40,17 @@ impl Engine<'_> {
 
     fn react_all(&mut self, reactions: &[(Group, Reaction)], node: Node) {
         for &(group, reaction) in reactions {
-            self.watch.is_stale |= group == WATCHED;
             match reaction {
                 _ if group > self.last_active => break,
                 _ if !self.active[group as usize] => {}
-                Reaction::Notice => {}
+                Reaction::Recount(view, place) => {
+                    let count = self.world.count(&self.plan.views[view as usize].weighing, node);
+                    self.pool(view as usize, place, node, count);
+                }
+                Reaction::RecountShared(view, place) => {
+                    self.recount_shared(view as usize, place, node)
+                }
+                Reaction::Notice => self.watch.is_stale = true,
                 Reaction::Refresh(view) => self.refresh(view as usize, node),
                 Reaction::Revisit(anchor) => self.revisit(anchor as usize, node),
                 Reaction::Restamp(cohort) => self.stamps.changed.push((cohort, node)),
@@ -66,40 +71,10 @@ impl Engine<'_> {
         }
     }
 
-    /// To listings, a node whose key has changed leaves its class and joins it again.
-    #[inline(never)]
-    fn refile(&mut self, view: usize, filing: Filing, node: Node, is_member: bool) {
-        let [key, filed, place] =
-            [filing.key, filing.filed, filing.place].map(|field| self.world.graph.get(node, field));
-        let stays = place != 0 && is_member && key == filed;
-        if place != 0 && !stays {
-            self.set_count(view, node, 0);
-            let World { graph, files, .. } = &mut self.world;
-            let members = files.get_mut(&(view, filed)).expect("it is filed");
-            graph.set(members[members.len() - 1], filing.place, place);
-            graph.set(node, filing.place, 0);
-            members.swap_remove(place as usize - 1);
-            if members.is_empty() {
-                files.remove(&(view, filed));
-            }
-        }
-        if is_member && !stays {
-            let members = self.world.files.entry((view, key)).or_default();
-            members.push(node);
-            self.world.graph.set(node, filing.place, members.len() as u64);
-            self.world.graph.set(node, filing.filed, key);
-            self.set_count(view, node, 1);
-        }
-    }
-
     #[inline(always)]
-    fn set_count(&mut self, number: usize, node: Node, count: u64) {
+    pub(super) fn set_count(&mut self, number: usize, node: Node, count: u64) {
         let view = &self.plan.views[number];
-        if let Some(place) = view.place
-            && self.world.pools[number].set_count(&mut self.world.graph, place, node, count)
-        {
-            self.rates.note(number, view.blocks, self.world.pools[number].total());
-        }
+        view.place.inspect(|&place| self.pool(number, place, node, count));
         if let Some(Variable { field, .. }) = view.stored {
             let weight = if field.bits == 1 { count } else { (count as f64).to_bits() };
             self.store(number, field, node, weight);
@@ -131,7 +106,7 @@ impl Engine<'_> {
     #[inline(never)]
     fn pass_on(&mut self, number: usize, node: Node, weight: u64) {
         let (view, step) = (&self.plan.views[number], 2 * (weight & 1) as i64 - 1);
-        if view.place.is_none() {
+        if !view.is_pooled {
             self.world.pools[number].tally(step);
         }
         for &anchor in &view.anchors {
@@ -276,6 +251,10 @@ impl Engine<'_> {
             let is_own =
                 |view: &View| view.group == group && view.weighing.class.node_type == node_type;
             let own = self.plan.views.iter().positions(is_own).collect_vec();
+            let reactions = own
+                .iter()
+                .map(|&view| (group, self.plan.views[view].refresh(view as u32)))
+                .collect_vec();
             let rows = if own.is_empty() { 0 } else { self.world.graph.rows(node_type).len() };
             for row in 0..rows {
                 // Pools that double side by side would leave the allocator many old copies.
@@ -283,7 +262,7 @@ impl Engine<'_> {
                     own.iter().for_each(|&view| self.world.pools[view].reserve(rows / SAMPLE));
                 }
                 let node = self.world.graph.rows(node_type)[row];
-                own.iter().for_each(|&view| self.refresh(view, node));
+                self.react_all(&reactions, node);
             }
         }
         self.collect_empty_patterns(group);

@@ -29,6 +29,18 @@ impl Test {
         (word & self.mask).wrapping_sub(self.low) <= self.span
     }
 
+    /// Whether both ask for one value of some bits, and differ about it.
+    pub fn contradicts(&self, other: &Test) -> bool {
+        self.word == other.word
+            && self.span | other.span == 0
+            && (self.low ^ other.low) & self.mask & other.mask != 0
+    }
+
+    pub fn needs_zero(&self, field: Field) -> bool {
+        let bits = field.largest() << field.shift;
+        self.word == field.word && self.span == 0 && self.mask & !self.low & bits == bits
+    }
+
     /// Takes in another test, if both ask for one value of different bits of one word.
     fn absorb(&mut self, other: Test) -> bool {
         let fits = self.word == other.word && self.span | other.span | self.mask & other.mask == 0;
@@ -64,6 +76,10 @@ impl Class {
     pub fn flagged(node_type: TypeId, flag: Variable) -> Class {
         let (first, reads) = (Test::new(flag.field, 1, 1), vec![flag.trigger]);
         Class { node_type, first, tests: Vec::new(), checks: Vec::new(), reads }
+    }
+
+    pub fn all_tests(&self) -> impl Iterator<Item = &Test> {
+        std::iter::once(&self.first).chain(&self.tests)
     }
 
     /// Whether it asks only for its flag.

@@ -10,6 +10,7 @@ mod formula;
 mod join;
 mod listing;
 mod observe;
+mod places;
 mod product;
 mod rule;
 mod search;
@@ -24,12 +25,13 @@ pub use formula::{Formula, Operand, Var};
 pub use join::Filing;
 pub use listing::{Anchor, Listing, Purpose};
 pub use observe::{Count, Paths, Reading, Term};
+pub use places::Sharing;
 pub use product::{Arm, Descent, Product, View, Weighing};
 pub use rule::{Probe, RulePlan};
 pub use search::{Binder, Finder, Move, Residue, Way};
 pub use timer::{Cohort, Timer};
 
-use crate::store::layout::{Layout, Trigger};
+use crate::store::layout::{Field, Layout, Trigger};
 
 /// Views and listings are switched on and off in groups, and a group depends only on itself, on
 /// [`AGGREGATES`] and on [`RULES`]. As nothing is shared between rules and observables, no
@@ -50,11 +52,15 @@ pub const SAMPLED: Group = 3;
 pub enum Reaction {
     /// Weigh the node again for this view.
     Refresh(u32),
+    /// The same for the commonest views: whole weights that only a pool needs, at this place.
+    Recount(u32, Field),
+    /// The same, where the place is shared.
+    RecountShared(u32, Field),
     /// Look again at the matches that this anchor finds at the node.
     Revisit(u32),
     /// See at the end of the event whether the node is in this cohort.
     Restamp(u32),
-    /// Only what every reaction of [`WATCHED`] does: have the watched observables read again.
+    /// Have the watched observables read again.
     Notice,
 }
 
@@ -133,11 +139,17 @@ impl Plan {
         probes.iter().flat_map(|p| &p.rules).try_for_each(|rule| plan.add_probe(rule))?;
         plan.add_observables(model)?;
         plan.add_conditions(model)?;
+        plan.lay_out_places();
         plan.check_rows()?;
         plan.reactions.resize(plan.layout.triggers as usize, Vec::new());
         for reactions in &mut plan.reactions {
             reactions.sort_unstable();
             reactions.dedup();
+            for (_, reaction) in reactions {
+                if let Reaction::Refresh(number) = *reaction {
+                    *reaction = plan.views[number as usize].refresh(number);
+                }
+            }
         }
         Ok(plan)
     }
@@ -208,6 +220,7 @@ impl Plan {
 
     fn on_change(&mut self, trigger: Trigger, group: Group, reaction: Reaction) {
         self.reactions.resize(self.layout.triggers as usize, Vec::new());
-        self.reactions[trigger as usize].push((group, reaction));
+        let notice = (group == WATCHED).then_some((group, Reaction::Notice));
+        self.reactions[trigger as usize].extend([(group, reaction)].into_iter().chain(notice));
     }
 }

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::formula::Bound;
 use super::shape::{Shape, ShapeEdge, sole_node};
-use super::{Class, Filing, Formula, Group, Plan, Reaction, Var};
+use super::{Class, Filing, Formula, Group, Plan, Reaction, Sharing, Var};
 use crate::store::layout::{Field, Port, Variable};
 
 /// How a node's weight is worked out.
@@ -62,9 +62,12 @@ pub struct View {
     pub weighing: Weighing,
     pub is_whole: bool,
     pub filing: Option<Filing>,
-    /// If the nodes are kept in a pool, which has the view's number: where they are in it. If not,
-    /// and the weight is a stored bit, the pool only counts them.
+    /// Whether the nodes are kept in a pool, which has the view's number. If not, and the weight is
+    /// a stored bit, the pool only counts them.
+    pub is_pooled: bool,
+    /// Where they are in it. This is laid out last.
     pub place: Option<Field>,
+    pub sharing: Option<Sharing>,
     /// The blocks of rules whose rates depend on the pool.
     pub blocks: u64,
     /// Where the weight is kept for arms and listings: a bit if it is 0 or 1, or else a float.
@@ -73,6 +76,18 @@ pub struct View {
     pub arms: Vec<usize>,
     /// What must look at a node whose weight has changed.
     pub anchors: Vec<usize>,
+}
+
+impl View {
+    /// The quickest reaction that refreshes this view, which has this number.
+    pub fn refresh(&self, number: u32) -> Reaction {
+        match self.place.filter(|_| self.is_whole && self.filing.is_none() && self.stored.is_none())
+        {
+            Some(place) if self.sharing.is_some() => Reaction::RecountShared(number, place),
+            Some(place) => Reaction::Recount(number, place),
+            None => Reaction::Refresh(number),
+        }
+    }
 }
 
 /// The sum of a view's weights over the neighbours at a port.
@@ -294,7 +309,9 @@ impl Plan {
             group,
             weighing,
             is_whole,
+            is_pooled: false,
             place: None,
+            sharing: None,
             blocks: 0,
             stored: None,
             arms,
@@ -325,8 +342,7 @@ impl Plan {
     }
 
     pub(super) fn pooled(&mut self, view: usize) -> usize {
-        let View { place, weighing, .. } = &mut self.views[view];
-        place.get_or_insert_with(|| self.layout.field(weighing.class.node_type, 32));
+        self.views[view].is_pooled = true;
         view
     }
 

@@ -17,7 +17,7 @@ pub type RelationId = usize;
 pub type Trigger = u32;
 
 /// Some bits of one word of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Field {
     pub word: u16,
     pub shift: u8,

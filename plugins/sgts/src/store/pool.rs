@@ -7,6 +7,9 @@ use super::sum_tree::SumTree;
 const BIN_BITS: u32 = 4;
 const BINS: usize = 1 << BIN_BITS;
 
+/// The rows of so few members are likely to be in the cache.
+const CACHED: usize = 2048;
+
 /// Most weights are small whole numbers. Each of those has a bin, where all costs constant time.
 ///
 /// A member's row says where it is: the bin in the low bits, and above them its index plus one.
@@ -102,7 +105,9 @@ impl Pool {
         let members = &mut self.bins[bin];
         graph.set(members[members.len() - 1], place, at as u64);
         members.swap_remove(index);
-        members.last().inspect(|&&next| graph.expect_field(next, place));
+        if members.len() > CACHED {
+            graph.expect_field(members[members.len() - 1], place);
+        }
         self.whole_total -= bin as i64;
         if bin == 0 {
             self.others.swap_remove(index, members.len());

@@ -1,0 +1,72 @@
+//! Puts a node where its whole weight says that it belongs: in a pool, or under its key.
+
+use super::Engine;
+use super::world::World;
+use crate::plan::{Filing, Sharing};
+use crate::store::graph::Node;
+use crate::store::layout::Field;
+
+impl Engine<'_> {
+    #[inline(always)]
+    pub(super) fn pool(&mut self, view: usize, place: Field, node: Node, count: u64) {
+        let pool = &mut self.world.pools[view];
+        if pool.set_count(&mut self.world.graph, place, node, count) {
+            self.rates.note(view, self.plan.views[view].blocks, pool.total());
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn recount_shared(&mut self, number: usize, place: Field, node: Node) {
+        let view = &self.plan.views[number];
+        let Some(sharing) = &view.sharing else { return };
+        let count = self.world.count(&view.weighing, node);
+        if self.world.graph.get(node, sharing.holds) == 0 {
+            if count == 0 {
+                return;
+            } else if self.world.graph.get(node, place) != 0 {
+                self.evict(sharing, place, node);
+            }
+        }
+        self.world.graph.set(node, sharing.holds, (count != 0).into());
+        self.pool(number, place, node, count);
+    }
+
+    /// The view that has the place has lost the node, but has not been refreshed yet.
+    #[inline(never)]
+    fn evict(&mut self, sharing: &Sharing, place: Field, node: Node) {
+        for &number in &sharing.sharers {
+            if let Some(Sharing { holds, .. }) = self.plan.views[number].sharing
+                && self.world.graph.get(node, holds) != 0
+            {
+                self.world.graph.set(node, holds, 0);
+                return self.pool(number, place, node, 0);
+            }
+        }
+    }
+
+    /// To listings, a node whose key has changed leaves its class and joins it again.
+    #[inline(never)]
+    pub(super) fn refile(&mut self, view: usize, filing: Filing, node: Node, is_member: bool) {
+        let [key, filed, place] =
+            [filing.key, filing.filed, filing.place].map(|field| self.world.graph.get(node, field));
+        let stays = place != 0 && is_member && key == filed;
+        if place != 0 && !stays {
+            self.set_count(view, node, 0);
+            let World { graph, files, .. } = &mut self.world;
+            let members = files.get_mut(&(view, filed)).expect("it is filed");
+            graph.set(members[members.len() - 1], filing.place, place);
+            graph.set(node, filing.place, 0);
+            members.swap_remove(place as usize - 1);
+            if members.is_empty() {
+                files.remove(&(view, filed));
+            }
+        }
+        if is_member && !stays {
+            let members = self.world.files.entry((view, key)).or_default();
+            members.push(node);
+            self.world.graph.set(node, filing.place, members.len() as u64);
+            self.world.graph.set(node, filing.filed, key);
+            self.set_count(view, node, 1);
+        }
+    }
+}
