@@ -22,8 +22,8 @@ fn points_off(step, names) {
 fn outcome(paper, plain, refined) {
     let off = |step| `${rounded(points_off(step, paper.globals), 2)} percentage points`;
     [
-        `With ${abstraction::listed(paper.hide)} hidden as in the paper, training brings the throughputs to within ${abstraction::percent(plain.check.mean_error)} on average, but leaves the global figures (${abstraction::listed(paper.globals)}) up to ${off.call(plain)} off.`,
-        `After refinement they are within ${off.call(refined)}, and the throughputs within ${abstraction::percent(refined.check.mean_error)}.`,
+        `With ${abstraction::listed(paper.hide)} hidden as in the paper, training brings the mean error of the throughputs to ${abstraction::percent(plain.check.mean_error)}, but leaves the global figures (${abstraction::listed(paper.globals)}) up to ${off.call(plain)} off.`,
+        `After refinement the global figures are within ${off.call(refined)}, and the throughputs' mean error is ${abstraction::percent(refined.check.mean_error)}.`,
         paper.found,
     ]
 }
