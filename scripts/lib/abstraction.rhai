@@ -163,7 +163,7 @@ fn speed_up(step) {
 /// The same, in words.
 fn speed(step) {
     let ratio = speed_up(step);
-    if ratio >= 1 { `${rounded(ratio, 2)} times as fast` } else { `${rounded(1 / ratio, 2)} times as slow` }
+    if abs(ln(ratio)) < 0.06 { "about as fast" } else if ratio > 1 { `${rounded(ratio, 2)} times as fast` } else { `${rounded(1 / ratio, 2)} times as slow` }
 }
 
 /// A step as plain data, without what depends on the machine.
