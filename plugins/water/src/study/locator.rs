@@ -26,10 +26,10 @@ const SIZE: u32 = 2;
 const READINGS: u32 = 3;
 
 /// The prior odds of no fault are at least even, and high enough that of so many noisy runs without
-/// one, only so many raise an alarm.
+/// one, only so many raise an alarm. Where noise alone can switch a pump, that takes enormous odds.
 const QUIET_RUNS: u64 = 60;
 const FALSE_ALARMS: usize = 2;
-const HIGHEST_ODDS: f64 = 1e30;
+const HIGHEST_ODDS: f64 = 1e200;
 
 /// How many places a verdict lists.
 pub(super) const SUSPECTS: usize = 5;
