@@ -68,7 +68,7 @@ def against_epanet(file: Path, hours: int, folder: str) -> Iterator[Comparison]:
     yield Comparison(f"{name}, {hours} hours", "EPANET", ours, theirs, 2)
     for leak, parameter in (("emitter", EN.EMITTER), ("demand", EN.BASEDEMAND)):
         ours = cosym(SWEEP, file, "--sensors", SENSORS, "--leak", leak).solve
-        theirs = least_time(partial(epanet.sweep, int(parameter)), 2)
+        theirs = least_time(partial(epanet.sweep, int(parameter)), 1)
         yield Comparison(f"{name}, a leak ({leak}) at every junction", "EPANET", ours, theirs, 3)
     epanet.toolkit.ENclose()
 

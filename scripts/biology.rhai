@@ -127,7 +127,7 @@ report(`Gene network: ${if args.network == () { "a new network" } else { stem(ar
     overview,
     expression::topology_figures(network),
     heading("Expression"),
-    if trouble != () { [warning(trouble), table(restless, ["experiment", "row", "genes"])] },
+    if trouble != () { [warning(trouble), expression::oscillating(restless)] },
     expression::data_figures(network, done),
     if identified != () { [heading("Hidden knockouts"), identified.in_words, identified.table] },
 ]);

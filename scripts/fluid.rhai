@@ -101,7 +101,7 @@ report(`Water network: ${name}`, [
     scores,
     leaks::distances(found.scores),
     heading("Scenarios"),
-    listing,
+    leaks::first_scenarios(outcomes, found.verdicts),
 ]);
 
 for method in leaks::methods() { found.scores[method[0]].remove("distances"); }

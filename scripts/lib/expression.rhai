@@ -63,8 +63,13 @@ fn data_figures(network, done) {
 fn no_steady_state(restless) {
     if restless.is_empty() { return; }
     let first = restless[0];
-    `${restless.len()} run(s) have no steady state, such as row ${first.row} of ${first.experiment}: genes oscillate, `
+    `There is no steady state in ${restless.len()} of the runs, such as row ${first.row} of ${first.experiment}: genes oscillate, `
         + "and the noise-free row holds their mean over time"
+}
+
+fn oscillating(restless) {
+    let rows = restless.map(|run| [run.experiment, run.row, run.genes.len(), run.genes.extract(0, 4)]);
+    table(rows, ["experiment", "row", "genes", "among them"])
 }
 
 // Compares what `identify_knockouts` found with the runs that it was given.
@@ -93,7 +98,8 @@ fn judge(network, runs, found) {
         table: table(rows, ["knocked_out", "is_measured", "identified", "probability", "in_top_3", "largest_drop"]),
         in_words: `The unrolled Bayesian network names ${percent.call(scores.accuracy)} of ${rows.len()} hidden knockouts, `
             + `and has ${percent.call(scores.top_3)} among its first three. `
-            + `The gene whose level drops most is the right one in ${percent.call(scores.baseline)}.`,
+            + `The gene whose level drops most is the right one in ${percent.call(scores.baseline)}.`
+            + if found.measured.len() == names.len() { " Every gene was measured; --measured 0.7 makes it harder." } else { "" },
     }
 }
 

@@ -14,7 +14,10 @@ fn joined(items) {
 }
 
 fn map(network, pressures, title, groups) {
-    draw(network, #{ title: title, values: pressures, values_name: "pressure (m)", groups: groups })
+    let sources = #{ name: "reservoir or tank", nodes: [] };
+    // The operator `in` would copy the map each time.
+    for name in network.node_names() { if !pressures.contains(name) { sources.nodes.push(name); } }
+    draw(network, #{ title: title, values: pressures, values_name: "pressure (m)", groups: groups + [sources] })
 }
 
 // The network with its sensors, and the first few scenarios that have a leak.
@@ -24,11 +27,14 @@ fn maps(network, pressures, sensors, outcomes, verdicts) {
         let leaks = outcome.faults.filter(|fault| fault.fault == "leak").map(|fault| fault.at);
         if leaks.is_empty() || verdicts[index] == () { continue; }
         let suspects = verdicts[index].suspects.filter(|it, rank| it[0] in pressures && (rank == 0 || it[1] >= 0.1));
-        figures.push(map(network, pressures, `Scenario ${index + 1}`, [
-            #{ name: "sensor", nodes: sensors },
-            #{ name: "true leak", nodes: leaks },
-            #{ name: "suspected", nodes: suspects.map(|it| it[0]) },
-        ]));
+        figures.push(draw(network, #{
+            title: `Scenario ${index + 1}: ${if leaks.len() == 1 { "a leak at " + leaks[0] } else { `${leaks.len()} leaks` }}`,
+            groups: [
+                #{ name: "sensor", nodes: sensors },
+                #{ name: "true leak", nodes: leaks },
+                #{ name: "suspected", nodes: suspects.map(|it| it[0]) },
+            ],
+        }));
         if figures.len() == 4 || pressures.len() > 3000 { break; }
     }
     figures
@@ -51,6 +57,14 @@ fn listing(outcomes, verdicts) {
         "scenario", "fault", "at", "size", "start_hour", "emitted", "lost_supply", "lowest_pressure", "cut_off",
         "diagnosis", "probability", "diagnosed_at", "nearest_signature", "failure",
     ])
+}
+
+fn first_scenarios(outcomes, verdicts) {
+    let first = rows(listing(outcomes.extract(0, 20), verdicts));
+    [
+        `The first ${first.len()}. scenarios.csv has them all, with each fault's size and consequences.`,
+        table(first, ["scenario", "fault", "at", "diagnosis", "probability", "diagnosed_at"]),
+    ]
 }
 
 fn percent(share) {
@@ -85,7 +99,7 @@ fn in_words(found, scenarios) {
     let words = `The diagnosis model was built from ${found.runs} runs of its own, with leaks in ${found.candidates} places. `
         + `Of ${scenarios} other scenarios, ${scores.leaks} have a leak.`;
     if scores.detected != () { words += ` It raises an alarm in ${percent(scores.detected)} of those with a fault.`; }
-    if scores.false_alarms != () { words += ` It raises a false one in ${percent(scores.false_alarms)} of those without.`; }
+    if scores.false_alarms != () { words += ` False alarms: ${percent(scores.false_alarms)}.`; }
     if scores.kind_accuracy != () { words += ` It names the kind of fault, or rightly none, in ${percent(scores.kind_accuracy)}.`; }
     words
 }
