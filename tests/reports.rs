@@ -20,6 +20,13 @@ const COMMANDS: &[&str] = &[
     "biology --genes 12",
     "voip",
     "suite --sizes 40 --complexities 3",
+    "score 9 9/reference.jsonl",
+    "score 7/goldstandard.tsv 7/goldstandard.tsv",
+    "degrade --time 5",
+    "sample example:networks/pump.bif",
+    "abstract example:rules/workshop.yaml --hide Bearing,Spare --time 10 --goal 0.1 --tolerance 0.1",
+    "immune --budget 500 --validation-runs 100",
+    "simulate example:rules/sir.yaml --time 3 --runs 5 --sweep recovery=1,2",
 ];
 
 /// Loads each report in frames of two widths, and lists what is wrong with them.

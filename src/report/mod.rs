@@ -60,19 +60,29 @@ impl fmt::Display for Block {
     }
 }
 
+/// Text in which names stand in backticks, as they do in messages.
+fn prose(text: &str) -> Markup {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    html! {
+        @for (place, part) in text.split(|c| is_paired && c == '`').enumerate() {
+            @if place % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
+}
+
 impl Block {
     fn html(&self) -> Markup {
         html! {
             @match self {
                 Block::Heading(text) => h2 { (text) },
-                Block::Text(text) => p { (text) },
-                Block::Warning(text) => p.warning { (text) },
+                Block::Text(text) => p { (prose(text)) },
+                Block::Warning(text) => p.warning { (prose(text)) },
                 Block::Code(text) => pre { (text) },
                 Block::Table(table) => (table.html()),
                 Block::Figure(Figure { title, caption, svg }) => figure {
                     h3 { (title) }
                     (PreEscaped(svg))
-                    @if !caption.is_empty() { figcaption { (caption) } }
+                    @if !caption.is_empty() { figcaption { (prose(caption)) } }
                 },
             }
         }
@@ -126,6 +136,12 @@ pub fn rounded(number: f64, digits: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_in_backticks_is_code_and_still_text() {
+        let html = ["see `<b>` here", "one ` only"].map(|text| prose(text).into_string());
+        assert_eq!(html, ["see <code>&lt;b&gt;</code> here", "one ` only"]);
+    }
 
     #[test]
     fn numbers_are_rounded_for_people() {
