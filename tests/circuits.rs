@@ -53,7 +53,7 @@ fn every_iscas_85_circuit_goes_through() {
         assert_eq!(found["diagnosis"].as_array().map(Vec::len), Some(1), "{file}: {found}");
         let unsolved = ["ws", "sba"].iter().filter(|model| result["fit"][model]["solved"] == false);
         assert_eq!(report.matches("has no fit in the range").count(), unsolved.count(), "{file}");
-        assert!(found["backend"] == "junction-tree" || report.contains("too wide"), "{file}");
+        assert!(report.contains("likeliest suspects") || report.contains("too wide"), "{file}");
     }
 }
 

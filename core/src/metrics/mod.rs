@@ -51,7 +51,8 @@ pub fn metrics_of(document: &Document) -> impl Iterator<Item = &'static Metric> 
 /// metrics start with its [`crate::Plant::census`].
 pub fn measure(document: &Document, names: &[impl AsRef<str>]) -> Result<Map<String, Value>> {
     let (all, subject) = (metrics_of(document), Subject::new(document));
-    let census = document.plant().map(|plant| plant.census()).unwrap_or_default();
+    // `Document::plant` would build an error, which costs more than a small metric does.
+    let census = if let Document::Plant(plant) = document { plant.census() } else { Vec::new() };
     let known = census.iter().map(|(role, _)| role.as_str()).chain(all.clone().map(|m| m.name));
     let measure = |name: &str| {
         let count = census.iter().find(|(role, _)| role == name).map(|&(_, count)| count.into());
