@@ -64,6 +64,7 @@ fn figures(model, answer, settings) {
     [
         plot(#{
             title: "What the evidence changes most",
+            x: "variable and state",
             y: "probability",
             categories: top.map(|it| `${it.name} = ${it.state}`),
             series: [

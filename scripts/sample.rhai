@@ -21,7 +21,7 @@ print(`Wrote ${args.count} samples of ${counts.len()} variables to ${file}`);
 
 if args.file == () || args.out != () {
     let bars = |name| plot(#{
-        title: name, y: "samples",
+        title: name, x: "state", y: "samples",
         categories: counts[name].keys(),
         series: [#{ y: counts[name].values(), style: "bars" }],
     });

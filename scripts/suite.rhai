@@ -151,7 +151,7 @@ report("A diagnosis suite", [
     listing,
     plot(#{
         title: if instances.len() > PLOTTED { `Complexity of the first ${PLOTTED} circuits` } else { "Complexity" },
-        y: "log10 of the largest table", categories: plotted.map(|it| it.name),
+        x: "instance", y: "log10 of the largest table", categories: plotted.map(|it| it.name),
         series: [
             #{ name: "target", style: "bars", y: plotted.map(|it| it.target) },
             #{ name: "reached", style: "bars", y: plotted.map(|it| it.complexity) },

@@ -13,7 +13,7 @@ const COMMANDS: &[&str] = &[
     "circuits --samples 5 --twins 1",
     "stats example:circuits/alu.bench",
     "twin example:circuits/alu.bench --count 2",
-    "infer example:networks/pump.bif",
+    "infer example:networks/pump.bif --evidence hum=rough",
     "diagnose example:circuits/alu.bench --observations 0/observations/alu.jsonl",
     "simulate example:rules/sir.yaml --time 3 --runs 5",
     "fluid --junctions 40",

@@ -162,7 +162,7 @@ fn refinement(steps) {
     [
         table(rows, ["step", "adds", "worst observable or outcome", "mean throughput error", "events in a run", "training runs"]),
         plot(#{
-            title: "Accuracy against speed", x: "events in a run", y: "error of the worst observable or outcome, %",
+            title: "Accuracy against speed", x: "events in a run", y: "error of the worst figure, %",
             series: points + [#{ name: "the concrete model's events", x: [0, concrete], y: [0, 0], style: "line", dashed: true }],
             caption: "Events stand in for time, which depends on the machine; the command prints the measured speed.",
         }),

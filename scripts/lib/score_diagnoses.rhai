@@ -92,7 +92,7 @@ fn grade(path, args) {
             "explain an observation equally well, so even the reference is seldom exact.",
             marks,
             plot(#{
-                title: "By instance", x: "", y: "share of cases", categories: rows.map(|row| row.name),
+                title: "By instance", x: "instance", y: "share of cases", categories: rows.map(|row| row.name),
                 series: ["consistent", "smallest", "exact"].map(|name| #{ name: name, style: "bars", y: rows.map(|row| row[name]) }),
             }),
         ]);

@@ -96,10 +96,11 @@ impl Canvas<'_> {
             }
             root.draw_text(&key.name, &font, (x + 23, y - 6))?;
         }
-        let mut chart = (ChartBuilder::on(&root).margin_top(legend_height + 8).margin_right(14))
-            .x_label_area_size(bottom)
-            .y_label_area_size(left)
-            .build_cartesian_2d(self.x.clone(), self.y.clone())?;
+        let mut chart =
+            (ChartBuilder::on(&root).margin_top(legend_height + 8).margin_left(3).margin_right(14))
+                .x_label_area_size(bottom)
+                .y_label_area_size(left)
+                .build_cartesian_2d(self.x.clone(), self.y.clone())?;
         // Plotters would centre upright labels on the axis, so those are drawn here.
         let level_label = |x: &f64| if is_crowded { String::new() } else { self.x.format_ext(x) };
         let upright =
