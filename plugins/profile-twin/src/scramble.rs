@@ -33,7 +33,7 @@ const GOOD_ENOUGH: [f64; 2] = [0.6, 0.9];
 const PATIENCE: usize = 10;
 
 /// The most polishes, and the most when multiplied by the number of nodes.
-const POLISHES: [usize; 2] = [600, 3_000_000];
+const POLISHES: [usize; 2] = [1000, 3_000_000];
 
 /// By how much polishing may raise the share of old wires.
 const KEPT_SLACK: f64 = 0.025;
@@ -53,7 +53,7 @@ pub(crate) struct Controls {
 impl Controls {
     /// Triangles are easier to keep than to make, so they are prized from the start.
     pub fn first(wanted: &Measures) -> Controls {
-        let triangle = 1.0 - 40.0 * wanted.clustering;
+        let triangle = 1.0 - 10.0 * wanted.clustering;
         Controls { tightness: 1.0, shortcut: 3.0, triangle, kept: 3.0 }
     }
 
@@ -87,7 +87,9 @@ impl Controls {
             (self.tightness * (1.0 + pull * if pull > 0.0 { 0.15 } else { 0.05 })).clamp(0.15, 3.0);
         self.shortcut = (self.shortcut - 2.0 * path).clamp(0.0, 40.0);
         self.triangle = (self.triangle + 2.0 * clustering).clamp(-30.0, 5.0);
-        self.kept = (self.kept * (1.0 + 1.5 * (excess_kept + 0.03).clamp(-0.2, 0.2))).min(100.0);
+        // Wires that are forced out in haste leave a circuit harder.
+        let haste = if complexity > 1.0 { 0.4 } else { 1.5 };
+        self.kept = (self.kept * (1.0 + haste * (excess_kept + 0.03).clamp(-0.2, 0.2))).min(100.0);
     }
 }
 
@@ -165,7 +167,9 @@ impl<'a> Scramble<'a> {
                 break;
             }
             let before = self.board.clone();
-            let share = 0.5_f64.powi(self.rng.random_range(0..6));
+            // A twin that is too hard gains next to nothing from the largest regions and the least.
+            let halvings = if errors.complexity > GOOD_ENOUGH[1] { 2..5 } else { 0..6 };
+            let share = 0.5_f64.powi(self.rng.random_range(halvings));
             let lean = 0.3 * errors.complexity.clamp(-2.0, 2.0) + self.rng.random_range(-1.5..0.5);
             self.sweep(share, lean.exp());
             let after = (self.board.kept() <= most_kept).then(|| self.revived_errors(total));
