@@ -113,7 +113,8 @@ script_functions!(
             (backends.infer(backend.as_deref(), network, &queries, &options, call.seed()))
                 .map_err(|error| answers::name_the_case(error, queries.len()))?;
         let is_exact = backends.get(name)?.plugin.abilities().exact;
-        let shown = |(query, answer)| subject.show(query, answer, name, is_exact).into();
+        let shown =
+            |(query, answer)| Dynamic::from_map(subject.show(query, answer, name, is_exact));
         Ok(queries.iter().zip(&answers).map(shown).collect())
     }
 
@@ -166,7 +167,7 @@ script_functions!(
                 backend.with_options(&options, |it, options| it.plan(&network, options, seed))
             },
         )?;
-        Ok(answers::details(&details))
+        Ok(answers::details(&details).cast())
     }
 
     /// The variables of a network, or of that of a system, as maps with `name`, `states` and `parents`.

@@ -74,7 +74,7 @@ impl Subject {
         let network = &self.network;
         let named =
             |[v, state]: [u32; 2]| (&network.names()[v], network.variable(v).states[state].into());
-        map_of(pairs.map(named)).into()
+        map_of(pairs.map(named))
     }
 
     /// A map from variables to maps from their states to values.
@@ -85,9 +85,9 @@ impl Subject {
         let entry = |(variable, values): (u32, &[T])| {
             let states = self.network.variable(variable).states.iter().zip(values);
             let states = map_of(states.map(|(state, &value)| (state, value.into())));
-            (&self.network.names()[variable], states.into())
+            (&self.network.names()[variable], states)
         };
-        map_of(rows.map(entry)).into()
+        map_of(rows.map(entry))
     }
 
     pub fn show(&self, query: &Query, answer: &Answer, backend: &str, is_exact: bool) -> Map {
@@ -98,7 +98,7 @@ impl Subject {
         let mut add = |key: &str, value: Dynamic| shown.insert(key.into(), value);
         add("backend", backend.into());
         add("exact", is_exact.into());
-        add("details", details(&answer.details).into());
+        add("details", details(&answer.details));
         add("evidence", self.assignment(query.evidence.iter().copied()));
         add("log10_probability_of_evidence", answer.log10_probability_of_evidence.into());
         add("marginals", by_target(|marginal| &marginal.probabilities));
@@ -145,14 +145,15 @@ impl Subject {
 }
 
 /// Collecting would sort first, which for small maps takes a sixth of a small network's inference.
-fn map_of<'a>(entries: impl Iterator<Item = (&'a str, Dynamic)>) -> Map {
+/// So would `into`, which builds the map anew.
+fn map_of<'a>(entries: impl Iterator<Item = (&'a str, Dynamic)>) -> Dynamic {
     let mut map = Map::new();
     map.extend(entries.map(|(key, value)| (key.into(), value)));
-    map
+    Dynamic::from_map(map)
 }
 
 /// Whole numbers become integers, so that they print as such.
-pub fn details(details: &Details) -> Map {
+pub fn details(details: &Details) -> Dynamic {
     let number = |x: f64| {
         if x.fract() == 0.0 && x.abs() < 1e15 { Dynamic::from_int(x as i64) } else { x.into() }
     };
