@@ -33,7 +33,7 @@ const GOOD_ENOUGH: [f64; 2] = [0.6, 0.9];
 const PATIENCE: usize = 10;
 
 /// The most polishes, and the most when multiplied by the number of nodes.
-const POLISHES: [usize; 2] = [1000, 3_000_000];
+const POLISHES: [usize; 2] = [2500, 6_000_000];
 
 /// By how much polishing may raise the share of old wires.
 const KEPT_SLACK: f64 = 0.025;
