@@ -21,6 +21,9 @@ pub const LARGEST_EXACT: usize = 100_000;
 /// How many sources that sample has.
 pub const SAMPLED_SOURCES: usize = 2 * SOURCES_PER_PASS;
 
+/// With fewer nodes than this at each distance, sources share too few steps to be worth joining.
+const NARROW: usize = 12;
+
 type Sources = [u64; WORDS];
 
 /// Distances between the distinct nodes of the largest component.
@@ -50,6 +53,8 @@ impl SimpleGraph {
             true => in_patches(self.neighbours(), &sources),
             false => sources.partial_shuffle(&mut Seed(0).rng(), SAMPLED_SOURCES).0.to_vec(),
         };
+        let depth = search_singly(self.neighbours(), &sources[..size.min(1)]).1 as usize;
+        let search = if size < NARROW * depth { search_singly } else { search };
         let progress = Progress::start("shortest paths", sources.len());
         let (total, longest) = (sources.par_chunks(SOURCES_PER_PASS))
             .map(|sources| search(self.neighbours(), sources))
@@ -80,6 +85,31 @@ fn in_patches(neighbours: &Lists, component: &[u32]) -> Vec<u32> {
         }
     }
     order
+}
+
+/// As [`search`], from one source at a time.
+fn search_singly(neighbours: &Lists, sources: &[u32]) -> (u64, u64) {
+    let (mut reached_from, mut queue) =
+        (vec![u32::MAX; neighbours.len()], vec![0; neighbours.len()]);
+    let (mut total, mut longest) = (0, 0);
+    for &source in sources {
+        (reached_from[source as usize], queue[0]) = (source, source);
+        let (mut start, mut end, mut distance) = (0, 1, 0);
+        while start < end {
+            total += (end - start) as u64 * distance;
+            for place in std::mem::replace(&mut start, end)..end {
+                for &next in &neighbours[queue[place]] {
+                    if reached_from[next as usize] != source {
+                        (reached_from[next as usize], queue[end]) = (source, next);
+                        end += 1;
+                    }
+                }
+            }
+            distance += 1;
+        }
+        longest = longest.max(distance - 1);
+    }
+    (total, longest)
 }
 
 /// The sum and the greatest of the distances from `sources` to all the nodes that they reach.
@@ -138,6 +168,24 @@ fn search(neighbours: &Lists, sources: &[u32]) -> (u64, u64) {
                 *there = std::array::from_fn(|i| there[i] | fresh[i]);
                 is_touched[next as usize / 64] |= 1 << (next % 64);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Narrow strips are searched singly, and wide ones in patches.
+    #[test]
+    fn the_distances_in_a_grid_have_their_closed_form() {
+        for (width, length) in [(1, 700), (3, 300), (40, 90), (20, 900)] {
+            let nodes = width * length;
+            let along = (width..nodes).map(|node| [node - width, node]);
+            let across = (0..nodes).filter(|node| node % width > 0).map(|node| [node - 1, node]);
+            let found = SimpleGraph::new(nodes as usize, along.chain(across)).distances();
+            assert_eq!(found.longest, u64::from(width + length - 2));
+            assert!((found.mean - f64::from(width + length) / 3.0).abs() < 1e-9, "{found:?}");
         }
     }
 }
