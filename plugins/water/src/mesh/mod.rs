@@ -21,13 +21,15 @@ use streets::Streets;
 /// How many meshes are tried for one that has the wanted mean path, and how near is near enough.
 const ATTEMPTS: u64 = 40;
 const NEAR_ENOUGH: f64 = 0.02;
+/// The mean path of more nodes comes from a sample of sources, so that time stays near linear.
+const LARGEST_EXACT: usize = 1000;
 
 /// `mesh`: a connected graph that is drawn without crossings, with `x` and `y` in metres.
 ///
 /// Points are scattered about 100 m apart, and the edges are chosen from their Gabriel graph: first a
 /// noisy minimum spanning tree, then edges that close loops, up to the mean `degree`. Edges are then
 /// moved along loops until the share of `dead_ends` is met, if it can be. Degrees stay at most 4
-/// wherever that is possible. Time is O(n log n), apart from measuring a wanted `mean_path`, which is
+/// wherever that is possible. Time is O(n log n). A wanted `mean_path` is
 /// met by stretching the town or by giving it trunk mains.
 #[derive(Clone, Copy, Debug)]
 pub struct PlanarMesh;
@@ -85,7 +87,7 @@ impl Wish {
         for attempt in 0..ATTEMPTS {
             let topology = self.grow(spread, seed.child(attempt));
             let graph = SimpleGraph::new(self.nodes, topology.edges.iter().copied());
-            let shortfall = (wanted / graph.distances().mean).ln();
+            let shortfall = (wanted / graph.distances_from(LARGEST_EXACT).mean).ln();
             if shortfall.abs() < best.0 {
                 best = (shortfall.abs(), topology);
             }
@@ -139,7 +141,7 @@ impl TopologyGenerator for PlanarMesh {
             nodes,
             mean_degree,
             share_degree_1,
-            mean_path: graph.distances().mean,
+            mean_path: graph.distances_from(LARGEST_EXACT).mean,
             water,
         };
         Ok(Some(serde_json::to_value(profile)?))
