@@ -171,7 +171,7 @@ fn abstraction() {
         ["sweep_around", analysed, |it| sweep_around(it.analysis, it.network, it.at, 12, 10)],
         ["learn_network", swept, |it| learn_network(it.network, it.sweeps, it.centre)],
         ["infer_parameters", swept, |it| infer_parameters(it.analysis, it.network, it.learnt, 1)],
-        ["train", analysed, |it| train(it.analysis, #{ budget: 500 })],
+        ["train", analysed, |it| train(it.analysis, #{ budget: 5000 })],
         ["compare_runs", analysed, |it| compare_runs(it.candidate, 100)],
         ["validate", analysed, |it| validate([it.candidate], 100)],
         ["sensitivity", analysed, |it| sensitivity([it.candidate], [0.5, 2])],
@@ -275,9 +275,12 @@ let work = chosen.work;
 let input = prepare.call(args.size);
 let whole = timestamp();
 let least = 1e9;
+let calls = 0;
+// A first call also pays for fresh memory, so a large size must be repeated as a small one is.
 do {
+    calls += 1;
     let clock = timestamp();
     work.call(input);
     least = min(least, clock.elapsed);
-} while whole.elapsed < args.seconds;
+} while whole.elapsed < args.seconds * if calls < 3 { 15 } else { 1 };
 #{ seconds: #{ solve: least } }

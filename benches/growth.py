@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from harness import ROOT, run_once
+from harness import ROOT, amount, run_once
 
 FUNCTIONS = ROOT / "benches" / "functions.rhai"
 # Sorting, hashing and the caches make ten times the input cost more than ten times as much.
@@ -104,15 +104,10 @@ def functions(seed: int) -> Iterator[Case]:
         yield Case(**case, measure=partial(measure, case["name"]))
 
 
-def duration(seconds: float) -> str:
-    unit, factor = next(it for it in [("s", 1), ("ms", 1e3), ("µs", 1e6)] if it[1] * seconds >= 1)
-    return f"{factor * seconds:.3g} {unit}"
-
-
 def row(case: Case) -> str:
     small = min(max(case.size // 100, 30), math.ceil(case.size / 4))
     costs = [case.measure(size) for size in (small, case.size, 10 * case.size)]
-    cells = [f"{duration(max(seconds, 1e-6))}, {mib:.0f} MiB" for seconds, mib in costs]
+    cells = [f"{amount(seconds, 's')}, {mib:.0f} MiB" for seconds, mib in costs]
     (_, (time, memory), (more_time, more_memory)), needed = costs, 10**case.power
     is_slow = more_time > max(SLACK * needed * time, NOTICEABLE)
     verdict = " (missed)" if is_slow or more_memory > SLACK * needed * memory else ""

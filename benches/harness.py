@@ -88,12 +88,19 @@ def least_time(work: Callable[[], object], repeat: int = 3) -> float:
     return min(once() for _ in range(repeat))
 
 
+def amount(value: float, unit: str) -> str:
+    """Three digits, and seconds in a unit that suits them."""
+    if unit == "s" and value < 1:
+        value, unit = (1e3 * value, "ms") if value >= 1e-3 else (1e6 * value, "µs")
+    return f"{value:,.0f} {unit}" if value >= 999.5 else f"{value:.3g} {unit}"
+
+
 def show(comparisons: Iterable[Comparison]) -> None:
     """Print a Markdown table, a row as soon as it is measured."""
     print("| case | against | cosym | the other | ratio | target |\n|---|---|--:|--:|--:|--:|")
     for row in comparisons:
         verdict = "" if row.ratio >= row.target else " (missed)"
-        costs = f"{row.ours:.3g} {row.unit} | {row.theirs:.3g} {row.unit}"
+        costs = f"{amount(row.ours, row.unit)} | {amount(row.theirs, row.unit)}"
         ratio = f"{row.ratio:.3g}x" if row.ratio < 1000 else f"{row.ratio:.0f}x"
         print(
             f"| {row.case} | {row.peer} | {costs} | {ratio} | {row.target:g}x{verdict} |",
