@@ -96,8 +96,9 @@ fn search_singly(neighbours: &Lists, sources: &[u32]) -> (u64, u64) {
         (reached_from[source as usize], queue[0]) = (source, source);
         let (mut start, mut end, mut distance) = (0, 1, 0);
         while start < end {
-            total += (end - start) as u64 * distance;
-            for place in std::mem::replace(&mut start, end)..end {
+            let level = std::mem::replace(&mut start, end)..end;
+            total += level.len() as u64 * distance;
+            for place in level {
                 for &next in &neighbours[queue[place]] {
                     if reached_from[next as usize] != source {
                         (reached_from[next as usize], queue[end]) = (source, next);
