@@ -7,6 +7,11 @@
 import "cosym:lib/fits" as fits;
 import "cosym:lib/suites" as suites;
 
+fn usage(folder) {
+    `Each circuit has a folder in ${folder} with its netlist, network and observations. `
+        + `To grade a solver, run "cosym score ${folder} ANSWERS.jsonl"; ${folder}reference.jsonl shows the form.`
+}
+
 fn parameters() {
     [
         flag("sizes", [100, 200, 400], "the numbers of nodes", #{ min: 3 }),
@@ -142,11 +147,10 @@ let listing = table(
     ["name", "nodes", "target", "complexity", "inputs", "outputs", "depth", "dead_share"],
 );
 let folder = suites::folder_of(manifest);
-let usage = `Each circuit has a folder in ${folder} with its netlist, network and observations. To grade a solver, run "cosym score ${folder} ANSWERS.jsonl"; ${folder}reference.jsonl shows the form.`;
 const PLOTTED = 24;
 let plotted = instances.extract(0, PLOTTED);
 report("A diagnosis suite", [
-    `${instances.len()} circuits from ${settings.model}, with ${settings.cases} observations of each. ${usage}`,
+    `${instances.len()} circuits from ${settings.model}, with ${settings.cases} observations of each. ${usage("SUITE/")}`,
     if !missed.is_empty() { warning(caveat) },
     listing,
     plot(#{
@@ -160,6 +164,6 @@ report("A diagnosis suite", [
     draw(circuit(settings, instances[0]), #{ title: instances[0].name }),
 ]);
 print(listing);
-print(usage);
+print(usage(folder));
 if old != () { print("Every file has the checksum that the manifest gives."); }
 #{ manifest: manifest, instances: instances, verified: old != () }

@@ -19,7 +19,7 @@ use super::{Block, FIGURE_WIDTH, Figure, rounded};
 const MOST_NODES: usize = 12_000;
 const MOST_NODES_ON_SPRINGS: usize = 2000;
 const MOST_LABELLED: usize = 30;
-const HEIGHT: f64 = 300.0;
+const HEIGHT: f64 = 360.0;
 const MARGIN: f64 = 18.0;
 
 /// How a script wants a model drawn.
@@ -123,11 +123,14 @@ impl Drawing {
     }
 
     fn edges(&self, edges: &[[u32; 2]]) -> Markup {
+        // Few edges, as on a map, can be bold without becoming a blot.
+        let width =
+            self.radius * (self.places.len() as f64 / edges.len() as f64 / 2.0).clamp(0.2, 0.45);
         let mut path = String::new();
         for [from, to] in edges.iter().map(|edge| edge.map(|node| self.places[node as usize])) {
             write!(path, "M{:.1} {:.1}L{:.1} {:.1}", from[0], from[1], to[0], to[1]).ok();
         }
-        html! { path d=(path) fill="none" stroke=(hex(GREY)) stroke-opacity="0.7" stroke-width=(format!("{:.2}", self.radius / 4.5)) {} }
+        html! { path d=(path) fill="none" stroke=(hex(GREY)) stroke-opacity="0.7" stroke-width=(format!("{width:.2}")) {} }
     }
 
     fn node(&self, node: usize, name: &str, colour: RGBColor) -> Markup {

@@ -17,6 +17,8 @@ use super::{DIGITS, rounded};
 
 /// People are shown no more rows than this. Files get them all.
 const MOST_SHOWN: usize = 500;
+/// On a phone, a longer name in a cell would push the other columns off the screen.
+const LONG_NAME: usize = 14;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Table {
@@ -40,9 +42,9 @@ fn shown(cell: &Value) -> String {
     }
 }
 
-/// Lets a title such as `feed_forward_loops` break at its underscores, so that its column can be narrow.
-fn breakable(title: &str) -> Markup {
-    html! { @for part in title.split_inclusive('_') { (part) @if part.ends_with('_') { wbr; } } }
+/// Lets a name such as `feed_forward_loops` break at its underscores, so that its column can be narrow.
+fn breakable(name: &str) -> Markup {
+    html! { @for part in name.split_inclusive('_') { (part) @if part.ends_with('_') { wbr; } } }
 }
 
 impl Table {
@@ -130,7 +132,7 @@ impl Table {
             div.table { table {
                 tr { @for (title, &is_numeric) in self.columns.iter().zip(&is_numeric) { th.number[is_numeric] { (breakable(title)) } } }
                 @for row in self.shown_rows() {
-                    tr { @for (cell, &is_numeric) in row.iter().zip(&is_numeric) { td.number[is_numeric] { (shown(cell)) } } }
+                    tr { @for (cell, &is_numeric) in row.iter().map(shown).zip(&is_numeric) { td.number[is_numeric] { @if cell.len() > LONG_NAME { (breakable(&cell)) } @else { (cell) } } } }
                 }
             } }
             @if let Some(rest) = self.rest() { p.more { (rest) } }
