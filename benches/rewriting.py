@@ -1,5 +1,7 @@
 """`cosym simulate` beside NFsim, KaSim and EoN, and the cost of an event at a hub."""
 
+import itertools
+import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -57,9 +59,14 @@ def hub() -> Iterator[Comparison]:
 
 
 def comparisons() -> Iterator[Comparison]:
-    for model in TIMES:
-        for size in SIZES:
-            yield from against_peers(model, size)
+    events = []
+    for model, size in itertools.product(TIMES, SIZES):
+        for row in against_peers(model, size):
+            if row.unit == "ns" and row.peer != "eon":
+                events.append((row.ours, row.theirs))
+            yield row
+    ours, theirs = map(statistics.geometric_mean, zip(*events, strict=True))
+    yield Comparison("an event, geometric mean", "nfsim and kasim", ours, theirs, 5, "ns")
     yield from hub()
 
 
