@@ -171,7 +171,7 @@ fn abstraction() {
         ["sweep_around", analysed, |it| sweep_around(it.analysis, it.network, it.at, 12, 10)],
         ["learn_network", swept, |it| learn_network(it.network, it.sweeps, it.centre)],
         ["infer_parameters", swept, |it| infer_parameters(it.analysis, it.network, it.learnt, 1)],
-        ["train", analysed, |it| train(it.analysis, #{ budget: 5000 })],
+        ["train", analysed, |it| train(it.analysis, #{ budget: 5000, from: it.at.map(|x| x + 0.5) })],
         ["compare_runs", analysed, |it| compare_runs(it.candidate, 100)],
         ["validate", analysed, |it| validate([it.candidate], 100)],
         ["sensitivity", analysed, |it| sensitivity([it.candidate], [0.5, 2])],
