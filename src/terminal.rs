@@ -69,7 +69,6 @@ struct Work {
 impl Work {
     fn advance(&self, steps: u64) {
         let done = self.total.min(self.done.fetch_add(steps, Ordering::Relaxed) + steps);
-        let elapsed = self.started.elapsed();
         if !*IS_TERMINAL {
             if let Some(mut last) =
                 LAST_LINE.try_lock().filter(|last| last.elapsed() > LOG_INTERVAL)
@@ -77,12 +76,13 @@ impl Work {
                 *last = Instant::now();
                 message(&format!("{}: {}%", self.label, 100 * done / self.total.max(1)));
             }
-        } else if elapsed > BAR_DELAY {
-            self.bar.get_or_init(|| self.new_bar(done, elapsed)).set_position(done);
+        } else if self.started.elapsed() > BAR_DELAY {
+            self.bar.get_or_init(|| self.new_bar(done)).set_position(done);
         }
     }
 
-    fn new_bar(&self, done: u64, elapsed: Duration) -> ProgressBar {
+    fn new_bar(&self, done: u64) -> ProgressBar {
+        let elapsed = self.started.elapsed();
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
         let bar = ProgressBar::new(self.total).with_style(style.expect("the template is valid"));
         let bar = bar.with_message(self.label.clone()).with_position(done).with_elapsed(elapsed);

@@ -145,9 +145,9 @@ impl Output {
     pub fn finish(&self, run: &Run) -> Result<()> {
         let path = self.folder()?.join(record::FILE_NAME);
         self.claim(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        let ledger = self.state.lock().ledger.take();
-        ledger.map_or(Ok(()), |ledger| {
-            ledger.close(run, self.inputs(), |file| self.has_written(file))
-        })
+        let (inputs, folder) = (self.inputs(), resolve(self.folder()?)?);
+        let State { ledger, written, .. } = &mut *self.state.lock();
+        let is_own = |name: &Path| written.contains(&folder.join(name));
+        ledger.take().map_or(Ok(()), |ledger| ledger.close(run, inputs, is_own))
     }
 }

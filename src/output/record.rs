@@ -87,7 +87,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Writes the record. `is_own` says whether this job wrote the file at a path.
+    /// Writes the record. `is_own` says whether this job wrote the file of a name in the folder.
     pub fn close(
         self,
         run: &Run,
@@ -101,7 +101,7 @@ impl Ledger {
             (path.display().to_string(), checksum_of_input(&path, stamp))
         };
         let (files, earlier_files): (_, BTreeSet<_>) =
-            files.into_iter().partition(|name| is_own(&folder.join(name)));
+            files.into_iter().partition(|name| is_own(name));
         if let Some(first) = earlier_files.first() {
             progress::note(format!(
                 "{} also has {} file(s) from an earlier run, such as {}; {FILE_NAME} lists them. To keep runs apart, give each its own --out",
