@@ -1,8 +1,11 @@
 //! `--on slurm`, against a real Slurm: `.ci/with-slurm cargo test --test slurm -- --ignored`.
+//! The troubles of a large cluster are tried on a mock, in `slurm/troubles.rs`.
 
 #![cfg(unix)]
 
 mod common;
+#[path = "slurm/troubles.rs"]
+mod troubles;
 
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStderr, Command, Stdio};

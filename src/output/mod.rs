@@ -12,7 +12,7 @@ use cosym_core::tasks;
 use parking_lot::Mutex;
 
 use record::Ledger;
-pub use record::{Run, checksum, checksum_of_input};
+pub use record::{Run, checksum};
 
 /// The output folder and the output files that the command line names. By default there are none.
 #[derive(Default)]
@@ -71,6 +71,17 @@ impl Output {
 
     pub fn has_written(&self, path: &Path) -> bool {
         resolve(path).is_ok_and(|path| self.state.lock().written.contains(&path))
+    }
+
+    /// What this job has written into the folder, by the path within it.
+    pub fn written_names(&self) -> Result<Vec<PathBuf>> {
+        let (folder, state) = (resolve(self.folder()?)?, self.state.lock());
+        Ok(state
+            .written
+            .iter()
+            .flat_map(|path| path.strip_prefix(&folder))
+            .map(Into::into)
+            .collect())
     }
 
     /// Writes a file whole or not at all, if it is one that the job may write.

@@ -1,22 +1,19 @@
 //! What decides whether a stored result still holds.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use cosym_core::files;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::output::{self, Output, Run};
+use super::checksums::Checksums;
+use crate::output::{self, Output};
 
-/// Tells jobs apart by all that is known before they start: the program, the command with its
-/// arguments, and which scripts, libraries and plugins were found.
-pub fn fingerprint(run: &Run) -> Result<String> {
-    let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
-    let program = program.map(|file| (file.len(), file.modified().ok()));
-    let found: Vec<PathBuf> = files::loaded().into_keys().collect();
-    Ok(hex::encode(Sha256::digest(serde_json::to_vec(&(program, run, found))?)))
+/// Where the file lies that the job wrote as `name` in its output folder.
+pub fn written_file(output: &Output, name: &Path) -> Result<PathBuf> {
+    Ok(output.folder()?.join(name))
 }
 
 /// Files with their checksums. An input has none if it changed while it was in use, or is a pipe.
@@ -29,19 +26,22 @@ pub struct Evidence {
 
 impl Evidence {
     /// The files that have been read or written since the last call with the same `known` inputs.
-    pub fn gather(output: &Output, known: &mut HashSet<PathBuf>) -> Result<Evidence> {
-        let (folder, mut inputs) = (output.folder()?, output.inputs());
-        inputs.retain(|path, _| known.insert(path.clone()));
-        let written = output.take_written_by_tasks().into_iter();
-        Ok(Evidence {
-            inputs: inputs
-                .into_iter()
-                .map(|(path, stamp)| (path.clone(), output::checksum_of_input(&path, stamp)))
-                .collect(),
-            outputs: written
-                .map(|name| (name.clone(), output::checksum(&folder.join(name))))
-                .collect(),
-        })
+    pub fn gather(
+        output: &Output,
+        checksums: &Checksums,
+        known: &mut HashSet<PathBuf>,
+    ) -> Result<Evidence> {
+        let mut evidence = Evidence::default();
+        for (path, stamp) in output.inputs() {
+            if known.insert(path.clone()) {
+                evidence.inputs.insert(path.clone(), checksums.of_input(&path, stamp));
+            }
+        }
+        for name in output.take_written_by_tasks() {
+            let checksum = output::checksum(&written_file(output, &name)?);
+            evidence.outputs.insert(name, checksum);
+        }
+        Ok(evidence)
     }
 
     /// Adds what was gathered later. Two checksums of one input mean that it has changed.
@@ -54,12 +54,11 @@ impl Evidence {
     }
 
     /// An input that is no longer as it was.
-    pub fn first_changed_input(&self) -> Option<PathBuf> {
-        let now = |path: &Path| {
-            files::loaded().get(path).map_or_else(
-                || output::checksum(path),
-                |&stamp| output::checksum_of_input(path, stamp),
-            )
+    pub fn first_changed_input(&self, checksums: &Checksums) -> Option<PathBuf> {
+        let loaded = LazyCell::new(files::loaded);
+        let now = |path: &Path| match loaded.get(path) {
+            Some(&stamp) => checksums.of_input(path, stamp),
+            None => checksums.of_input(path, files::stamp(path)),
         };
         self.inputs
             .iter()
@@ -68,10 +67,22 @@ impl Evidence {
     }
 
     /// An input or an output that is no longer as it was.
-    pub fn first_change(&self, folder: &Path) -> Option<PathBuf> {
-        let mut outputs = self.outputs.iter().map(|(name, checksum)| (folder.join(name), checksum));
-        self.first_changed_input()
-            .or_else(|| Some(outputs.find(|(path, was)| output::checksum(path) != **was)?.0))
+    pub fn first_change(&self, output: &Output, checksums: &Checksums) -> Result<Option<PathBuf>> {
+        if let Some(input) = self.first_changed_input(checksums) {
+            return Ok(Some(input));
+        }
+        for (name, was) in &self.outputs {
+            let path = written_file(output, name)?;
+            if checksums.of(&path) != *was {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The names and checksums of what the tasks wrote.
+    pub fn into_outputs(self) -> impl Iterator<Item = (PathBuf, String)> {
+        self.outputs.into_iter().filter_map(|(name, checksum)| Some((name, checksum?)))
     }
 
     /// Counts the files as read and written by this process, as the tasks that did so are skipped.

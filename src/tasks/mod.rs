@@ -4,9 +4,12 @@
 //! quickly comes to where it stopped. An element of a Slurm array does just that, and then does its
 //! share of the list at which the submitting process is waiting.
 
+mod checksums;
 mod evidence;
+mod fingerprint;
 mod log;
 pub mod slurm;
+mod snapshot;
 mod store;
 
 use std::sync::Arc;
@@ -46,7 +49,10 @@ impl Tasks {
         is_folder_named: bool,
     ) -> Result<&'static Tasks> {
         let is_wanted = is_folder_named || !matches!(place, Place::Here);
-        let store = Store::open(job, run, is_wanted, matches!(place, Place::Element(_)))?;
+        let store = match &place {
+            Place::Element(element) => Store::join(job, run, &element.snapshot)?,
+            Place::Here | Place::Cluster(_) => Store::open(job, run, is_wanted)?,
+        };
         let runner = Box::leak(Box::new(Tasks { store, place, lists: AtomicUsize::new(0) }));
         tasks::install(runner);
         Ok(runner)

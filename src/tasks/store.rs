@@ -1,18 +1,21 @@
 //! The results of finished tasks, in a hidden folder of the output folder.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use cosym_core::progress;
 use cosym_core::tasks::List;
 use parking_lot::Mutex;
 
-use super::evidence::{self, Evidence};
+use super::checksums::Checksums;
+use super::evidence::{Evidence, written_file};
+use super::fingerprint::Fingerprint;
 use super::log::{self, Batch, Frame, ListId};
+use super::snapshot::{Snapshot, WrittenFile};
 use crate::job::Job;
 use crate::output::Run;
 use crate::{folders, interrupt};
@@ -27,7 +30,8 @@ const COST_OF_A_TASK: Duration = Duration::from_nanos(100);
 pub struct Store {
     job: Arc<Job>,
     folder: PathBuf,
-    fingerprint: String,
+    fingerprint: Fingerprint,
+    checksums: Checksums,
     /// Otherwise nothing is written until the job itself writes into its output folder.
     is_wanted: bool,
     pending: Mutex<Vec<Batch>>,
@@ -39,17 +43,20 @@ pub struct Store {
 
 #[derive(Default)]
 struct Writer {
-    log: Option<File>,
+    log: Option<(File, PathBuf)>,
     known_inputs: HashSet<PathBuf>,
     is_closed: bool,
 }
 
 #[derive(Default)]
 struct Reader {
-    offsets: HashMap<PathBuf, u64>,
+    offsets: BTreeMap<PathBuf, u64>,
     batches: HashMap<ListId, Vec<Batch>>,
     /// By label: how many tasks are known to have finished, and the seconds that they took.
     costs: HashMap<String, (usize, f64)>,
+    /// Files that tasks wrote elsewhere and that have not been seen here yet. One that several tasks
+    /// wrote may have the checksum of any.
+    awaited: BTreeMap<PathBuf, Vec<String>>,
 }
 
 impl Reader {
@@ -60,31 +67,32 @@ impl Reader {
 }
 
 impl Store {
-    /// Opens the store of the job's command, and empties it if what is there does not hold for this
-    /// job. An array's element trusts the process that submitted it, which has seen to that.
-    pub fn open(job: Arc<Job>, run: &Run, is_wanted: bool, is_element: bool) -> Result<Arc<Store>> {
-        let folder = job.output.folder()?.join(".cosym-tasks").join(&run.command);
-        let (pending, writer, reader, failure) = Default::default();
-        let (fingerprint, flusher) = (evidence::fingerprint(run)?, Once::new());
-        let store = Arc::new(Store {
+    fn new(job: Arc<Job>, run: &Run, is_wanted: bool, checksums: Checksums) -> Result<Arc<Store>> {
+        Ok(Arc::new(Store {
+            folder: job.output.folder()?.join(".cosym-tasks").join(&run.command),
             job,
-            folder,
-            fingerprint,
+            fingerprint: Fingerprint::new(run)?,
+            checksums,
             is_wanted,
-            pending,
-            writer,
-            reader,
-            flusher,
-            failure,
-        });
-        let (evidence, is_same_job) = store.read_news();
+            pending: Mutex::default(),
+            writer: Mutex::default(),
+            reader: Mutex::default(),
+            flusher: Once::new(),
+            failure: OnceLock::new(),
+        }))
+    }
+
+    /// Opens the store of the job's command, and empties it if what is there does not hold for this
+    /// job.
+    pub fn open(job: Arc<Job>, run: &Run, is_wanted: bool) -> Result<Arc<Store>> {
+        let store = Store::new(job, run, is_wanted, Checksums::default())?;
+        let (evidence, is_same_job) = store.read_news(store.logs());
         let output = &store.job.output;
-        let obstacle = match is_same_job {
-            _ if is_element => None,
-            true => evidence
-                .first_change(output.folder()?)
-                .map(|path| format!("{} has changed", path.display())),
-            false => Some("the command, its arguments or cosym have changed".to_owned()),
+        let obstacle = if is_same_job {
+            let changed = evidence.first_change(output, &store.checksums)?;
+            changed.map(|path| format!("{} has changed", path.display()))
+        } else {
+            Some("the command, its arguments or cosym have changed".to_owned())
         };
         if let Some(obstacle) = obstacle {
             progress::note(format!("starting afresh instead of resuming, as {obstacle}"));
@@ -93,10 +101,23 @@ impl Store {
         } else {
             evidence.adopt(output)?;
             let finished: usize = store.reader.lock().costs.values().map(|(tasks, _)| tasks).sum();
-            if finished > 0 && !is_element {
+            if finished > 0 {
                 progress::note(format!("resuming with {finished} finished tasks"));
             }
         }
+        Ok(store)
+    }
+
+    /// Opens the store for an array's element. It reads only the logs that the submitting process
+    /// vouches for, as a node may still see others that have been removed.
+    pub fn join(job: Arc<Job>, run: &Run, snapshot: &Snapshot) -> Result<Arc<Store>> {
+        let store = Store::new(job, run, true, Checksums::trusting(snapshot.inputs.clone()))?;
+        ensure!(
+            store.fingerprint.get() == snapshot.job,
+            "this node has another build of cosym, or finds other scripts, libraries or plugins"
+        );
+        let (evidence, _) = store.read_news(snapshot.logs.keys().cloned().collect());
+        evidence.adopt(&store.job.output)?;
         Ok(store)
     }
 
@@ -109,14 +130,14 @@ impl Store {
     }
 
     /// Reads what has been written since the last time. Says also whether all of it was this job's.
-    fn read_news(&self) -> (Evidence, bool) {
+    fn read_news(&self, logs: Vec<PathBuf>) -> (Evidence, bool) {
         let (mut reader, mut evidence, mut is_same_job) =
             (self.reader.lock(), Evidence::default(), true);
-        for path in self.logs() {
+        for path in logs {
             for frame in log::read(&path, reader.offsets.entry(path.clone()).or_default())
                 .unwrap_or_default()
             {
-                if frame.job != self.fingerprint {
+                if frame.job != self.fingerprint.get() {
                     is_same_job = false;
                     continue;
                 }
@@ -130,13 +151,66 @@ impl Store {
         (evidence, is_same_job)
     }
 
-    /// Takes in what other processes have stored meanwhile.
-    pub fn refresh(&self) -> Result<()> {
-        let (evidence, _) = self.read_news();
-        if let Some(path) = evidence.first_changed_input() {
-            anyhow::bail!("{} has changed while the job was running", path.display());
+    /// Takes in what other processes have stored meanwhile. Files that they wrote for the list `id`
+    /// are awaited; those of an earlier list have arrived, and may have been replaced since.
+    pub fn refresh(&self, id: &ListId) -> Result<()> {
+        let own_log = self.writer.lock().log.as_ref().map(|(_, path)| path.clone());
+        let is_own = |log: &PathBuf| own_log.as_ref().is_some_and(|own| own == log);
+        let batches = || self.reader.lock().batches.get(id).map_or(0, Vec::len);
+        for log in self.logs().into_iter().filter(|log| !is_own(log)) {
+            let batches_before = batches();
+            let (evidence, _) = self.read_news(vec![log]);
+            if let Some(path) = evidence.first_changed_input(&self.checksums) {
+                bail!("{} has changed while the job was running", path.display());
+            }
+            evidence.adopt(&self.job.output)?;
+            if batches() == batches_before {
+                continue;
+            }
+            let awaited = &mut self.reader.lock().awaited;
+            for (name, checksum) in evidence.into_outputs() {
+                awaited.entry(written_file(&self.job.output, &name)?).or_default().push(checksum);
+            }
         }
-        evidence.adopt(&self.job.output)
+        self.read_news(own_log.into_iter().collect());
+        Ok(())
+    }
+
+    /// A file that a task wrote on another machine, and that has not arrived here yet.
+    pub fn first_awaited_file(&self) -> Option<PathBuf> {
+        let awaited = &mut self.reader.lock().awaited;
+        while let Some(file) = awaited.first_entry() {
+            if !self.checksums.of(file.key()).is_some_and(|now| file.get().contains(&now)) {
+                return Some(file.key().clone());
+            }
+            file.remove();
+        }
+        None
+    }
+
+    /// The checksums of the job's inputs so far. It fails if another process could not read the same.
+    pub fn unchanged_inputs(&self) -> Result<BTreeMap<PathBuf, String>> {
+        let mut inputs = BTreeMap::new();
+        for (path, stamp) in self.job.output.inputs() {
+            let shown = path.display();
+            ensure!(stamp.is_some(), "{shown} is no ordinary file, so the nodes cannot read it");
+            let checksum = (self.checksums.of_input(&path, stamp))
+                .with_context(|| format!("{shown} has changed while the job was running"))?;
+            inputs.insert(path, checksum);
+        }
+        Ok(inputs)
+    }
+
+    /// What another process must see in order to replay the job as far as the last `refresh`.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let mut written = Vec::new();
+        for name in self.job.output.written_names()? {
+            let path = written_file(&self.job.output, &name)?;
+            written.extend(WrittenFile::as_it_is(path, &self.checksums));
+        }
+        let logs = self.reader.lock().offsets.clone();
+        let (job, inputs) = (self.fingerprint.get().to_owned(), self.unchanged_inputs()?);
+        Ok(Snapshot { job, inputs, logs, written })
     }
 
     /// Gives the list's tasks their stored results. Returns the tasks that failed elsewhere.
@@ -218,8 +292,9 @@ impl Store {
             return Ok(());
         }
         // Gathered after the batches were taken, so that it covers all that they rest on.
-        let evidence = Evidence::gather(&self.job.output, &mut writer.known_inputs)?;
-        let frame = Frame { job: self.fingerprint.clone(), evidence, batches };
+        let evidence =
+            Evidence::gather(&self.job.output, &self.checksums, &mut writer.known_inputs)?;
+        let frame = Frame { job: self.fingerprint.get().to_owned(), evidence, batches };
         let written = self.own_log(&mut writer).and_then(|log| log::append(log, &frame));
         writer.is_closed = written.is_err();
         written.with_context(|| {
@@ -238,9 +313,10 @@ impl Store {
                 .prefix("")
                 .suffix(&suffix)
                 .make_in(&self.folder, |at| File::create_new(at))?;
-            writer.log = Some(new.keep()?.0);
+            let (file, path) = new.keep()?;
+            writer.log = Some((file, self.folder.join(path.file_name().unwrap_or_default())));
         }
-        writer.log.as_mut().context("it has just been opened")
+        Ok(&mut writer.log.as_mut().context("it has just been opened")?.0)
     }
 
     pub fn remove(&self) {

@@ -1,82 +1,68 @@
-//! What one element of an array is told, and what it does.
+//! What one element of an array does.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use cosym_core::files;
 use cosym_core::tasks::List;
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
+use super::plan::{ELEMENT_FLAG, Plan};
+use super::watch;
+use crate::tasks::checksums::Checksums;
 use crate::tasks::log::ListId;
+use crate::tasks::snapshot::Snapshot;
 use crate::tasks::store::Store;
 use crate::terminal;
 
-/// The first word of an element's command line. The second is its plan's file.
-const FLAG: &str = "--slurm-element";
-
-/// What an array is to do. The user's words travel here, so that no shell ever sees them.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Plan {
-    pub words: Vec<String>,
-    pub list: usize,
-    pub tasks: Vec<usize>,
-    pub elements: usize,
-    pub threads: u32,
-}
-
-pub(super) fn output_file(folder: &Path, array: &str, element: &str) -> PathBuf {
-    folder.join(format!("{array}_{element}.out"))
-}
-
-impl Plan {
-    /// Writes the plan into `folder`, and gives the job script that carries it out.
-    pub fn save(&self, folder: &Path) -> Result<String> {
-        let json = serde_json::to_vec(self)?;
-        let path = folder.join(format!("plan-{}.json", hex::encode(&Sha256::digest(&json)[..6])));
-        files::save(&path, |out| Ok(out.write_all(&json)?))?;
-        let quoted = |path: &Path| -> Result<String> {
-            Ok(shlex::try_quote(path.to_str().context("Slurm needs paths in UTF-8")?)?.into_owned())
-        };
-        let output = output_file(Path::new(""), "${SLURM_ARRAY_JOB_ID}", "${SLURM_ARRAY_TASK_ID}");
-        let [here, program, plan, folder] =
-            [&std::env::current_dir()?, &std::env::current_exe()?, &path, folder].map(quoted);
-        Ok(format!(
-            "#!/bin/sh\nexec >{}/\"{}\" 2>&1\ncd {} && exec {} {FLAG} {}\n",
-            folder?,
-            output.display(),
-            here?,
-            program?,
-            plan?
-        ))
-    }
-}
+/// How often an element looks whether its plan has been withdrawn.
+const PLAN_INTERVAL: Duration = Duration::from_secs(2);
 
 /// This process's share of a plan.
 pub struct Element {
     pub words: Vec<String>,
     pub list: usize,
     pub threads: usize,
+    pub(in crate::tasks) snapshot: Box<Snapshot>,
     tasks: Vec<usize>,
 }
 
+/// Ends this process once its plan has gone, in case `scancel` does not get through.
+fn leave_with(plan: PathBuf) {
+    std::thread::spawn(move || {
+        while plan.try_exists().unwrap_or(true) {
+            std::thread::sleep(PLAN_INTERVAL);
+        }
+        terminal::message("the job no longer needs this element");
+        std::process::exit(1)
+    });
+}
+
 impl Element {
-    /// The element that the command line `words` make this process, if they do.
+    /// The element that the command line `words` make this process, if they do. It returns once this
+    /// node sees the job's files.
     pub fn from_words(words: &[String]) -> Result<Option<Element>> {
         let [flag, path] = words else { return Ok(None) };
-        if flag != FLAG {
+        if flag != ELEMENT_FLAG {
             return Ok(None);
         }
-        let Plan { words, list, tasks, elements, threads } =
-            serde_json::from_slice(&std::fs::read(path)?)?;
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {path}"))?;
+        let plan: Plan = serde_json::from_slice(&bytes)?;
         let index: usize = std::env::var("SLURM_ARRAY_TASK_ID")
             .context("this is no element of an array")?
             .parse()?;
-        ensure!(index < elements, "the plan has no element {index}");
-        let tasks = tasks.into_iter().skip(index).step_by(elements).collect();
-        Ok(Some(Element { words, list, threads: threads as usize, tasks }))
+        ensure!(index < plan.elements, "the plan has no element {index}");
+        leave_with(path.into());
+        let checksums = Checksums::default();
+        watch::wait_for_files(plan.disk_wait, || plan.snapshot.first_unseen(&checksums))?;
+        Ok(Some(Element {
+            tasks: plan.share(index).collect(),
+            words: plan.words,
+            list: plan.list,
+            threads: plan.threads as usize,
+            snapshot: Box::new(plan.snapshot),
+        }))
     }
 
     /// Does its share, and ends the process: the rest of the script is for the one that submitted it.
