@@ -18,6 +18,13 @@ observe: { left: (:Atom) }
 ";
 
 #[test]
+fn runs_count_against_the_limit_on_tasks() {
+    let error = Folder::new()
+        .error("simulate example:rules/sir.yaml --time 1 --runs 500 --limit tasks=200");
+    assert!(error.contains("500 runs is past the limit of 200"), "{error}");
+}
+
+#[test]
 fn the_result_has_the_promised_fields_and_nothing_is_written() {
     let folder = Folder::new();
     folder.write("decay.yaml", DECAY);

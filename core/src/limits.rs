@@ -53,8 +53,12 @@ pub static VALUES: Limit =
     limit("values", 1 << 29, 1 << 40, "numbers that one step of a job records");
 
 /// Each task's result is held until the list ends.
-pub static TASKS: Limit =
-    limit("tasks", 100_000_000, 1 << 40, "tasks in one parallel list, or numbers in a range");
+pub static TASKS: Limit = limit(
+    "tasks",
+    100_000_000,
+    1 << 40,
+    "tasks in one list, runs of a simulation, or numbers in a range",
+);
 
 /// Every limit.
 pub static ALL: [&Limit; 6] =

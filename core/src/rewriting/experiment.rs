@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Request, RuleSystem, Run, Seconds, Statistics};
-use crate::{Seed, tasks};
+use crate::{Seed, limits, tasks};
 
 /// Runs of one model. Run `i` has the seed `seed.child(i)`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,8 +56,9 @@ impl Experiment {
         label: &str,
     ) -> Result<Vec<Results>> {
         all.iter().try_for_each(Experiment::validate)?;
-        let batch =
-            all.iter().map(|experiment| experiment.runs).sum::<usize>().div_ceil(Experiment::TASKS);
+        let runs = all.iter().map(|experiment| experiment.runs).fold(0, usize::saturating_add);
+        limits::TASKS.check(runs, "runs")?;
+        let batch = runs.div_ceil(Experiment::TASKS);
         let batches = |(number, experiment): (usize, &Experiment)| {
             let runs = experiment.runs;
             (0..runs).step_by(batch).map(move |first| (number, first..runs.min(first + batch)))
