@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use cosym_core::library::DEFAULT_LIBRARY;
-use cosym_core::{Document, Libraries, Library, Registry, files};
+use cosym_core::{Document, Libraries, Library, Registry, Source, files};
 use cosym_yaml_library::YamlLibrary;
 use parking_lot::Mutex;
 use rhai::Dynamic;
@@ -51,7 +51,7 @@ impl Job {
         let path = Path::new(name_or_file);
         let is_file = matches!(files::extension(path).as_str(), "yaml" | "yml") || path.is_file();
         if is_file && self.registry.libraries.find(name_or_file).is_none() {
-            let file = YamlLibrary(bundled::load(name_or_file)?);
+            let file = YamlLibrary(self.load(name_or_file)?);
             return Ok(self.registry.libraries.build(&file)?.into());
         }
         self.registry.library(name_or_file)
@@ -65,11 +65,19 @@ impl Job {
         }
     }
 
+    /// Reads a file, a bundled example, or what the job itself has written.
+    pub fn load(&self, name: &str) -> Result<Source> {
+        match self.output.locate(name.as_ref()) {
+            staged if staged != Path::new(name) => Ok(files::load(&staged)?.called(name)),
+            _ => bundled::load(name),
+        }
+    }
+
     /// Reads a file, or a bundled example, in the format that its extension selects.
     pub fn read(&self, name: &str) -> Result<Document> {
         let format = self.registry.format_of(name.as_ref());
         let format = &format.map_err(|error| what_else_it_is(name).unwrap_or(error))?.plugin;
-        let source = bundled::load(name)?;
+        let source = self.load(name)?;
         match &self.library {
             Some(library) => format.read(&source, library),
             None => format.read(&source, self),

@@ -31,10 +31,16 @@ fn main() -> ExitCode {
     let outcome = command.map_err(anyhow::Error::from).and_then(|command| {
         command.join().unwrap_or_else(|_| Err(anyhow::anyhow!("this is a fault in cosym itself")))
     });
-    match outcome.map_err(anyhow::Error::downcast::<clap::Error>) {
+    let outcome = outcome.or_else(|error| match error.downcast::<clap::Error>()? {
+        mistake if mistake.use_stderr() => mistake.exit(),
+        help => {
+            terminal::note_failure(help.print());
+            Ok(())
+        }
+    });
+    match outcome.and_then(|()| terminal::check_printed()) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(Ok(usage)) => usage.exit(),
-        Err(Err(error)) => {
+        Err(error) => {
             terminal::message(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }

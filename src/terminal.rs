@@ -1,6 +1,6 @@
 //! Standard output, and the messages and progress bars on standard error.
 
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
@@ -23,9 +23,27 @@ static LAST_LINE: LazyLock<Mutex<Instant>> = LazyLock::new(|| Instant::now().int
 /// Only the outermost work shows progress.
 static IS_WORKING: AtomicBool = AtomicBool::new(false);
 
+static PRINT_FAILURE: OnceLock<std::io::Error> = OnceLock::new();
+
 /// Prints a line of results. A reader that has left, as `head` does, is no error.
 pub fn print(text: &str) {
-    BARS.suspend(|| writeln!(stdout(), "{text}").ok());
+    note_failure(BARS.suspend(|| writeln!(stdout(), "{text}")));
+}
+
+/// Remembers that results could not be written, for [`check_printed`].
+pub fn note_failure(written: std::io::Result<()>) {
+    if let Some(failure) = written.err().filter(|it| it.kind() != ErrorKind::BrokenPipe) {
+        PRINT_FAILURE.get_or_init(|| failure);
+    }
+}
+
+/// Fails unless all results have reached standard output.
+pub fn check_printed() -> anyhow::Result<()> {
+    note_failure(stdout().flush());
+    match PRINT_FAILURE.get() {
+        Some(failure) => anyhow::bail!("cannot write to standard output: {failure}"),
+        None => Ok(()),
+    }
 }
 
 /// Prints a line for the user that is no result.

@@ -77,3 +77,22 @@ fn what_does_not_fit_is_explained() {
     let errors = errors.map(|line| folder.error(line)).join("\n");
     insta::with_settings!({ filters => vec![("; the choices are .*", "")] }, { insta::assert_snapshot!(errors) });
 }
+
+#[test]
+fn a_copy_hides_a_library_only_if_its_file_has_that_name() {
+    let frail =
+        include_str!("../component-libraries/gates.yaml").replace("healthy: 0.99", "healthy: 0.5");
+    let healthy = |folder: &Folder, flags: &str| {
+        folder.write("n.bench", "INPUT(a)\nOUTPUT(y)\ny = NOT(a)\n");
+        let outcome = folder.run(&format!("infer n.bench --json {flags}"));
+        let result: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
+        let is_said = outcome.stderr.contains("in place of the bundled `gates`");
+        (format!("{:.2}", number(&result["marginals"]["y_mode"]["ok"])), is_said)
+    };
+    let folder = Folder::new();
+    folder.write("component-libraries/frail.yaml", &frail);
+    assert_eq!(healthy(&folder, ""), ("0.99".into(), false));
+    assert_eq!(healthy(&folder, "--library frail"), ("0.50".into(), false));
+    folder.write("component-libraries/gates.yaml", &frail);
+    assert_eq!(healthy(&folder, ""), ("0.50".into(), true));
+}

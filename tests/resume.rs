@@ -108,7 +108,7 @@ fn stale_results_are_never_used() {
             ""
         },
         |folder| {
-            folder.write("out/models/1.bench", "INPUT(edited)");
+            folder.write("out/.cosym-tasks/job/files/models/1.bench", "INPUT(edited)");
             ""
         },
         |folder| {

@@ -70,7 +70,7 @@ fn a_dropped_in_script_is_a_command_but_replaces_none() {
 fn parallel_results_depend_on_the_seed_and_not_on_the_threads() {
     let script = r#"
         let tally = #{ count: 0 };
-        let bump = || { tally.count += 1; tally.count };
+        let bump = || { let tally = tally; tally.count += 1; tally.count };
         let results = par_map(0..40, |index| {
             let inner = par_map(0..3, |unused| stats(generate("sba", #{ nodes: 50 })).mean_path);
             [index, bump.call(), random(), inner]
@@ -85,6 +85,48 @@ fn parallel_results_depend_on_the_seed_and_not_on_the_threads() {
     assert!(results.iter().enumerate().all(|(index, row)| row[0] == index && row[1] == 1));
     assert!(results.windows(2).all(|pair| number(&pair[0][2]) != number(&pair[1][2])));
     assert_eq!(serial["count"], 0);
+}
+
+#[test]
+fn a_task_cannot_change_what_it_captures() {
+    let folder = Folder::new();
+    let changes =
+        ["found.push(n)", "total += n", "seen[`${n}`] = n", "seen.deep.push(n)", "add.call(n)"];
+    for change in changes {
+        let script = format!(
+            "let found = []; let total = 0; let seen = #{{ deep: [] }}; let add = |n| total += n;\n\
+             par_map(0..4, |n| {{\n{change}; n }})"
+        );
+        let error = folder.write("s.rhai", script).error("s.rhai");
+        let line = if change.starts_with("add") { "s.rhai:1:" } else { "s.rhai:3:" };
+        assert!(error.contains(line) && error.contains("return what the task finds"), "{error}");
+    }
+    let reading = "let all = [3, 1]; let name = \"x\"; let inner = #{ all: all };
+        fn grown(list) { list.push(0); list.len() }
+        par_map(0..1, |n| [all.len(), all.map(|x| x + n), name + n, all.to_string(), grown(all), grown(inner.all)])";
+    assert_eq!(folder.script(reading)["result"], json!([[2, [3, 1], "x0", "[3, 1]", 3, 3]]));
+}
+
+#[test]
+fn a_dropped_in_script_runs_only_when_it_is_named() {
+    const CHAIN: &str = r#"
+        fn parameters() { print("RAN"); [flag("links", 1, "how many")] }
+        fn generator(options) { print("RAN"); topology(options.links + 1, [[0, 1]]) }
+    "#;
+    let folder = Folder::new();
+    folder.write("scripts/chain.rhai", CHAIN).write("data/cosym/scripts/other.rhai", CHAIN);
+    folder.write("scripts/job.rhai", "fn parameters() { print(\"RAN\"); [] } 1");
+    folder.write("scripts/$(RAN).rhai", "1").write("a.csv", "x,y\ny,z\n");
+    for line in ["--version", "--help", "plugins", "completions bash", "stats a.csv", "generate ws"]
+    {
+        let outcome = folder.run(line);
+        let said = outcome.stdout + &outcome.stderr;
+        assert!(outcome.status == Some(0) && !said.contains("RAN"), "{line}: {said}");
+    }
+    assert!(folder.ok("plugins").contains("scripts/chain.rhai"));
+    assert_eq!(folder.json("generate --links 4 chain")["nodes"], 5);
+    assert_eq!(folder.json("job")["result"], 1);
+    assert_eq!(folder.script("generate(\"other\", #{ links: 2 }).node_count()")["result"], 3);
 }
 
 #[test]
@@ -118,48 +160,6 @@ fn errors_show_the_file_the_line_and_the_source() {
     ];
     let errors = scripts.map(|script| folder.write("s.rhai", script).error("s.rhai"));
     insta::assert_snapshot!(errors.join("\n"));
-}
-
-#[test]
-fn a_script_writes_only_in_its_output_folder() {
-    let folder = Folder::new();
-    folder.write("out/mine.txt", "mine");
-    #[cfg(unix)]
-    std::os::unix::fs::symlink("..", folder.path("out/up")).unwrap();
-    let escapes = [
-        "\"x.txt\"",
-        "out_path(\"../x.txt\")",
-        "out_path(\"new/../../x.txt\")",
-        "out_path(\"up/x.txt\")",
-    ];
-    for path in &escapes[..if cfg!(unix) { 4 } else { 3 }] {
-        let error =
-            folder.write("s.rhai", format!("write(\"text\", {path})")).error("s.rhai --out out");
-        assert!(
-            error.contains("only in its output folder") && !folder.path("x.txt").exists(),
-            "{error}"
-        );
-    }
-    folder.write("s.rhai", "write(\"text\", out_path(\"deep/x.txt\"))").ok("s.rhai --out out");
-    assert_eq!(folder.read("out/deep/x.txt"), "text");
-}
-
-#[test]
-fn inputs_and_other_peoples_files_are_overwritten_only_on_request() {
-    let folder = Folder::new();
-    folder.write("a.csv", "x,y\ny,z\n").write("out/report.html", "mine");
-    assert!(folder.error("convert a.csv ./a.csv").contains("it is an input"));
-    assert!(folder.error("stats a.csv --out out").contains("cosym did not write this file"));
-    assert_eq!([folder.read("a.csv"), folder.read("out/report.html")], ["x,y\ny,z\n", "mine"]);
-    folder.ok("stats a.csv --out out --force");
-    folder.ok("stats a.csv --out out --seed 5");
-
-    let record: serde_json::Value = serde_json::from_str(&folder.read("out/run.json")).unwrap();
-    assert_eq!([&record["command"], &record["seed"]], [&json!("stats"), &json!(5)]);
-    assert_eq!(
-        record["input_sha256"],
-        json!({ "a.csv": "284879d03f7d1c9585381874c9fdf9c24413aa68e6b247b129d88debdded2e8e" })
-    );
 }
 
 #[test]
@@ -204,18 +204,4 @@ fn a_result_has_tables_as_rows_and_models_in_words() {
     let expected =
         serde_json::json!({ "model": "a topology of 100 nodes", "table": [{ "a": 1, "b": "x" }] });
     assert_eq!(result, expected);
-}
-
-#[test]
-fn files_of_an_earlier_run_are_kept_but_not_claimed() {
-    let folder = Folder::new();
-    let twins =
-        |count| folder.run(&format!("twin example:circuits/alu.bench --count {count}")).stderr;
-    assert!(!twins(2).contains("earlier run"));
-    assert!(twins(1).contains("1 file(s) from an earlier run, such as alu_profile_2.bench"));
-    let record: serde_json::Value =
-        serde_json::from_str(&folder.read("twin-out/run.json")).unwrap();
-    assert_eq!(record["earlier_files"], serde_json::json!(["alu_profile_2.bench"]));
-    assert!(!record["files"].to_string().contains("_2.bench"));
-    assert!(twins(2).starts_with("The report is"));
 }

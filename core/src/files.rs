@@ -16,7 +16,7 @@ use crate::Source;
 use crate::limits::INPUT_BYTES;
 
 /// Starts the name of a file that is still being written. One is left only if the process is killed.
-pub const DRAFT_PREFIX: &str = ".cosym-draft";
+const DRAFT_PREFIX: &str = ".cosym-draft";
 
 /// A file's size and time of change, which tell cheaply whether it is still the same.
 pub type Stamp = Option<(u64, SystemTime)>;
@@ -78,26 +78,35 @@ pub fn load(path: &Path) -> Result<Source> {
     Ok(Source::new(path.display().to_string(), bytes))
 }
 
-/// Writes a file, and any folders above it. The file appears whole or not at all.
+/// Writes a file, and any folders above it. The file appears whole or not at all. One that is
+/// replaced keeps its permissions, and a link to it stays a link.
 pub fn save(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        fs::create_dir_all(folder)?;
-        // `make_in` leaves the permissions to the umask, where `tempfile_in` would make them private.
-        let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT_PREFIX)
-            .make_in(folder, |at| File::create_new(at))?;
-        if is_gzip(path) {
-            let mut encoder = GzEncoder::new(&mut draft, Compression::default());
-            buffered(&mut encoder, contents)?;
-            encoder.finish()?;
-        } else {
-            buffered(&mut draft, contents)?;
-        }
-        draft.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    replace(path, contents).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// As [`save`], for a caller that names the file in errors itself.
+pub fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(folder)?;
+    // `make_in` leaves the permissions to the umask, where `tempfile_in` would make them private.
+    let mut draft =
+        tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |at| File::create_new(at))?;
+    copy_permissions(&target, draft.path())?;
+    if is_gzip(path) {
+        let mut encoder = GzEncoder::new(&mut draft, Compression::default());
+        buffered(&mut encoder, contents)?;
+        encoder.finish()?;
+    } else {
+        buffered(&mut draft, contents)?;
+    }
+    draft.persist(target).map_err(|failure| failure.error)?;
+    Ok(())
+}
+
+/// Gives the file `to` the permissions of the file `from`, if there is one.
+pub fn copy_permissions(from: &Path, to: &Path) -> std::io::Result<()> {
+    from.metadata().map_or(Ok(()), |old| fs::set_permissions(to, old.permissions()))
 }
 
 fn buffered(sink: impl Write, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
@@ -53,7 +53,7 @@ impl<T: ?Sized> Clone for Registered<T> {
 
 impl<T: ?Sized> Clone for Shelf<T> {
     fn clone(&self) -> Self {
-        Shelf { kind: self.kind, entries: self.entries.clone() }
+        Shelf { kind: self.kind, entries: self.entries.clone(), deferred: self.deferred.clone() }
     }
 }
 
@@ -61,11 +61,20 @@ impl<T: ?Sized> Clone for Shelf<T> {
 pub struct Shelf<T: ?Sized> {
     kind: &'static str,
     entries: Vec<Registered<T>>,
+    deferred: Vec<Arc<Deferred<T>>>,
+}
+
+/// A plugin that is listed, but is loaded only when it is asked for by name.
+struct Deferred<T: ?Sized> {
+    info: PluginInfo,
+    origin: Origin,
+    load: Box<dyn Fn() -> Result<Arc<T>> + Send + Sync>,
+    loaded: OnceLock<Registered<T>>,
 }
 
 impl<T: ?Sized + Plugin> Shelf<T> {
     fn new(kind: &'static str) -> Shelf<T> {
-        Shelf { kind, entries: Vec::new() }
+        Shelf { kind, entries: Vec::new(), deferred: Vec::new() }
     }
 
     /// Registers a plugin that is part of the program.
@@ -76,11 +85,36 @@ impl<T: ?Sized + Plugin> Shelf<T> {
     /// Registers a plugin. Its name must be new on this shelf.
     pub fn add_from(&mut self, origin: Origin, plugin: Arc<T>) -> Result<()> {
         let entry = self.entry(origin, plugin)?;
-        if let Some(Registered { info, origin, .. }) = self.find(&entry.info.name) {
-            bail!("there is already a {} called `{}` ({origin})", self.kind, info.name);
-        }
+        self.check_is_new(&entry.info.name)?;
         self.entries.push(entry);
         Ok(())
+    }
+
+    /// Lists a plugin as `info`. Only [`Shelf::get`] calls `load`; until then nothing else finds it.
+    pub fn add_deferred(
+        &mut self,
+        origin: Origin,
+        info: PluginInfo,
+        load: impl Fn() -> Result<Arc<T>> + Send + Sync + 'static,
+    ) -> Result<()> {
+        self.check_is_new(&info.name)?;
+        let (load, loaded) = (Box::new(load), OnceLock::new());
+        self.deferred.push(Arc::new(Deferred { info, origin, load, loaded }));
+        Ok(())
+    }
+
+    fn check_is_new(&self, name: &str) -> Result<()> {
+        match self.listings().find(|listing| listing.info.name == name) {
+            Some(taken) => {
+                bail!("there is already a {} called `{name}` ({})", self.kind, taken.origin)
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether a plugin called `name` is listed, loaded or not.
+    pub fn has(&self, name: &str) -> bool {
+        self.listings().any(|listing| listing.info.name == name)
     }
 
     /// Registers a plugin before all the others, and in place of any that has its name.
@@ -104,7 +138,16 @@ impl<T: ?Sized + Plugin> Shelf<T> {
 
     /// The plugin called `name`, or an error that suggests another.
     pub fn get(&self, name: &str) -> Result<&Registered<T>> {
-        let known = self.iter().map(|entry| &entry.info.name);
+        if let Some(deferred) = self.deferred.iter().find(|it| it.info.name == name) {
+            if let Some(entry) = deferred.loaded.get() {
+                return Ok(entry);
+            }
+            let plugin =
+                (deferred.load)().with_context(|| format!("plugin {}", deferred.origin))?;
+            let entry = self.entry(deferred.origin.clone(), plugin)?;
+            return Ok(deferred.loaded.get_or_init(|| entry));
+        }
+        let known = self.listings().map(|listing| &listing.info.name);
         self.find(name).with_context(|| suggest::unknown(self.kind, name, known))
     }
 
@@ -114,11 +157,11 @@ impl<T: ?Sized + Plugin> Shelf<T> {
     }
 
     fn listings(&self) -> impl Iterator<Item = Listing<'_>> + Clone {
-        self.iter().map(|entry| Listing {
-            kind: self.kind,
-            info: &entry.info,
-            origin: &entry.origin,
-        })
+        let loaded = self.iter().map(|entry| (&entry.info, &entry.origin));
+        let deferred = self.deferred.iter().map(|deferred| {
+            (deferred.loaded.get().map_or(&deferred.info, |entry| &entry.info), &deferred.origin)
+        });
+        loaded.chain(deferred).map(|(info, origin)| Listing { kind: self.kind, info, origin })
     }
 }
 

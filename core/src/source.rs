@@ -23,6 +23,11 @@ impl Source {
         Source { name: name.into(), bytes: bytes.into() }
     }
 
+    /// The same contents under another name.
+    pub fn called(self, name: &str) -> Source {
+        Source { name: name.to_owned(), ..self }
+    }
+
     /// The name for messages, usually a path.
     pub fn name(&self) -> &str {
         &self.name

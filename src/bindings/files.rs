@@ -10,7 +10,6 @@ use rhai::Dynamic;
 use serde_json::Value;
 
 use super::{Data, script_functions};
-use crate::bundled;
 use crate::report::Block;
 
 script_functions!(
@@ -21,13 +20,13 @@ script_functions!(
     }
 
     /// Reads a file as a string.
-    fn read_text(_: &Call, path: String) -> Result<String> {
-        Ok(bundled::load(&path)?.text().into_owned())
+    fn read_text(call: &Call, path: String) -> Result<String> {
+        Ok(call.job.load(&path)?.text().into_owned())
     }
 
     /// Reads a JSON or YAML file as maps and arrays.
-    fn read_data(_: &Call, path: String) -> Result<Data<Value>> {
-        Ok(Data(Yaml::parse(bundled::load(&path)?)?.root().value().clone()))
+    fn read_data(call: &Call, path: String) -> Result<Data<Value>> {
+        Ok(Data(Yaml::parse(call.job.load(&path)?)?.root().value().clone()))
     }
 
     /// Writes a file and returns its path, which must come from `out_path` or be an output named on

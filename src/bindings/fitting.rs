@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Call, Data, script_functions};
-use crate::bundled;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -203,8 +202,8 @@ script_functions!(
     }
 
     /// Reads a saved profile.
-    fn read_profile(_: &Call, path: String) -> Result<Profile> {
-        Profile::read(&bundled::load(&path)?)
+    fn read_profile(call: &Call, path: String) -> Result<Profile> {
+        Profile::read(&call.job.load(&path)?)
     }
 
     /// How alike two models are: `degree_distance`, the Kolmogorov-Smirnov distance of their degrees;

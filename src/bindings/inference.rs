@@ -17,7 +17,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Data, script_functions, script_types};
-use crate::bundled;
 use crate::report::Block;
 use answers::{Evidence, Subject};
 use findings::{Diagnosed, Observations, Problem};
@@ -120,14 +119,14 @@ script_functions!(
 
     /// Evidence for `infer` or `infer_each`, from text such as `"a=x,b=y"` or from a file: JSON with a
     /// map or an object with an `evidence` map, a list or lines of those, or UAI's `.evid`.
-    fn read_evidence(_: &Call, model: Document, text_or_path: String) -> Result<Evidence> {
+    fn read_evidence(call: &Call, model: Document, text_or_path: String) -> Result<Evidence> {
         let network = Subject::new(&model)?.network;
         let is_text = text_or_path.trim().is_empty() || text_or_path.contains('=');
         let cases = if is_text && !Path::new(&text_or_path).is_file() {
             vec![evidence::parse(&network, &text_or_path)?]
         } else {
             let source =
-                bundled::load(&text_or_path).context("evidence is `a=x,b=y`, or a file")?;
+                call.job.load(&text_or_path).context("evidence is `a=x,b=y`, or a file")?;
             evidence::read(&network, &source)?
         };
         Ok(Evidence { network, cases: cases.into() })
@@ -198,8 +197,8 @@ script_functions!(
 
     /// Reads observations of a system from JSON lines, each with the maps `inputs` and `outputs` from
     /// wires to values. Lines whose `circuit` names another system are skipped.
-    fn read_observations(_: &Call, system: Arc<System>, path: String) -> Result<Observations> {
-        let records = diagnosis::read_observations(&bundled::load(&path)?, &system)?.into();
+    fn read_observations(call: &Call, system: Arc<System>, path: String) -> Result<Observations> {
+        let records = diagnosis::read_observations(&call.job.load(&path)?, &system)?.into();
         Ok(Observations { system, file: Some(path), records })
     }
 

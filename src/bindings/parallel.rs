@@ -19,9 +19,26 @@ fn detached(value: &Dynamic) -> Dynamic {
     copy
 }
 
+/// A copy of `task` for one call, whose captured variables cannot be changed. A change would be
+/// made to the copy, and lost.
+fn sealed(task: &Dynamic) -> FnPtr {
+    let mut task: FnPtr = task.clone_cast();
+    task.iter_curry_mut().for_each(seal);
+    task
+}
+
+/// Rhai keeps an argument read-only only if it is shared.
+fn seal(captured: &mut Dynamic) {
+    let mut value = captured.take();
+    if let Some(mut closure) = value.write_lock::<FnPtr>() {
+        closure.iter_curry_mut().for_each(seal);
+    }
+    *captured = value.into_read_only().into_shared();
+}
+
 script_functions!(
     /// Calls `task` on each of `items`, an array or a range, on all threads, and returns the results
-    /// in order. Each call has its own random stream and its own copy of the variables that it
+    /// in order. Each call has its own random stream, and cannot change the variables that it
     /// captures, so the results do not depend on `--jobs`. `label` names the progress bar.
     ///
     /// The calls are the tasks that are stored for resuming, and that `--on slurm` shares out.
@@ -33,7 +50,7 @@ script_functions!(
     ) -> Result<Vec<Dynamic>> {
         let (seed, task) = (call.seed(), detached(&task.into()));
         let results = tasks::map(label.as_deref().unwrap_or("tasks"), items.len(), |index| {
-            let run = || call.invoke(&task.clone_cast(), (detached(&items[index]),));
+            let run = || call.invoke(&sealed(&task), (detached(&items[index]),));
             stream::with(seed.child(index as u64), run).map(Portable)
         })?;
         Ok(results.into_iter().map(|Portable(result)| result).collect())

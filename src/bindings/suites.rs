@@ -12,8 +12,8 @@ use rhai::{Dynamic, FnPtr};
 use serde_json::{Map, Value};
 
 use super::{Call, Data, script_functions};
+use crate::output;
 use crate::script::stream;
-use crate::{bundled, output};
 
 /// Up to this many suspects, every combination of their outputs is simulated.
 const MOST_SIMULATED: usize = 10;
@@ -64,8 +64,8 @@ script_functions!(
     }
 
     /// The SHA-256 of a file, or `()` if there is no such file.
-    fn checksum(_: &Call, path: String) -> Result<Option<String>> {
-        Ok(output::checksum(Path::new(&path)))
+    fn checksum(call: &Call, path: String) -> Result<Option<String>> {
+        Ok(output::checksum(&call.job.output.locate(Path::new(&path))))
     }
 
     /// The version of cosym.
@@ -74,12 +74,12 @@ script_functions!(
     }
 
     /// Reads JSON lines as an array of maps, each with its line's number as `file_line`.
-    fn read_lines(_: &Call, path: String) -> Result<Data<Vec<Map<String, Value>>>> {
+    fn read_lines(call: &Call, path: String) -> Result<Data<Vec<Map<String, Value>>>> {
         let number = |(line, mut fields): (usize, Map<String, Value>)| {
             fields.insert("file_line".to_owned(), line.into());
             fields
         };
-        Ok(Data(json::objects(&bundled::load(&path)?)?.into_iter().map(number).collect()))
+        Ok(Data(json::objects(&call.job.load(&path)?)?.into_iter().map(number).collect()))
     }
 
     /// Whether a system can show `observation` if the components called `suspects` output anything

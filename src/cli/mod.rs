@@ -31,13 +31,21 @@ pub fn run() -> Result<()> {
     let registry = || plugins::registry(&flags::plugins_in(&rest));
     let Some(name) = name else {
         // Without a command, there is only help to give, or the version.
-        let asked =
-            rest.iter().filter(|word| ["-h", "--help", "-V", "--version"].contains(&word.as_str()));
+        if rest.iter().any(|word| word == "-V" || word == "--version") {
+            return Ok(overview(std::iter::empty())
+                .try_get_matches_from(["--version"])
+                .map(drop)?);
+        }
+        let asked = rest.iter().filter(|word| ["-h", "--help"].contains(&word.as_str()));
         let command = overview(summaries()).after_help(epilogue(&registry()?));
         return Ok(command.try_get_matches_from(asked).map(drop)?);
     };
     match Script::find(name)?.filter(|_| !HostCommand::has_subcommand(name)) {
-        Some(script) => run_script::run(name, &script, registry()?.into(), &rest, element),
+        Some(script) => {
+            let registry = registry()?;
+            plugins::load_those_named(&registry, &rest)?;
+            run_script::run(name, &script, registry.into(), &rest, element)
+        }
         None if !HostCommand::has_subcommand(name)
             && Path::new(&format!("{name}.rhai")).is_file() =>
         {
@@ -56,14 +64,19 @@ pub fn run() -> Result<()> {
 
 /// The scripts by name and summary, which needs no compiling.
 fn summaries() -> impl Iterator<Item = Command> {
-    Script::commands().map(|script| Command::new(script.name()).about(script.summary()))
+    Script::commands().map(|script| summary(&script))
 }
 
-/// The program with every flag of every command.
+fn summary(script: &Script) -> Command {
+    Command::new(script.name()).about(script.summary())
+}
+
+/// The program with every flag of its own commands. To find a user's flags, the script would have to run.
 fn in_full(registry: Arc<Registry>) -> Command {
-    overview(
-        Script::commands().filter_map(|script| flags::command_of(&script, registry.clone()).ok()),
-    )
+    overview(Script::commands().filter_map(|script| match script.is_bundled() {
+        true => flags::command_of(&script, registry.clone()).ok(),
+        false => Some(summary(&script)),
+    }))
 }
 
 fn overview(scripts: impl Iterator<Item = Command>) -> Command {

@@ -50,7 +50,7 @@ pub fn save(job: &Job, run: &Run, result: &Dynamic) -> Result<()> {
         job.output
             .save(&page, |out| report::write(&format!("cosym {}", run.command), &[table], out))?;
     }
-    job.output.finish(run)?;
+    job.output.commit(run)?;
     if !job.is_json {
         terminal::message(&format!("The report is {}", page.display()));
     }

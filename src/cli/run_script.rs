@@ -8,6 +8,7 @@ use cosym_core::{Options, Registry, Seed, progress};
 
 use super::results;
 use crate::flags::{Common, Interface, Parsed};
+use crate::interrupt;
 use crate::job::Job;
 use crate::output::Run;
 use crate::script::{Interpreter, Script};
@@ -51,12 +52,10 @@ pub fn run(
     };
 
     let arguments = arguments.with("library", common.library.clone());
-    let run = Run {
-        version: env!("CARGO_PKG_VERSION"),
-        command: script.name(),
-        seed: common.seed,
-        arguments,
-    };
+    let run =
+        Run { is_bundled: script.is_bundled(), ..Run::new(script.name(), common.seed, arguments) };
+    let ending = job.clone();
+    interrupt::before_exit(move || ending.output.freeze());
     let tasks = Tasks::install(job.clone(), &run, place, common.out.is_some())?;
     let result =
         interpreter.run(&program, &args(&run, &common), Seed(common.seed)).and_then(|result| {
@@ -69,9 +68,8 @@ pub fn run(
             }
             Ok(result)
         });
-    let result = result.inspect_err(|_| tasks.keep())?;
-    tasks.finish();
-    results::print(&job, result)
+    tasks.close(result.is_err());
+    results::print(&job, result?)
 }
 
 /// What the script sees as `args`.

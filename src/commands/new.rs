@@ -93,7 +93,7 @@ fn filled(template: &str, name: &str) -> Vec<u8> {
 
 /// A crate with a copy of `cosym-core` beside it, locked to the dependencies of this program.
 fn plugin(folder: &Path, name: &str) -> Result<Start> {
-    let is_free = plugins::registry(&[])?.generators.find(name).is_none();
+    let is_free = !plugins::registry(&[])?.generators.has(name);
     ensure!(is_free, "there is already a generator called `{name}`; choose another name");
     let mut files = vec![
         (folder.join("src/lib.rs"), filled(include_str!("../../templates/plugin/lib.rs.in"), name)),

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use cosym_core::Seed;
+use cosym_core::{Options, Seed};
 use rhai::Dynamic;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use crate::flags::Common;
+use crate::output::Run;
 use crate::report::Table;
 use crate::script::{Conversation, Interpreter};
 use crate::{interrupt, plugins, terminal};
@@ -19,7 +20,9 @@ const GREETING: &str = "Rhai, with the functions that `cosym reference` lists. C
 pub fn run(common: &Common) -> Result<()> {
     common.start_threads()?;
     let job = common.job(plugins::registry(&common.plugin)?.into(), "repl", Vec::new())?;
-    let mut interpreter = Interpreter::new(job.into());
+    let (job, run) = (Arc::new(job), Run::new("repl".to_owned(), common.seed, Options::default()));
+    let mut interpreter = Interpreter::new(job.clone());
+    interpreter.set_job(job.clone());
     let is_interrupted = Arc::new(AtomicBool::new(false));
     interpreter.stop_when(is_interrupted.clone());
     // Work in Rust does not see the flag, so a second Ctrl-C ends the program.
@@ -51,8 +54,14 @@ pub fn run(common: &Common) -> Result<()> {
             Some(Ok(value)) => terminal::print(&shown(&interpreter, value)),
             Some(Err(error)) => terminal::message(&format!("error: {error:#}")),
         }
+        if job.output.is_folder_used()
+            && let Err(error) = job.output.commit(&run)
+        {
+            terminal::message(&format!("error: {error:#}"));
+        }
         editor.add_history_entry(std::mem::take(&mut entry).trim_end())?;
     }
+    job.output.release(false);
     Ok(())
 }
 

@@ -86,7 +86,7 @@ impl Common {
     ) -> Result<Job> {
         let mut job = Job::new(registry);
         let folder = self.out.clone().unwrap_or_else(|| format!("{name}-out").into());
-        job.output = Output::new(folder, output_files, self.force);
+        job.output = Output::new(folder, name, output_files, self.force)?;
         job.library = self.library.as_ref().map(|name| job.find_library(name)).transpose()?;
         job.is_json = self.json;
         Ok(job)

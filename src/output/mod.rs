@@ -1,87 +1,119 @@
 //! Where a job may write, and what it must not overwrite.
+//!
+//! A job's files wait in a hidden staging folder, and move into place together once it has
+//! succeeded. So the output folder always holds the results of one whole job.
 
+mod folder;
 mod record;
+mod replacement;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use cosym_core::files::{self, Stamp};
 use cosym_core::tasks;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
-use record::Ledger;
+use folder::{Folder, Lock, resolve};
+use record::Earlier;
 pub use record::{Run, checksum};
+use replacement::Replacement;
 
 /// The output folder and the output files that the command line names. By default there are none.
 #[derive(Default)]
 pub struct Output {
-    folder: Option<PathBuf>,
+    folder: Option<Folder>,
     named_files: Vec<PathBuf>,
     may_overwrite: bool,
     /// In an element of a Slurm array: what is not written by a task has been written already.
     pub is_replay: bool,
     state: Mutex<State>,
+    /// Held while files move into place.
+    moving: Mutex<()>,
 }
 
 #[derive(Default)]
 struct State {
-    /// Opened at the first write into the folder.
-    ledger: Option<Ledger>,
+    lock: Option<Lock>,
+    /// What the folder held when it was locked.
+    earlier: Earlier,
     /// What this job has written, as [`resolve`] gives it.
     written: BTreeSet<PathBuf>,
-    /// What tasks have written into the folder since it was last asked, by the path within it.
-    written_by_tasks: Vec<PathBuf>,
-}
-
-impl State {
-    fn ledger(&mut self, folder: &Path) -> Result<&mut Ledger> {
-        let ledger = self.ledger.take().map_or_else(|| Ledger::open(folder), Ok)?;
-        Ok(self.ledger.insert(ledger))
-    }
-}
-
-/// The absolute path that writing to `path` would reach, through any links and `..`.
-fn resolve(path: &Path) -> Result<PathBuf> {
-    let mut resolved = PathBuf::new();
-    for component in std::path::absolute(path)?.components() {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            other => resolved.push(other),
-        }
-        resolved = resolved.canonicalize().unwrap_or(resolved);
-    }
-    Ok(resolved)
+    /// The files that wait to move into the folder, by their paths within it.
+    staged: BTreeSet<PathBuf>,
+    /// Those of them that tasks have written since it was last asked.
+    staged_by_tasks: Vec<PathBuf>,
 }
 
 impl Output {
-    pub fn new(folder: PathBuf, named_files: Vec<PathBuf>, may_overwrite: bool) -> Output {
-        Output { folder: Some(folder), named_files, may_overwrite, ..Output::default() }
+    /// The output of the command called `command`.
+    pub fn new(
+        folder: PathBuf,
+        command: &str,
+        named_files: Vec<PathBuf>,
+        may_overwrite: bool,
+    ) -> Result<Output> {
+        let folder = Some(Folder::new(folder, command)?);
+        Ok(Output { folder, named_files, may_overwrite, ..Output::default() })
     }
 
+    fn own_folder(&self) -> Result<&Folder> {
+        self.folder.as_ref().context("nothing can be written from here")
+    }
+
+    /// The output folder, as the user named it.
     pub fn folder(&self) -> Result<&Path> {
-        self.folder.as_deref().context("nothing can be written from here")
+        Ok(&self.own_folder()?.path)
     }
 
-    /// Whether this job has written into the folder.
+    /// The hidden folder for what this command keeps while it is unfinished.
+    pub fn work_folder(&self) -> Result<PathBuf> {
+        self.own_folder()?.work()
+    }
+
+    /// Where the file of this name in the output folder lies until the job ends.
+    pub fn staged(&self, name: &Path) -> Result<PathBuf> {
+        self.own_folder()?.staged(name)
+    }
+
+    /// Where to read `path`: a file that this job has written may still be staged.
+    pub fn locate(&self, path: &Path) -> PathBuf {
+        let staged = || {
+            let name = self.folder.as_ref()?.name_of(&resolve(path).ok()?).ok()?;
+            self.state.lock().staged.contains(&name).then(|| self.staged(&name).ok())?
+        };
+        staged().unwrap_or_else(|| path.to_owned())
+    }
+
+    /// Keeps other jobs out of the folder from now on.
+    pub fn lock(&self) -> Result<()> {
+        self.locked().map(drop)
+    }
+
+    fn locked(&self) -> Result<MutexGuard<'_, State>> {
+        let (folder, mut state) = (self.own_folder()?, self.state.lock());
+        // An array's element works under the lock of the process that submitted it.
+        if state.lock.is_none() && !self.is_replay {
+            state.lock = Some(folder.lock()?);
+            state.earlier = Earlier::read(folder)?;
+        }
+        Ok(state)
+    }
+
+    /// Whether this job has files to move into the folder.
     pub fn is_folder_used(&self) -> bool {
-        self.state.lock().ledger.is_some()
+        !self.state.lock().staged.is_empty()
     }
 
     pub fn has_written(&self, path: &Path) -> bool {
         resolve(path).is_ok_and(|path| self.state.lock().written.contains(&path))
     }
 
-    /// What this job has written into the folder, by the path within it.
-    pub fn written_names(&self) -> Result<Vec<PathBuf>> {
-        let (folder, state) = (resolve(self.folder()?)?, self.state.lock());
-        Ok(state
-            .written
-            .iter()
-            .flat_map(|path| path.strip_prefix(&folder))
-            .map(Into::into)
-            .collect())
+    /// The files that wait to move into the folder, by their paths within it.
+    pub fn staged_names(&self) -> BTreeSet<PathBuf> {
+        self.state.lock().staged.clone()
     }
 
     /// Writes a file whole or not at all, if it is one that the job may write.
@@ -90,75 +122,89 @@ impl Output {
         path: &Path,
         contents: impl FnOnce(&mut dyn Write) -> Result<()>,
     ) -> Result<()> {
-        self.claim(path).with_context(|| format!("cannot write {}", path.display()))?;
-        if self.is_replay && !tasks::is_in_task() {
-            return Ok(());
-        }
-        files::save(path, contents)?;
-        if tasks::is_in_task()
-            && let Ok(name) = resolve(path)?.strip_prefix(resolve(self.folder()?)?)
-        {
-            self.state.lock().written_by_tasks.push(name.to_owned());
-        }
-        Ok(())
+        let write = || {
+            let target = resolve(path)?;
+            let name = self.claim(&target)?;
+            if !self.is_replay || tasks::is_in_task() {
+                let place = name.as_ref().map_or(Ok(path.to_owned()), |name| self.staged(name))?;
+                files::replace(&place, contents)?;
+            }
+            let mut state = self.state.lock();
+            state.written.insert(target);
+            state.staged_by_tasks.extend(name.clone().filter(|_| tasks::is_in_task()));
+            state.staged.extend(name);
+            anyhow::Ok(())
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub fn take_written_by_tasks(&self) -> Vec<PathBuf> {
-        std::mem::take(&mut self.state.lock().written_by_tasks)
-    }
-
-    /// Counts a file in the folder as written by this job, whose task ran in another process.
-    pub fn adopt(&self, name: &Path) -> Result<()> {
-        let (folder, mut state) = (self.folder()?, self.state.lock());
-        state.written.insert(resolve(&folder.join(name))?);
-        state.ledger(folder)?.add(name)
-    }
-
-    fn claim(&self, path: &Path) -> Result<()> {
-        let (target, folder) = (resolve(path)?, self.folder()?);
-        let mut state = self.state.lock();
-        if state.written.contains(&target) {
-            return Ok(());
-        }
+    /// Checks that the job may write `target`. Gives its name in the folder, unless the user named
+    /// the file itself.
+    fn claim(&self, target: &Path) -> Result<Option<PathBuf>> {
         // A device or a pipe would be replaced, not written to.
         ensure!(!target.exists() || target.is_file(), "it is no ordinary file");
         let is_target = |other: &PathBuf| resolve(other).is_ok_and(|other| other == target);
-        let is_input = target.exists() && files::loaded().keys().any(is_target);
+        let is_input = || target.exists() && self.inputs().keys().any(is_target);
         ensure!(
-            !is_input || self.may_overwrite,
+            self.may_overwrite || !is_input(),
             "it is an input of this job; pass --force to overwrite it"
         );
-        if !self.named_files.iter().any(is_target) {
-            let Ok(name) = target.strip_prefix(resolve(folder)?) else {
-                bail!(
-                    "a script may write only in its output folder, {}; use `out_path`",
-                    folder.display()
-                );
-            };
-            let ledger = state.ledger(folder)?;
-            let is_free = self.may_overwrite || !target.exists() || ledger.lists(name);
-            ensure!(
-                is_free,
-                "cosym did not write this file; pass --force to overwrite it, or choose another --out"
-            );
-            ledger.add(name)?;
+        if self.named_files.iter().any(is_target) {
+            return Ok(None);
         }
+        let folder = self.own_folder()?;
+        let name = folder.name_of(target)?;
+        ensure!(name != Path::new(record::FILE_NAME), "cosym writes this file itself");
+        let claim = self.locked()?.earlier.claim_to(&name);
+        if !self.may_overwrite && !self.is_replay {
+            claim.check(target)?;
+        }
+        Ok(Some(name))
+    }
+
+    pub fn take_staged_by_tasks(&self) -> Vec<PathBuf> {
+        std::mem::take(&mut self.state.lock().staged_by_tasks)
+    }
+
+    /// Counts a staged file as written by this job, whose task ran in another process.
+    pub fn adopt(&self, name: &Path) -> Result<()> {
+        let (target, mut state) = (self.own_folder()?.inside(name)?, self.locked()?);
         state.written.insert(target);
+        state.staged.insert(name.to_owned());
         Ok(())
     }
 
     /// The inputs of the job so far: what it has read but not written.
     pub fn inputs(&self) -> BTreeMap<PathBuf, Stamp> {
-        files::loaded().into_iter().filter(|(path, _)| !self.has_written(path)).collect()
+        let work = self.work_folder().ok();
+        let is_staged = |path: &Path| work.as_ref().is_some_and(|work| path.starts_with(work));
+        let is_own = |path: &Path| is_staged(path) || self.has_written(path);
+        files::loaded().into_iter().filter(|(path, _)| !is_own(path)).collect()
     }
 
-    /// Records in the folder how its contents were made.
-    pub fn finish(&self, run: &Run) -> Result<()> {
-        let path = self.folder()?.join(record::FILE_NAME);
-        self.claim(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        let (inputs, folder) = (self.inputs(), resolve(self.folder()?)?);
-        let State { ledger, written, .. } = &mut *self.state.lock();
-        let is_own = |name: &Path| written.contains(&folder.join(name));
-        ledger.take().map_or(Ok(()), |ledger| ledger.close(run, inputs, is_own))
+    /// Moves the staged files into the folder, in place of the last job's, and records how they
+    /// were made.
+    pub fn commit(&self, run: &Run) -> Result<()> {
+        let (folder, inputs) = (self.own_folder()?, self.inputs());
+        let (_moving, mut state) = (self.moving.lock(), self.locked()?);
+        let State { earlier, written, staged, .. } = &*state;
+        Replacement { folder, earlier, run, inputs, written, staged }.apply(self.may_overwrite)?;
+        state.staged.clear();
+        state.earlier = Earlier::read(folder)?;
+        Ok(())
+    }
+
+    /// Waits for a commit that is under way, and lets no other start. For a process that is ending.
+    pub fn freeze(&self) {
+        std::mem::forget(self.moving.lock());
+    }
+
+    /// Unlocks the folder. What the job has staged and stored goes, unless it `may_resume`.
+    pub fn release(&self, may_resume: bool) {
+        let lock = self.state.lock().lock.take();
+        if let Some(work) = self.work_folder().ok().filter(|_| lock.is_some() && !may_resume) {
+            // On a network file system, an element that is still ending can keep it from going.
+            std::fs::remove_dir_all(work).ok();
+        }
     }
 }

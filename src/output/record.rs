@@ -2,55 +2,77 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use cosym_core::Options;
 use cosym_core::files::{self, Stamp};
-use cosym_core::{Options, progress};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
+
+use super::folder::{Folder, HIDDEN};
 
 pub const FILE_NAME: &str = "run.json";
 
-/// Lists files as they are written, so that those of a killed job are still known to be ours.
-const JOURNAL_NAME: &str = ".cosym-journal";
-
 /// What decides a job's results, apart from its input files.
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
-    pub version: &'static str,
+    pub version: String,
     pub command: String,
     pub seed: u64,
     pub arguments: Options,
+    /// Whether the command is one of cosym's own.
+    #[serde(skip)]
+    pub is_bundled: bool,
 }
 
-#[derive(Serialize)]
-struct Record<'a> {
+impl Run {
+    pub fn new(command: String, seed: u64, arguments: Options) -> Run {
+        Run {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            command,
+            seed,
+            arguments,
+            is_bundled: false,
+        }
+    }
+
+    /// Whether this is the `earlier` job again, with other numbers at most. A user's script may name
+    /// its files after its numbers, so that each run adds to the last.
+    pub fn repeats(&self, earlier: &Run) -> bool {
+        fn words(value: &Value) -> Vec<&str> {
+            match value {
+                Value::String(word) => vec![word],
+                Value::Array(items) => items.iter().flat_map(words).collect(),
+                Value::Object(map) => map.values().flat_map(words).collect(),
+                _ => Vec::new(),
+            }
+        }
+        let [now, then] = [self, earlier].map(|run| run.arguments.0.values().flat_map(words));
+        self.is_bundled && self.command == earlier.command && now.eq(then)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
     #[serde(flatten)]
-    run: &'a Run,
-    input_sha256: BTreeMap<String, Option<String>>,
-    files: BTreeSet<PathBuf>,
-    /// What earlier jobs left in the folder. It is not removed, as it may be wanted still.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    earlier_files: BTreeSet<PathBuf>,
-}
-
-/// As much of an earlier record as shows that it is one.
-#[derive(Deserialize)]
-struct EarlierRecord {
-    #[serde(rename = "input_sha256")]
-    _inputs: serde::de::IgnoredAny,
-    files: BTreeSet<PathBuf>,
+    pub run: Run,
+    pub input_sha256: BTreeMap<String, Option<String>>,
+    pub files: BTreeSet<PathBuf>,
+    /// What an earlier job left in the folder, and this one builds on.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub earlier_files: BTreeSet<PathBuf>,
+    /// Of both kinds of file. Version 0.1.0 recorded none.
     #[serde(default)]
-    earlier_files: BTreeSet<PathBuf>,
+    pub output_sha256: BTreeMap<PathBuf, String>,
 }
 
-/// The files of a folder that cosym wrote, in this job or an earlier one.
-pub struct Ledger {
-    folder: PathBuf,
-    files: BTreeSet<PathBuf>,
-    journal: File,
+/// Where a new record waits while its files move in. If the job is killed then, it shows that they
+/// are cosym's.
+pub fn pending_name() -> PathBuf {
+    Path::new(HIDDEN).join(".run.json")
 }
 
 /// The SHA-256 of an ordinary file. A pipe has none: opening it again could wait for ever.
@@ -65,68 +87,66 @@ pub fn checksum_of_input(path: &Path, stamp: Stamp) -> Option<String> {
     checksum(path).filter(|_| files::stamp(path) == stamp)
 }
 
-impl Ledger {
-    pub fn open(folder: &Path) -> Result<Ledger> {
-        let read = |name| fs::read_to_string(folder.join(name)).unwrap_or_default();
-        let earlier = serde_json::from_str::<EarlierRecord>(&read(FILE_NAME));
-        let mut files = earlier.map(|it| &it.files | &it.earlier_files).unwrap_or_default();
-        files.extend(read(JOURNAL_NAME).lines().map(PathBuf::from));
-        fs::create_dir_all(folder)?;
-        let journal = File::options().create(true).append(true).open(folder.join(JOURNAL_NAME))?;
-        Ok(Ledger { folder: folder.to_owned(), files, journal })
-    }
+/// What the records in a folder say about the files that are there.
+#[derive(Default)]
+pub struct Earlier {
+    /// The job of `run.json`.
+    pub run: Option<Run>,
+    pub files: BTreeMap<PathBuf, Claim>,
+}
 
-    pub fn lists(&self, name: &Path) -> bool {
-        self.files.contains(name)
-    }
+/// What would show that a file is as cosym wrote it. With neither, cosym did not write it.
+#[derive(Clone, Default)]
+pub struct Claim {
+    checksums: Vec<String>,
+    /// For a file that was recorded without a checksum: when that was.
+    recorded: Option<SystemTime>,
+}
 
-    pub fn add(&mut self, name: &Path) -> Result<()> {
-        if self.files.insert(name.to_owned()) {
-            self.journal.write_all(format!("{}\n", name.display()).as_bytes())?;
+impl Earlier {
+    pub fn read(folder: &Folder) -> Result<Earlier> {
+        let mut earlier = Earlier::default();
+        for name in [pending_name(), FILE_NAME.into()] {
+            let path = folder.inside(name)?;
+            let Some((_, recorded)) = files::stamp(&path) else { continue };
+            let Ok(mut record) = serde_json::from_slice::<Record>(&fs::read(path)?) else {
+                continue;
+            };
+            for name in &record.files | &record.earlier_files {
+                let checksum = record.output_sha256.remove(&name);
+                let claim = earlier.files.entry(name).or_default();
+                claim.recorded = checksum.is_none().then_some(recorded);
+                claim.checksums.extend(checksum);
+            }
+            earlier.run = Some(record.run);
         }
-        Ok(())
+        Ok(earlier)
     }
 
-    /// Writes the record. `is_own` says whether this job wrote the file of a name in the folder.
-    pub fn close(
-        self,
-        run: &Run,
-        inputs: BTreeMap<PathBuf, Stamp>,
-        is_own: impl Fn(&Path) -> bool,
-    ) -> Result<()> {
-        let Ledger { folder, mut files, .. } = self;
-        files.retain(|name| name == Path::new(FILE_NAME) || folder.join(name).exists());
-        remove_drafts(files.iter().filter_map(|name| Some(folder.join(name.parent()?))).collect());
-        let entry = |(path, stamp): (PathBuf, Stamp)| {
-            (path.display().to_string(), checksum_of_input(&path, stamp))
-        };
-        let (files, earlier_files): (_, BTreeSet<_>) =
-            files.into_iter().partition(|name| is_own(name));
-        if let Some(first) = earlier_files.first() {
-            progress::note(format!(
-                "{} also has {} file(s) from an earlier run, such as {}; {FILE_NAME} lists them. To keep runs apart, give each its own --out",
-                folder.display(),
-                earlier_files.len(),
-                first.display()
-            ));
-        }
-        let input_sha256 = inputs.into_iter().map(entry).collect();
-        let record = Record { run, input_sha256, files, earlier_files };
-        files::save(&folder.join(FILE_NAME), |out| {
-            Ok(serde_json::to_writer_pretty(out, &record)?)
-        })?;
-        // Another job in the same folder may have removed it already.
-        fs::remove_file(folder.join(JOURNAL_NAME)).ok();
-        Ok(())
+    pub fn claim_to(&self, name: &Path) -> Claim {
+        self.files.get(name).cloned().unwrap_or_default()
     }
 }
 
-/// Removes what killed jobs were in the middle of writing.
-fn remove_drafts(folders: BTreeSet<PathBuf>) {
-    let entries = folders.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
-    for draft in
-        entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(files::DRAFT_PREFIX))
-    {
-        fs::remove_file(draft.path()).ok();
+impl Claim {
+    /// Whether the file at `path` is there, and as cosym wrote it.
+    pub fn holds(&self, path: &Path) -> bool {
+        let is_older =
+            |recorded| files::stamp(path).is_some_and(|(_, changed)| changed <= recorded);
+        self.recorded.is_some_and(is_older)
+            || checksum(path).is_some_and(|now| self.checksums.contains(&now))
+    }
+
+    /// Refuses to overwrite what is the user's.
+    pub fn check(&self, path: &Path) -> Result<()> {
+        if !path.exists() || self.holds(path) {
+            return Ok(());
+        }
+        let cause = if self.checksums.is_empty() && self.recorded.is_none() {
+            "cosym did not write this file"
+        } else {
+            "this file has been changed since cosym wrote it"
+        };
+        bail!("{cause}; pass --force to overwrite it, or choose another --out")
     }
 }

@@ -72,6 +72,10 @@ fn advice(cause: &EvalAltResult, here: &str, after_word: &str) -> &'static str {
                 false => "; declare it with `let`, or pass it to the function that needs it",
             }
         }
+        EvalAltResult::ErrorAssignmentToConstant(..)
+        | EvalAltResult::ErrorNonPureMethodCallOnConstant(..) => {
+            "; a `const` cannot change, nor can a variable from outside a task of `par_map`: return what the task finds, or change a copy made with `let`"
+        }
         EvalAltResult::ErrorPropertyNotFound(..) => "; `print(map.keys())` shows what a map has",
         EvalAltResult::ErrorIndexingType(name, _) | EvalAltResult::ErrorDotExpr(name, _)
             if name.contains("Block") =>

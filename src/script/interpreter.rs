@@ -74,15 +74,17 @@ impl Interpreter {
             .set_fail_on_invalid_map_property(true)
             .set_max_expr_depths(DEEPEST_EXPRESSION, DEEPEST_EXPRESSION)
             .set_module_resolver(Modules::new(sources.clone()))
+            .set_max_call_levels(limits::NESTING.get())
+            .set_default_tag(Dynamic::from(job))
+            .on_print(terminal::message)
             .on_debug(|text, _, _| terminal::message(text));
         engine.on_var(resolve);
         bindings::register(&mut engine);
-        let mut interpreter = Interpreter { engine, sources };
-        interpreter.set_job(job);
-        interpreter
+        Interpreter { engine, sources }
     }
 
-    /// Sets the job that the script functions work for, and the limit that its flags may have changed.
+    /// Makes the script the command of `job`, whose flags may have changed a limit. Until then what
+    /// it prints is no result, and goes to standard error.
     pub fn set_job(&mut self, job: Arc<Job>) {
         self.engine.set_max_call_levels(limits::NESTING.get());
         self.engine

@@ -38,6 +38,10 @@ impl Script {
             .into_iter()
             .filter_map(read)
             .map(|source| Script { source })
+            // Its name goes into the completions that a shell runs.
+            .filter(|script| {
+                script.name().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+            })
     }
 
     /// The bundled scripts, and then those that users dropped in under other names. A file in the
@@ -54,6 +58,11 @@ impl Script {
             _ => Script::commands().find(|it| it.name() == word).map(|it| it.source.name().into()),
         };
         name.map(|name| Ok(Script { source: bundled::load(&name)? })).transpose()
+    }
+
+    /// Whether it is part of the program.
+    pub fn is_bundled(&self) -> bool {
+        self.source.name().starts_with(SCRIPTS.prefix)
     }
 
     /// Its name as a command: the stem of its file.

@@ -11,11 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::checksums::Checksums;
 use crate::output::{self, Output};
 
-/// Where the file lies that the job wrote as `name` in its output folder.
-pub fn written_file(output: &Output, name: &Path) -> Result<PathBuf> {
-    Ok(output.folder()?.join(name))
-}
-
 /// Files with their checksums. An input has none if it changed while it was in use, or is a pipe.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Evidence {
@@ -37,8 +32,8 @@ impl Evidence {
                 evidence.inputs.insert(path.clone(), checksums.of_input(&path, stamp));
             }
         }
-        for name in output.take_written_by_tasks() {
-            let checksum = output::checksum(&written_file(output, &name)?);
+        for name in output.take_staged_by_tasks() {
+            let checksum = output::checksum(&output.staged(&name)?);
             evidence.outputs.insert(name, checksum);
         }
         Ok(evidence)
@@ -72,7 +67,7 @@ impl Evidence {
             return Ok(Some(input));
         }
         for (name, was) in &self.outputs {
-            let path = written_file(output, name)?;
+            let path = output.staged(name)?;
             if checksums.of(&path) != *was {
                 return Ok(Some(path));
             }

@@ -58,14 +58,9 @@ impl Tasks {
         Ok(runner)
     }
 
-    /// Keeps what has been done, for a job that has failed.
-    pub fn keep(&self) {
-        self.store.flush().ok();
-    }
-
-    /// Removes the stored results, for a job that is complete.
-    pub fn finish(&self) {
-        self.store.remove();
+    /// Ends the job. If it `has_failed`, what has been done is kept for resuming.
+    pub fn close(&self, has_failed: bool) {
+        self.store.close(has_failed);
     }
 
     /// Runs the missing tasks here. Results that take longer to store than this share of the work

@@ -12,7 +12,7 @@ use cosym_core::tasks::List;
 use parking_lot::Mutex;
 
 use super::checksums::Checksums;
-use super::evidence::{Evidence, written_file};
+use super::evidence::Evidence;
 use super::fingerprint::Fingerprint;
 use super::log::{self, Batch, Frame, ListId};
 use super::snapshot::{Snapshot, WrittenFile};
@@ -69,7 +69,7 @@ impl Reader {
 impl Store {
     fn new(job: Arc<Job>, run: &Run, is_wanted: bool, checksums: Checksums) -> Result<Arc<Store>> {
         Ok(Arc::new(Store {
-            folder: job.output.folder()?.join(".cosym-tasks").join(&run.command),
+            folder: job.output.work_folder()?,
             job,
             fingerprint: Fingerprint::new(run)?,
             checksums,
@@ -86,8 +86,14 @@ impl Store {
     /// job.
     pub fn open(job: Arc<Job>, run: &Run, is_wanted: bool) -> Result<Arc<Store>> {
         let store = Store::new(job, run, is_wanted, Checksums::default())?;
-        let (evidence, is_same_job) = store.read_news(store.logs());
         let output = &store.job.output;
+        if is_wanted {
+            output.lock()?;
+        } else if !store.folder.exists() || output.lock().is_err() {
+            // It may turn out only to print, and then does not need the folder.
+            return Ok(store);
+        }
+        let (evidence, is_same_job) = store.read_news(store.logs());
         let obstacle = if is_same_job {
             let changed = evidence.first_change(output, &store.checksums)?;
             changed.map(|path| format!("{} has changed", path.display()))
@@ -97,6 +103,8 @@ impl Store {
         if let Some(obstacle) = obstacle {
             progress::note(format!("starting afresh instead of resuming, as {obstacle}"));
             *store.reader.lock() = Reader::default();
+            // Elements of a job that was killed would go on writing here.
+            super::slurm::withdraw_plans(&store.folder);
             store.logs().into_iter().try_for_each(fs::remove_file)?;
         } else {
             evidence.adopt(output)?;
@@ -169,7 +177,7 @@ impl Store {
             }
             let awaited = &mut self.reader.lock().awaited;
             for (name, checksum) in evidence.into_outputs() {
-                awaited.entry(written_file(&self.job.output, &name)?).or_default().push(checksum);
+                awaited.entry(self.job.output.staged(&name)?).or_default().push(checksum);
             }
         }
         self.read_news(own_log.into_iter().collect());
@@ -204,8 +212,8 @@ impl Store {
     /// What another process must see in order to replay the job as far as the last `refresh`.
     pub fn snapshot(&self) -> Result<Snapshot> {
         let mut written = Vec::new();
-        for name in self.job.output.written_names()? {
-            let path = written_file(&self.job.output, &name)?;
+        for name in self.job.output.staged_names() {
+            let path = self.job.output.staged(&name)?;
             written.extend(WrittenFile::as_it_is(path, &self.checksums));
         }
         let logs = self.reader.lock().offsets.clone();
@@ -319,12 +327,12 @@ impl Store {
         Ok(&mut writer.log.as_mut().context("it has just been opened")?.0)
     }
 
-    pub fn remove(&self) {
-        *self.writer.lock() = Writer { is_closed: true, ..Writer::default() };
-        if self.folder.exists() {
-            // On a network file system, an element that is still ending can keep it from going.
-            fs::remove_dir_all(&self.folder).ok();
-            self.folder.parent().map(fs::remove_dir);
+    /// Stores no more, and unlocks the output folder. The results stay for a job that `has_failed`.
+    pub fn close(&self, has_failed: bool) {
+        if has_failed {
+            self.flush().ok();
         }
+        *self.writer.lock() = Writer { is_closed: true, ..Writer::default() };
+        self.job.output.release(has_failed && !self.logs().is_empty());
     }
 }

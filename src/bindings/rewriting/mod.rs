@@ -14,7 +14,6 @@ use rhai::Dynamic;
 use serde_json::Value;
 
 use super::{Call, Data, FromScript, script_functions, script_types};
-use crate::bundled;
 use crate::report::Block;
 pub use settings::Settings;
 
@@ -41,8 +40,8 @@ fn simulate_all(call: &Call<'_>, models: &[Rules], settings: &Settings) -> Resul
 
 script_functions!(
     /// Reads and checks a rule model. A path such as `example:rules/sir.yaml` means a bundled one.
-    fn read_rules(_: &Call, path: String) -> Result<Rules> {
-        Ok(Model::parse(bundled::load(&path)?)?.into())
+    fn read_rules(call: &Call, path: String) -> Result<Rules> {
+        Ok(Model::parse(call.job.load(&path)?)?.into())
     }
 
     /// Checks a rule model that is given as a map, with the structure of the YAML file.

@@ -15,6 +15,7 @@ use cosym_core::progress;
 use cosym_core::tasks::List;
 
 pub use element::Element;
+pub(super) use plan::withdraw_all as withdraw_plans;
 
 use super::log::ListId;
 use super::store::Store;

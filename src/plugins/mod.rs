@@ -1,12 +1,13 @@
 //! Adds the user's own plugins to the built-in ones.
 
+mod libraries;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use cosym_core::{Origin, Registry, files, progress};
-use cosym_yaml_library::YamlLibrary;
+use cosym_core::{Origin, PluginInfo, Registry, files, progress};
 
 use crate::script::{Script, ScriptGenerator};
 use crate::{folders, native};
@@ -19,26 +20,38 @@ pub fn registry(named: &[PathBuf]) -> Result<Registry> {
 /// As [`registry`], but with no native plugin other than those `named`.
 pub fn without_installed(named: &[PathBuf]) -> Result<Registry> {
     let mut registry = cosym::built_in()?;
-    // The first library of a name hides later ones and a bundled one, so that a user can replace it.
-    for path in folders::dropped_in("component-libraries", &["yaml", "yml"]).into_iter().rev() {
-        let added = files::load(&path).and_then(|source| {
-            registry.libraries.add_in_front(Origin::File(path), Arc::new(YamlLibrary(source)))
-        });
-        added.unwrap_or_else(|error| progress::note(format!("{error:#}")));
-    }
+    libraries::add_dropped_in(&mut registry);
 
     let trusted = named.iter().cloned();
     let mut seen = HashSet::new();
     let mut is_new =
         |path: &PathBuf| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
     trusted.filter(&mut is_new).try_for_each(|path| load(&path, &mut registry))?;
-    // Scripts cannot do harm, so these are found unasked. A broken one must not stop other commands.
-    let generators =
-        Script::dropped_in().filter(Script::is_generator).map(|script| script.source.name().into());
-    for path in generators.filter(is_new) {
-        load(&path, &mut registry).unwrap_or_else(|error| progress::note(format!("{error:#}")));
+    for script in Script::dropped_in().filter(Script::is_generator) {
+        let path = PathBuf::from(script.source.name());
+        // One that cannot be added must not stop other commands.
+        if is_new(&path)
+            && let Err(error) = add_unrun(&script, path, &mut registry)
+        {
+            progress::note(format!("plugin {}: {error:#}", script.source.name()));
+        }
     }
     Ok(registry)
+}
+
+/// Lists a generator that was found unasked. Its script does not run until someone names it.
+fn add_unrun(script: &Script, path: PathBuf, registry: &mut Registry) -> Result<()> {
+    let (info, others) = (PluginInfo::new(&script.name(), &script.summary()), registry.clone());
+    registry.generators.add_deferred(Origin::File(path.clone()), info, move || {
+        Ok(Arc::new(ScriptGenerator::new(&Script { source: files::load(&path)? }, others.clone())?))
+    })
+}
+
+/// Loads the generators that a command line names, whose parameters are among its flags.
+pub fn load_those_named(registry: &Registry, words: &[String]) -> Result<()> {
+    let values = words.iter().filter_map(|word| word.rsplit('=').next());
+    let mut named = values.filter(|name| registry.generators.has(name));
+    named.try_for_each(|name| registry.generators.get(name).map(drop))
 }
 
 /// The plugins in `COSYM_PLUGIN_PATH` and in the user's own folder. The current folder is never
