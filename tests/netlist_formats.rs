@@ -228,6 +228,132 @@ fn covers_become_the_gates_that_they_are() {
     insta::assert_snapshot!(read);
 }
 
+/// A BLIF model with so many inputs, whose output is the first of them, perhaps through `inner`.
+fn model(name: &str, inputs: usize, inner: Option<&str>) -> String {
+    let inputs: String = (0..inputs).map(|input| format!(" i{input}")).collect();
+    let body = inner.map_or(".names i0 o\n0 1".to_owned(), |it| format!(".subckt {it} i0=i0 o=o"));
+    format!(".model {name}\n.inputs{inputs}\n.outputs o\n{body}\n.end\n")
+}
+
+#[test]
+fn the_circuit_of_a_blif_file_is_the_model_that_no_other_uses() {
+    let (leaf, middle) = (model("leaf", 1, None), model("middle", 1, Some("leaf")));
+    let (top, spare) = (model("top", 3, Some("middle")), model("spare", 2, None));
+    let folder = Folder::new();
+    for models in [[&leaf, &middle, &top, ""], [&middle, &top, &leaf, &spare]] {
+        folder.write("a.blif", models.concat()).ok("convert a.blif ours.blif");
+        assert_eq!(folder.json("stats a.blif")["inputs"], 3);
+        yosys(&folder, "read_blif a.blif; synth -auto-top -flatten; write_blif theirs.blif");
+        assert_equivalent(&folder, "", "ours.blif", "theirs.blif");
+        assert_equivalent(&folder, "", "ours.blif", "a.blif");
+    }
+    // Here ABC takes `spare`, and Yosys `top`.
+    let unclear = [spare, leaf, middle, top].concat();
+    assert!(folder.write("a.blif", &unclear).error("stats a.blif").contains("name the file after"));
+    assert_eq!(folder.write("top.blif", &unclear).json("stats top.blif")["inputs"], 3);
+}
+
+#[test]
+fn a_verilog_module_that_is_marked_as_the_top_is_the_circuit() {
+    let text = "module cell (input a, output y); not (y, a); endmodule
+module spare (input a, output y); cell c (a, y); endmodule
+(* top = 1 *) (* src = \"x.v:1\" *) module main (input a, b, output y); and (y, a, b); endmodule";
+    let outcome = Folder::new().write("a.v", text).run("stats a.v --json");
+    assert!(
+        outcome.stdout.contains("\"inputs\":2") && outcome.stderr.contains("`main`"),
+        "{outcome:?}"
+    );
+}
+
+/// Two flip-flops, each in an instance of its own.
+fn two_stages(first: &str, second: &str, more: &str) -> String {
+    format!(
+        ".model top\n.inputs ck other d\n.outputs q\n.subckt stage c={first} d=d q=m
+.subckt stage c={second} d=m q=q\n{more}\n.end
+.model stage\n.inputs c d\n.outputs q\n.latch d q re c 0\n.end\n"
+    )
+}
+
+#[test]
+fn blif_clocks_are_followed_to_their_source() {
+    let folder = Folder::new();
+    let undeclared = two_stages("ck", "ck", "").replace("re c 0", "re global 0");
+    for text in [
+        two_stages("ck", "ck", ""),
+        two_stages("ck", "late", ".names ck late\n1 1"),
+        two_stages("clk", "clk", ".clock clk"),
+        undeclared,
+    ] {
+        let measured = folder.write("a.blif", &text).json("stats a.blif");
+        assert_eq!([&measured["inputs"], &measured["flip_flops"]], [3, 2], "{text}");
+    }
+    for (second, more, cause) in [
+        ("other", "", "`other` is a second clock beside `ck`"),
+        ("clk", ".clock clk", "`clk` is a second clock"),
+        ("g", ".names ck other g\n11 1", "`g` is a gated"),
+        ("g", ".names ck g\n0 1", "`g` is a gated, inverted"),
+        ("m", "", "`m` is a gated, inverted or derived"),
+        ("ck", ".latch d r fe ck 0", "type `fe`"),
+    ] {
+        let error = folder.write("a.blif", two_stages("ck", second, more)).error("stats a.blif");
+        assert!(error.contains(cause) && error.contains("| .latch d"), "{error}");
+    }
+}
+
+#[test]
+fn verilog_clocks_are_followed_through_instances() {
+    let design = |second: &str| {
+        format!(
+            "module stage (input c, d, output reg q); always @(posedge c) q <= d; endmodule
+module top (input ck, other, d, output q); stage s (ck, d, m), t ({second}, m, q); endmodule"
+        )
+    };
+    let folder = Folder::new();
+    assert_eq!(folder.write("a.v", design("ck")).json("stats a.v")["inputs"], 2);
+    for second in ["other", "~ck", "ck & other", "m"] {
+        let error = folder.write("a.v", design(second)).error("stats a.v");
+        assert!(error.contains("share one clock") && error.contains("a.v:1"), "{error}");
+    }
+}
+
+#[test]
+fn the_bench_files_of_abc_are_read() {
+    let folder = Folder::new();
+    folder.ok("convert example:circuits/alu.bench alu.blif");
+    folder.write("in.bench", AWKWARD.replace("DFF1", "DFF").replacen("OUTPUT(y)\n", "", 1));
+    folder.ok("convert in.bench awkward.blif");
+    for file in ["alu.blif", "awkward.blif"] {
+        for mapping in ["strash", "strash; if -K 3", "strash; if -K 8"] {
+            let commands = format!("read {file}; {mapping}; write_bench abc.bench");
+            let Some(_) = abc(&folder, &commands) else { return };
+            assert!(folder.read("abc.bench").contains("= LUT 0x"));
+            folder.ok("convert abc.bench ours.blif");
+            assert_equivalent(&folder, "", "ours.blif", file);
+        }
+    }
+}
+
+#[test]
+fn a_lut_becomes_the_gate_that_it_is() {
+    let file = |line: &str| format!("INPUT(a)\nINPUT(b)\nINPUT(c)\nOUTPUT(y)\ny = {line}\n");
+    for (lut, gate) in [
+        ("LUT 0x7f ( a, b, c )", "NAND(a, b, c)"),
+        ("LUT 0x1 ( a, b, c )", "NOR(a, b, c)"),
+        ("LUT 0xE ( a, b )", "OR(a, b)"),
+        ("LUT 0x9 ( a, b )", "XNOR(a, b)"),
+        ("LUT 0x1 ( c )", "NOT(c)"),
+        ("LUT 0xf ( a, b )", "vdd"),
+        ("LUT 0x0 ( a, b )", "gnd"),
+        ("DFFRSE( a, gnd, gnd, gnd, gnd )", "DFF(a)"),
+    ] {
+        assert_eq!(as_bench("a.bench", &file(lut)), as_bench("a.bench", &file(gate)), "{lut}");
+    }
+    for line in ["LUT 0x18 ( a, b )", "LUT 8 ( a, b )", "DFFRSE( a, b, gnd, gnd, gnd )"] {
+        let error = Folder::new().write("a.bench", file(line)).error("stats a.bench");
+        assert!(error.contains("a.bench:5"), "{error}");
+    }
+}
+
 #[test]
 fn components_that_are_no_gates_are_written_as_their_tables() {
     let folder = Folder::new();

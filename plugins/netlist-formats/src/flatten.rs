@@ -3,15 +3,16 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 use cosym_core::library::DEFAULT_LIBRARY;
-use cosym_core::limits::{GRAPH_SIZE, NESTING};
 use cosym_core::system::{Node, SystemBuilder, Wire};
 use cosym_core::{Libraries, Library, Source, System};
 use foldhash::HashMap;
 
+use crate::clocks::{Clocking, Clocks};
 use crate::design::{Cell, Instance, Literal, Module, Net};
 use crate::gate::{Gate, Operator};
+use crate::hierarchy::Hierarchy;
 use crate::scaffolding;
 
 /// One instance of a module.
@@ -25,104 +26,44 @@ struct Scope<'m, 'a> {
 struct Flattener<'m, 'a> {
     source: &'m Source,
     library: Arc<Library>,
-    modules: HashMap<&'a str, &'m Module<'a>>,
+    hierarchy: Hierarchy<'m, 'a>,
     builder: SystemBuilder<'m>,
     kinds: HashMap<(Gate, usize), Option<u16>>,
-    /// Each clock, and where it is first mentioned.
+    /// The clock of each flip-flop that names one, and where it does.
     clocks: Vec<(Wire, usize)>,
 }
 
-/// Unfolds `top`. Inputs that feed nothing are left out if they are the clock or one of `supplies`.
+/// Unfolds `top`. Inputs that feed nothing are left out if they are one of `supplies`.
 pub(crate) fn flatten<'a>(
     source: &Source,
     libraries: &dyn Libraries,
     modules: &[Module<'a>],
     top: &Module<'a>,
+    clocking: Clocking,
     supplies: &[&str],
 ) -> Result<System> {
+    let hierarchy = Hierarchy::new(source, modules)?;
+    hierarchy.check_size(top)?;
     let library = libraries.library(DEFAULT_LIBRARY)?;
     let mut flattener = Flattener {
         source,
         builder: SystemBuilder::new(source, library.clone()),
         library,
-        modules: HashMap::default(),
+        hierarchy,
         kinds: HashMap::default(),
         clocks: Vec::new(),
     };
-    for module in modules {
-        if flattener.modules.insert(module.name, module).is_some() {
-            return Err(flattener.error(module.offset, module.name, "is defined twice"));
-        }
-    }
-    flattener.size(top, 0, &mut HashMap::default())?;
     flattener.unfold(top)?;
 
-    let Flattener { builder, clocks, .. } = flattener;
-    let clocks: Vec<_> =
-        clocks.iter().filter_map(|&(c, at)| Some((builder.node(c)?, at))).collect();
+    let Flattener { mut builder, clocks, .. } = flattener;
+    let clocks = Clocks::new(&mut builder, &clocks, clocking)?;
     let system = builder.finish()?;
-    let clock = only_clock(source, &system, &clocks)?;
-    scaffolding::remove(system, supplies.iter().copied(), clock)
-}
-
-/// The input that all the clocks come from, through buffers at most.
-fn only_clock(source: &Source, system: &System, clocks: &[(u32, usize)]) -> Result<Option<u32>> {
-    let mut first = None;
-    for &(mut node, offset) in clocks {
-        let name = &system.names[node];
-        let is_buffer = |node: u32| {
-            let gate = system.component(node).and_then(|part| Gate::of(&part.behaviour, 1));
-            gate == Some(Gate::BUFFER)
-        };
-        while system.fan_in[node].len() == 1 && is_buffer(node) {
-            node = system.fan_in[node][0];
-        }
-        if system.nodes[node as usize] != Node::Input || *first.get_or_insert(node) != node {
-            let message = format!(
-                "`{name}` is a gated or a second clock, but all flip-flops must share one clock input"
-            );
-            return Err(source.error(offset..offset + name.len(), message));
-        }
-    }
-    Ok(first)
+    let mut idle = clocks.check(source, &system)?;
+    idle.extend(supplies.iter().filter_map(|name| system.names.find(name)));
+    scaffolding::remove(system, &idle)
 }
 
 impl<'m, 'a> Flattener<'m, 'a> {
-    fn error(&self, offset: usize, name: &str, rest: &str) -> Error {
-        self.source.error(offset..offset + name.len(), format!("`{name}` {rest}"))
-    }
-
-    fn module_of(&self, instance: &Instance<'a>) -> Result<&'m Module<'a>> {
-        let rest = "is an undefined cell: add its definition to the file, or map the design to plain gates";
-        let module = self.modules.get(instance.module).copied();
-        module.ok_or_else(|| self.error(instance.offset, instance.module, rest))
-    }
-
-    /// Checks, before any work is done, that a module unfolds into something of a sane size.
-    fn size(
-        &self,
-        module: &Module<'a>,
-        depth: usize,
-        known: &mut HashMap<&'a str, u64>,
-    ) -> Result<u64> {
-        let mut size = 1 + module.literals.len() as u64;
-        for instance in &module.instances {
-            let error = |rest: String| self.error(instance.offset, instance.module, &rest);
-            if depth == NESTING.get() {
-                return Err(error(NESTING.refusal("contains itself, or its depth")));
-            }
-            size += match known.get(instance.module) {
-                Some(&size) => size,
-                None => self.size(self.module_of(instance)?, depth + 1, known)?,
-            };
-            if size > GRAPH_SIZE.get() as u64 {
-                return Err(error(GRAPH_SIZE.refusal("unfolds into a number of pins that")));
-            }
-        }
-        known.insert(module.name, size);
-        Ok(size)
-    }
-
     fn unfold(&mut self, top: &'m Module<'a>) -> Result<()> {
         let scope = Scope { module: top, prefix: String::new(), ports: HashMap::default() };
         for input in &top.inputs {
@@ -146,12 +87,11 @@ impl<'m, 'a> Flattener<'m, 'a> {
     }
 
     fn enter(&mut self, outer: &Scope<'m, 'a>, instance: &Instance<'a>) -> Result<Scope<'m, 'a>> {
-        let module = self.module_of(instance)?;
+        let (source, module) = (self.source, self.hierarchy.module_of(instance)?);
         let mut ports = HashMap::default();
         for (position, connection) in instance.connections.iter().enumerate() {
-            let error = |message: String| {
-                self.source.error(connection.offset..connection.offset + 1, message)
-            };
+            let error =
+                |message: String| source.error(connection.offset..connection.offset + 1, message);
             let (name, nets) = match connection.port {
                 Some(name) => module.ports.iter().find(|port| port.0 == name),
                 None => module.ports.get(position),
@@ -162,7 +102,9 @@ impl<'m, 'a> Flattener<'m, 'a> {
                 return Err(error(format!("port `{name}` has {wanted} bit(s), not {given}")));
             }
             for (inner, net) in nets.iter().zip(&connection.nets) {
-                ports.insert(inner.name(), self.literal(outer, net)?);
+                if ports.insert(inner.name(), self.literal(outer, net)?).is_some() {
+                    return Err(error(format!("port `{name}` is connected twice")));
+                }
             }
         }
         Ok(Scope { module, prefix: format!("{}{}.", outer.prefix, instance.name), ports })

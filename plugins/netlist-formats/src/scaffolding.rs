@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use anyhow::Result;
 use cosym_core::system::{FaultModel, Netlist, Node};
 use cosym_core::{Lists, System};
+use foldhash::HashSet;
 
 use crate::gate::{Gate, Operator};
 
@@ -62,13 +63,8 @@ fn is_marked(name: &str, mark: &str) -> bool {
     name.trim_end_matches(|character: char| character.is_ascii_digit()).ends_with(mark)
 }
 
-/// Takes away the scaffolding, and the `clock` and the inputs called `supplies` if they feed nothing.
-pub(crate) fn remove<'a>(
-    system: System,
-    supplies: impl Iterator<Item = &'a str>,
-    clock: Option<u32>,
-) -> Result<System> {
-    let idle: Vec<u32> = supplies.filter_map(|name| system.names.find(name)).chain(clock).collect();
+/// Takes away the scaffolding, and those of the inputs `idle` that feed nothing.
+pub(crate) fn remove(system: System, idle: &HashSet<u32>) -> Result<System> {
     if idle.is_empty()
         && !system.names.iter().any(|name| is_marked(name, PART) || is_marked(name, PORT))
     {

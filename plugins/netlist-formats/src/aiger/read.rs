@@ -7,6 +7,7 @@ use cosym_core::{Libraries, Names, Source, System};
 use foldhash::{HashMap, HashSet};
 
 use super::scan::{Graph, Row, scan};
+use crate::clocks::Clocking;
 use crate::design::{Cell, Literal, Module, Net};
 use crate::flatten::flatten;
 use crate::gate::{Gate, Operator};
@@ -99,5 +100,5 @@ pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System>
         }
         module.outputs.push(output);
     }
-    flatten(source, libraries, &[], &module, &[])
+    flatten(source, libraries, &[], &module, Clocking::Implied, &[])
 }

@@ -1,12 +1,16 @@
 //! The ISCAS `.bench` format.
 
+mod lut;
 mod read;
+mod statement;
 mod write;
 
 use std::io::Write;
 
 use anyhow::Result;
 use cosym_core::{Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source};
+
+pub(crate) use write::widest;
 
 /// Starts the comment that names a library other than the default.
 const LIBRARY_COMMENT: &str = "# library:";

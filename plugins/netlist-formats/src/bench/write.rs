@@ -11,10 +11,13 @@ use super::{LIBRARY_COMMENT, is_punctuation};
 use crate::gate::Operator;
 use crate::scaffolding::split_wide;
 
+/// ABC aborts at an XOR of more than two inputs.
+pub(crate) fn widest(operator: Operator) -> usize {
+    if operator == Operator::Xor { 2 } else { usize::MAX }
+}
+
 pub(super) fn write(system: &System, out: &mut dyn Write) -> Result<()> {
-    // ABC aborts at an XOR of more than two inputs.
-    let system =
-        split_wide(system, |operator| if operator == Operator::Xor { 2 } else { usize::MAX })?;
+    let system = split_wide(system, widest)?;
     let library = &system.library;
     let is_default = library.name == DEFAULT_LIBRARY;
     if !is_default {

@@ -1,6 +1,5 @@
 //! The Berkeley Logic Interchange Format.
 
-mod cover;
 mod read;
 mod write;
 
@@ -8,6 +7,8 @@ use std::io::Write;
 
 use anyhow::Result;
 use cosym_core::{Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source};
+
+pub(crate) use write::widest;
 
 /// `blif`: covers, latches and subcircuits. A cover that is no plain gate becomes several.
 #[derive(Clone, Copy, Debug)]

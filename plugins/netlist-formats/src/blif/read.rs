@@ -1,14 +1,16 @@
-//! Reads BLIF. The first model is the circuit, and the others are its subcircuits.
+//! Reads BLIF. The circuit is the model that no other uses.
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Error, Result};
 use cosym_core::source::span_of;
 use cosym_core::system::Start;
 use cosym_core::{Libraries, Source, System};
 
-use super::cover::Cover;
+use crate::clocks::Clocking;
+use crate::cover::Cover;
 use crate::design::{Cell, Connection, Instance, Literal, Module};
 use crate::flatten::flatten;
 use crate::gate::Gate;
+use crate::hierarchy;
 
 /// Commands on timing, area and origin, which say nothing about the logic.
 const IGNORED: [&str; 21] = [
@@ -41,7 +43,6 @@ struct Parser<'a> {
     lines: std::str::Split<'a, [char; 2]>,
     /// The words of the current line, with those of its continuations. None are left at the end.
     words: Vec<&'a str>,
-    clock: Option<&'a str>,
     nets: Vec<Literal<'a>>,
     rows: Vec<&'a [u8]>,
 }
@@ -50,14 +51,22 @@ pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System>
     let text = &*source.text();
     let (words, nets, rows) = Default::default();
     let lines = text.split(['\n', '\r']);
-    let mut parser = Parser { source, text, lines, words, clock: None, nets, rows };
+    let mut parser = Parser { source, text, lines, words, nets, rows };
     parser.advance();
     let mut models = Vec::new();
     while !parser.words.is_empty() {
         models.push(parser.model()?);
     }
-    let top = models.first().with_context(|| format!("{} has no .model", source.name()))?;
-    flatten(source, libraries, &models, top, &[])
+    let top = hierarchy::top(source, &models, |roots| choose_top(roots, source.stem()))?;
+    flatten(source, libraries, &models, top, Clocking::Implied, &[])
+}
+
+/// Among several unused models ABC takes the first, and Yosys the one with the deepest hierarchy.
+/// So a flat model before one with subcircuits may be the circuit or a spare cell.
+fn choose_top<'m, 'a>(roots: &[&'m Module<'a>], file: &str) -> Option<&'m Module<'a>> {
+    let is_flat = |model: &&Module<'_>| model.instances.is_empty();
+    let first = roots.first().filter(|first| !is_flat(first) || roots.iter().all(is_flat));
+    roots.iter().find(|model| model.name == file).or(first).copied()
 }
 
 impl<'a> Parser<'a> {
@@ -89,7 +98,6 @@ impl<'a> Parser<'a> {
             model.offset = span_of(self.text, model.name).start;
             self.advance();
         }
-        self.clock = None;
         let mut is_spare = false;
         while let Some(&word) = self.words.first() {
             let lower =
@@ -170,17 +178,13 @@ impl<'a> Parser<'a> {
                     .error(self.words[0], "expected `.latch input output [type clock] [start]`"));
             }
         };
-        if let Some((kind, clock)) = control {
-            if !kind.eq_ignore_ascii_case("re") {
-                return Err(self.error(kind, format!("a latch of type `{kind}` is not read: only `re`, a flip-flop on the rising edge")));
-            }
-            if clock != "NIL" && *self.clock.get_or_insert(clock) != clock {
-                return Err(self.error(
-                    clock,
-                    format!("`{clock}` is a second clock, but all flip-flops must share one"),
-                ));
-            }
+        if let Some((kind, _)) = control.filter(|(kind, _)| !kind.eq_ignore_ascii_case("re")) {
+            let message = format!(
+                "a latch of type `{kind}` is not read: only `re`, a flip-flop on the rising edge"
+            );
+            return Err(self.error(kind, message));
         }
+        let clock = control.map(|(_, clock)| clock).filter(|&clock| clock != "NIL");
         let start = match start {
             "0" => Start::Zero,
             "1" => Start::One,
@@ -189,7 +193,8 @@ impl<'a> Parser<'a> {
                 return Err(self.error(other, "a latch starts at 0, 1, 2 (any) or 3 (unknown)"));
             }
         };
-        model.add(Cell::FlipFlop(start), self.net(output), [self.net(input)]);
+        let pins = [input].into_iter().chain(clock).map(|name| self.net(name));
+        model.add(Cell::FlipFlop(start), self.net(output), pins);
         Ok(())
     }
 

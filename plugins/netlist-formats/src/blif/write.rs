@@ -11,7 +11,7 @@ use crate::plain::{Kind, Plain};
 use crate::scaffolding::split_wide;
 
 /// A parity's cover doubles with each input, and Yosys reads no cover of more than 12.
-fn widest(operator: Operator) -> usize {
+pub(crate) fn widest(operator: Operator) -> usize {
     if operator == Operator::Xor { 6 } else { 12 }
 }
 

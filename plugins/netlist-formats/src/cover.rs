@@ -1,4 +1,4 @@
-//! Turns the rows of a `.names` into gates.
+//! Turns the rows of a `.names`, or the truth table of a `LUT`, into gates.
 
 use foldhash::HashSet;
 
@@ -9,9 +9,9 @@ use crate::gate::{Gate, Operator};
 const WIDEST_TABLE: usize = 6;
 
 /// Rows of `0`, `1` and `-`: the output is `value` on these and its opposite elsewhere.
-pub(super) struct Cover<'c, 'a> {
+pub(crate) struct Cover<'c, 'a> {
     pub inputs: &'c [Literal<'a>],
-    pub rows: &'c [&'a [u8]],
+    pub rows: &'c [&'c [u8]],
     pub value: bool,
 }
 
@@ -53,4 +53,52 @@ impl<'a> Cover<'_, 'a> {
                 == 1_usize.checked_shl(count as u32 - 1);
         is_parity.then(|| Operator::Xor.gate(odd != self.value))
     }
+}
+
+/// Adds the gates for a truth table, in which bit `k` of an entry's index is input `k`.
+pub(crate) fn add_table<'a>(
+    module: &mut Module<'a>,
+    output: Literal<'a>,
+    inputs: &[Literal<'a>],
+    table: &[bool],
+) {
+    let [ones, zeros] = [true, false].map(|value| {
+        let wanted: Vec<bool> = table.iter().map(|&entry| entry == value).collect();
+        let mut rows = Vec::new();
+        irredundant_rows(&wanted, &wanted, &mut vec![b'-'; inputs.len()], &mut rows);
+        rows
+    });
+    let (rows, value) = if ones.len() <= zeros.len() { (ones, true) } else { (zeros, false) };
+    let rows: Vec<&[u8]> = rows.iter().map(Vec::as_slice).collect();
+    Cover { inputs, rows: &rows, value }.add_to(module, output);
+}
+
+/// Minato and Morreale's irredundant sum of products. It adds `rows` that cover all the entries in
+/// `must` and only those in `may`, and gives the entries covered. `row` has the inputs fixed so far.
+fn irredundant_rows(
+    must: &[bool],
+    may: &[bool],
+    row: &mut [u8],
+    rows: &mut Vec<Vec<u8>>,
+) -> Vec<bool> {
+    if !must.contains(&true) {
+        return must.to_vec();
+    }
+    if !may.contains(&false) {
+        rows.push(row.to_vec());
+        return may.to_vec();
+    }
+    let half = must.len() / 2;
+    let input = half.ilog2() as usize;
+    let [low, high] = [(b'0', 0, half), (b'1', half, 0)].map(|(bit, own, other)| {
+        let only_here: Vec<bool> = (0..half).map(|at| must[own + at] && !may[other + at]).collect();
+        row[input] = bit;
+        irredundant_rows(&only_here, &may[own..own + half], row, rows)
+    });
+    row[input] = b'-';
+    let left: Vec<bool> =
+        (0..half).map(|at| must[at] && !low[at] || must[half + at] && !high[at]).collect();
+    let in_both: Vec<bool> = (0..half).map(|at| may[at] && may[half + at]).collect();
+    let shared = irredundant_rows(&left, &in_both, row, rows);
+    low.iter().chain(&high).zip(shared.iter().cycle()).map(|(own, shared)| own | shared).collect()
 }
