@@ -19,7 +19,7 @@ const TRUE: u32 = 1;
 /// The rest of the text from where a formula goes wrong, and the cause.
 pub(crate) type Mistake<'a> = (&'a str, &'static str);
 
-/// A formula with `!`, `&`, `|`, parentheses, `0` and `1`.
+/// A formula with `!`, `&`, `|`, parentheses, `0`, `1`, and BoolNet's functions that count operands.
 pub(crate) struct Rule {
     text: String,
     /// The names in it, in the order of their first use.
@@ -40,6 +40,14 @@ fn skip(rest: &mut &str, symbol: char) -> bool {
     let after = rest.trim_start().strip_prefix(symbol);
     *rest = after.unwrap_or(rest);
     after.is_some()
+}
+
+/// Takes a whole number, if that is all that stands before the next `)`.
+fn last_number(rest: &mut &str) -> Option<usize> {
+    let (digits, after) = rest.split_at(rest.find([',', ')'])?);
+    let number = digits.trim().parse().ok().filter(|_| after.starts_with(')'))?;
+    *rest = after;
+    Some(number)
 }
 
 impl Rule {
@@ -101,6 +109,9 @@ impl Rule {
         }
         let name;
         (name, *rest) = rest.split_at(rest.find(|c| !is_in_name(c)).unwrap_or(rest.len()));
+        if skip(rest, '(') {
+            return self.call(name, rest, depth + 1);
+        }
         Ok(match &*name.to_lowercase() {
             "" => return Err((rest, "expected a name, `!` or `(`")),
             "0" | "false" => FALSE,
@@ -110,6 +121,59 @@ impl Rule {
                 self.node([variable, FALSE, TRUE])
             }
         })
+    }
+
+    /// The operands of the function `name`, from after its `(`.
+    fn call<'a>(
+        &mut self,
+        name: &'a str,
+        rest: &mut &'a str,
+        depth: usize,
+    ) -> Result<u32, Mistake<'a>> {
+        let function = name.to_lowercase();
+        let has_bound = match &*function {
+            "all" | "any" | "maj" => false,
+            "sumgt" | "sumlt" | "sumis" => true,
+            _ => return Err((name, "the functions are all, any, maj, sumgt, sumlt and sumis")),
+        };
+        let mut operands = vec![self.chain(rest, '|', depth)?];
+        let mut bound = None;
+        while bound.is_none() && skip(rest, ',') {
+            if operands.len() > MOST_VARIABLES {
+                return Err((rest, "a function may have 1,000 operands"));
+            }
+            bound = if has_bound { last_number(rest) } else { None };
+            if bound.is_none() {
+                operands.push(self.chain(rest, '|', depth)?);
+            }
+        }
+        if has_bound && bound.is_none() {
+            return Err((
+                rest.trim_start(),
+                "expected a comma and a whole number, as in `sumgt(A, B, 1)`",
+            ));
+        } else if !skip(rest, ')') {
+            return Err((rest.trim_start(), "expected `,` or `)`"));
+        }
+        let (count, bound) = (operands.len(), bound.unwrap_or(0));
+        Ok(self.count(&operands, |on| match &*function {
+            "all" => on == count,
+            "any" => on > 0,
+            "maj" => 2 * on > count,
+            "sumgt" => on > bound,
+            "sumlt" => on < bound,
+            _ => on == bound,
+        }))
+    }
+
+    /// The diagram of "`holds` for the number of `operands` that are on".
+    fn count(&mut self, operands: &[u32], holds: impl Fn(usize) -> bool) -> u32 {
+        // Entry `k` is the diagram over the operands so far, given that `k` of the rest are on.
+        let mut given: Vec<u32> = (0..=operands.len()).map(|on| u32::from(holds(on))).collect();
+        for &operand in operands {
+            given = given.windows(2).map(|pair| self.choose([operand, pair[1], pair[0]])).collect();
+        }
+        given[0]
     }
 
     fn node(&mut self, node @ [_, off, on]: [u32; 3]) -> u32 {
@@ -205,10 +269,16 @@ mod tests {
     #[test]
     fn diagrams_and_signs_agree_with_truth_tables() {
         type Truth = fn([bool; 3]) -> bool;
-        let cases: [(&str, Truth, [&str; 3]); 3] = [
+        let cases: [(&str, Truth, [&str; 3]); 9] = [
             ("a & !b | c", |[a, b, c]| a && !b || c, ["+", "-", "+"]),
             ("!(a && (b || !c))", |[a, b, c]| !(a && (b || !c)), ["-", "-", "+"]),
             ("a&!b | !a&b | c&0", |[a, b, _]| a != b, ["+-", "+-", "?"]),
+            ("all(a, ANY (!b, c))", |[a, b, c]| a && (!b || c), ["+", "-", "+"]),
+            ("maj(a, b, c)", |[a, b, c]| if a { b || c } else { b && c }, ["+"; 3]),
+            ("maj(a, b | c)", |[a, b, c]| a && (b || c), ["+"; 3]),
+            ("sumgt(a, b, 1, c, 1)", |[a, b, c]| a || b || c, ["+"; 3]),
+            ("sumlt(a, b, !c, 1 )", |[a, b, c]| !a && !b && c, ["-", "-", "+"]),
+            ("sumis(a, b, c, 2)", |[a, b, c]| if a { b != c } else { b && c }, ["+-"; 3]),
         ];
         for (text, truth, signs) in cases {
             let mut rule = Rule::parse(text).unwrap();

@@ -18,6 +18,27 @@ fn our_sbml_is_read_back_unless_it_was_edited() {
 }
 
 #[test]
+fn our_sbml_is_read_after_libsbml_has_saved_it_again() {
+    const SAVE: &str = "import sys, libsbml
+document = libsbml.readSBML('biology-out/model.xml'); model = document.getModel()
+model.setName('mine'); model.getSpecies(0).setMetaId('m'); model.setNotes('seen', True)
+libsbml.writeSBML(document, 'saved.xml')
+rate = model.getParameter(1); rate.setValue(rate.getValue() * 1.000001 + 1e-9)
+libsbml.writeSBML(document, 'edited.xml')";
+    let folder = Folder::new();
+    folder.write("rules.bnet", "A, maj(A, B, C)\nB, all(A, !C)\nC, sumlt(A, B, 2)\n");
+    for network in ["--genes 30", "rules.bnet"] {
+        let Some(mut python) = checker("python3", &["-c", "import libsbml"]) else { return };
+        folder.ok(&format!("biology {network} {QUICK}"));
+        let knockouts = data(&folder, "knockouts_noise_free");
+        assert!(python.args(["-c", SAVE]).current_dir(folder.path("")).status().unwrap().success());
+        folder.ok(&format!("biology saved.xml {QUICK}"));
+        assert!(largest_gap(&knockouts, &data(&folder, "knockouts_noise_free")) < 1e-5);
+        assert!(folder.error("biology edited.xml").contains("has been edited"));
+    }
+}
+
+#[test]
 fn inputs_that_trouble_other_tools() {
     let folder = Folder::new();
     let error = folder.write("twice.bnet", "A, B\nB, A\nA, !B\n").error("biology twice.bnet");

@@ -1,5 +1,6 @@
 //! SBML: written with all its formulas, and read if it is ours or GeneNetWeaver's.
 
+mod compare;
 mod mathml;
 mod tree;
 mod weaver;
@@ -77,7 +78,7 @@ fn read_own(tree: &Tree<'_>) -> Result<Plant> {
         .map_err(|error| annotation.error(format!("this annotation is damaged: {error:#}")))?;
     let source = Source::new("", copy);
     let text = source.text();
-    match tree.first_difference(&Tree::parse(&source, &text)?, ANNOTATION) {
+    match compare::first_difference(tree.root(), Tree::parse(&source, &text)?.root()) {
         Some(element) => {
             Err(element
                 .error("this has been edited since cosym wrote it, and cosym reads no formulas"))

@@ -2,7 +2,6 @@
 
 use anyhow::{Error, Result};
 use cosym_core::Source;
-use itertools::Itertools;
 use roxmltree::{Document, Node};
 
 pub(super) struct Tree<'a> {
@@ -40,23 +39,6 @@ impl<'a> Tree<'a> {
     pub fn root(&self) -> Element<'_> {
         Element { source: self.source, node: self.document.root_element() }
     }
-
-    /// The first element that `other` does not have in the same place. The text of the element called
-    /// `except` is not compared.
-    pub fn first_difference(&self, other: &Tree<'_>, except: &str) -> Option<Element<'_>> {
-        let is_same = |own: &Element<'_>, other: &Element<'_>| {
-            let attributes = |element: &Element<'_>| {
-                element.node.attributes().map(|a| [a.name(), a.value()].join("=")).sorted()
-            };
-            own.name() == other.name()
-                && attributes(own).eq(attributes(other))
-                && (own.name() == except || own.text() == other.text())
-        };
-        let mut pairs = self.root().descendants().zip_longest(other.root().descendants());
-        let differing =
-            pairs.find(|pair| pair.as_ref().both().is_none_or(|(own, other)| !is_same(own, other)));
-        Some(differing?.left().unwrap_or(self.root()))
-    }
 }
 
 impl<'a> Element<'a> {
@@ -66,6 +48,19 @@ impl<'a> Element<'a> {
 
     pub fn text(&self) -> &'a str {
         self.node.text().unwrap_or_default().trim()
+    }
+
+    /// The text after it, up to the next tag.
+    pub fn tail(&self) -> &'a str {
+        self.node.tail().unwrap_or_default().trim()
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Element<'a>> {
+        self.node.children().filter(Node::is_element).map(move |node| Element { node, ..self })
+    }
+
+    pub fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.node.attributes().map(|attribute| (attribute.name(), attribute.value()))
     }
 
     fn descendants(self) -> impl Iterator<Item = Element<'a>> {
