@@ -208,6 +208,21 @@ for path in sys.argv[1:]:
 }
 
 #[test]
+fn observations_that_share_a_line_are_numbered_in_order() {
+    let folder = Folder::new();
+    folder.ok("inject example:circuits/alu.bench --cases 3 --file lines.jsonl");
+    folder.write("list.json", format!("[{}]", folder.read("lines.jsonl").lines().join(", ")));
+    let [lines, list] = ["lines.jsonl", "list.json"].map(|file| {
+        let line = format!(
+            "diagnose example:circuits/alu.bench --observations {file} --wcnf --out of-{file}"
+        );
+        let found = folder.json(&line)["results"].take();
+        (found, [1, 2, 3].map(|number| folder.read(&format!("of-{file}/alu-{number}.wcnf"))))
+    });
+    assert_eq!(list, lines);
+}
+
+#[test]
 fn people_get_the_k_best_with_probabilities_and_a_report() {
     let folder = Folder::new();
     folder

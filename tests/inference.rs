@@ -135,6 +135,19 @@ print(json.dumps({'marginals': {name: dict(zip(net[name].labels(), engine.poster
     }
 }
 
+/// The manual warns of this, and should stop if pyAgrum changes.
+#[test]
+fn pyagrum_takes_the_parents_of_a_uai_table_in_the_opposite_order() {
+    const ROW: &str = "import sys, pyagrum; net = pyagrum.loadBN(sys.argv[1])
+print(net.cpt(2)[{'0': 0, '1': 1}][0])";
+    let folder = Folder::new();
+    folder.write("a.uai", "BAYES\n3\n2 2 2\n3\n1 0\n1 1\n3 0 1 2\n2 0.5 0.5\n2 0.5 0.5\n8 1.0 0.0 0.75 0.25 0.25 0.75 0.0 1.0\n");
+    assert_eq!(folder.json("infer a.uai --evidence 0=0,1=1")["marginals"]["2"]["0"], 0.75);
+    let Some(mut python) = checker("python3", &["-c", "import pyagrum"]) else { return };
+    let output = python.args(["-c", ROW]).arg(folder.path("a.uai")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "0.25");
+}
+
 #[test]
 fn wires_that_are_numbers_keep_their_names_and_pyagrum_reads_them_as_xml() {
     const NAMES: &str = "import sys, pyagrum; print(*sorted(pyagrum.loadBN(sys.argv[1]).names()))";

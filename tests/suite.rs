@@ -68,15 +68,56 @@ fn answers_are_graded_by_what_they_explain() {
     let marks = ["answered", "consistent", "smallest", "exact", "recall"];
     assert_eq!(marks.map(|mark| (number(&graded[mark]) * 12.0).round()), [3.0, 2.0, 1.0, 1.0, 2.0]);
 
+    let reference = folder.read("suite-out/reference.jsonl");
+    let respelt =
+        reference.replace(r#""line":1"#, r#""line":1.0"#).replace(r#""line":2"#, r#""line":"2""#);
+    assert_eq!(folder.write("a.jsonl", respelt).json("score suite-out a.jsonl")["smallest"], 1.0);
+
     for (answer, cause) in [
+        (r#"{"circuit": "n40_c3_1", "line": 1.5, "diagnosis": []}"#, "from 1 to 3"),
+        (r#"{"circuit": "n40_c3_1", "line": "NA", "diagnosis": []}"#, "from 1 to 3"),
+        (r#"{"circuit": "n40_c3_1", "diagnosis": NaN}"#, "`null`"),
         (r#"{"circuit": "c17", "diagnosis": []}"#, "must name an instance"),
         (r#"{"circuit": "n40_c3_1", "line": 4, "diagnosis": []}"#, "from 1 to 3"),
         (r#"{"circuit": "n40_c3_1", "diagnosis": ["x"]}"#, "`x`"),
+        (r#"{"circuit": "n40_c3_1", "diagnosis": [], "diagnosis": []}"#, "given twice"),
         ("{", "a JSON object"),
     ] {
         let error = folder.write("a.jsonl", format!("\n{answer}")).error("score suite-out a.jsonl");
         assert!(error.contains("a.jsonl:2") && error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_solver_that_takes_the_chains_of_wide_gates_for_gates_is_graded_rightly() {
+    let folder = Folder::new();
+    folder.ok("suite --sizes 60 --complexities 4 --cases 12 --samples 8 --faults weak");
+    // Under other names the links are gates of their own, as they are to any other program.
+    let bench = folder.read("suite-out/n60_c4_1/n60_c4_1.bench");
+    folder.write("n60_c4_1.bench", bench.replace("__part", "__link"));
+    let seen = "suite-out/n60_c4_1/observations.jsonl";
+    let found = folder
+        .json(&format!("diagnose n60_c4_1.bench --observations {seen} --faults weak --best 50"));
+    let answer = |result: &Value| {
+        let size = |it: &&Value| it["diagnosis"].as_array().unwrap().len();
+        let all = result["diagnoses"].as_array().unwrap();
+        let smallest = all.iter().filter(|it| size(it) == size(&result));
+        let chosen = smallest.max_by_key(|it| it.to_string().matches("__link").count()).unwrap();
+        json!({"circuit": "n60_c4_1", "diagnosis": chosen["diagnosis"]}).to_string() + "\n"
+    };
+    let answers: String = found["results"].as_array().unwrap().iter().map(answer).collect();
+    assert!(answers.contains("__link"));
+    let grade = |answers: &str| folder.write("a.jsonl", answers).json("score suite-out a.jsonl");
+    let graded = grade(&answers.replace("__link", "__part"));
+    assert_eq!([&graded["consistent"], &graded["smallest"]], [1.0; 2]);
+    let whole =
+        grade(&(1..20).rev().fold(answers, |text, k| text.replace(&format!("__link{k}"), "")));
+    assert_eq!(graded, whole);
+
+    let unwritten = r#"{"circuit": "n60_c4_1", "diagnosis": ["n5__part99"]}"#;
+    assert!(
+        folder.write("a.jsonl", unwritten).error("score suite-out a.jsonl").contains("n5__part99")
+    );
 }
 
 #[test]

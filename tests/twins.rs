@@ -86,6 +86,8 @@ fn a_saved_profile_makes_twins_but_does_not_hold_the_original() {
     );
     folder.write("b.profile", text.replace("\"version\":1", "\"version\":2"));
     assert!(folder.error("twin b.profile").contains("version 2"));
+    folder.write("b.profile", text.replace("\"options\":{", "\"options\":{\"a\":1,\"a\":2"));
+    assert!(folder.error("twin b.profile").contains("given twice"));
     assert!(folder.write("b.profile", &text[..99]).error("twin b.profile").contains("b.profile"));
 }
 

@@ -13,6 +13,7 @@ pub mod files;
 pub mod fit;
 pub mod format;
 pub mod generator;
+pub mod json;
 pub mod layout;
 pub mod library;
 pub mod limits;

@@ -59,7 +59,12 @@ impl Source {
             .path(self.name.as_str())
             .line_start(line_number(&text, start))
             .annotation(AnnotationKind::Primary.span(start - line_start..end - line_start));
-        let report = [Level::ERROR.no_name().primary_title(message.as_ref()).element(snippet)];
+        let mut message = message.as_ref().to_owned();
+        // Text pasted from a web page has these, and nothing on the screen shows it.
+        if text[line_start..line_end].contains('\u{a0}') {
+            message.push_str("; this line has a no-break space, which is not read as a space");
+        }
+        let report = [Level::ERROR.no_name().primary_title(message).element(snippet)];
         SourceError(Renderer::plain().render(&report)).into()
     }
 
@@ -111,6 +116,13 @@ mod tests {
     fn an_error_shows_the_line_and_a_caret() {
         let source = Source::new("a.txt", "\u{feff}first\r\nsecond wörd\r\n");
         insta::assert_snapshot!(source.error(14..19, "a bad word"));
+    }
+
+    #[test]
+    fn a_no_break_space_is_pointed_out() {
+        let source = Source::new("a.txt", "a\u{a0}b\nc d");
+        let says_so = |line| source.error_on_line(line, "bad").to_string().contains("no-break");
+        assert_eq!([1, 2].map(says_so), [true, false]);
     }
 
     #[test]

@@ -2,6 +2,13 @@
 
 import "cosym:lib/suites" as suites;
 
+// pandas writes 2 as 2.0, and answers made from a CSV file have "2". Anything else gives `()`.
+fn whole_number(value) {
+    let number = 0.5;
+    try { number = parse_float(`${value}`); } catch { return; }
+    if number == number.floor() && abs(number) < 1e15 { number.to_int() }
+}
+
 // The answers by circuit and then by line. One without a line follows the one before.
 fn sort_answers(path, manifest) {
     let sorted = #{};
@@ -12,8 +19,8 @@ fn sort_answers(path, manifest) {
         let circuit = `${answer.get("circuit")}`;
         if circuit !in sorted { circuit = stem(circuit); }
         if circuit !in sorted { throw `${place}: "circuit" must name an instance of the suite, such as ${manifest.instances[0].name}`; }
-        let line = answer.get("line") ?? (latest.get(circuit) ?? 0) + 1;
-        if type_of(line) != "i64" || line < 1 || line > manifest.settings.cases {
+        let line = whole_number(answer.get("line") ?? (latest.get(circuit) ?? 0) + 1);
+        if line == () || line < 1 || line > manifest.settings.cases {
             throw `${place}: "line" must be from 1 to ${manifest.settings.cases}`;
         }
         if `${line}` in sorted[circuit] { throw `${place}: line ${line} of ${circuit} has been answered already`; }
@@ -26,23 +33,29 @@ fn sort_answers(path, manifest) {
     sorted
 }
 
+fn distinct(names) {
+    names.sort();
+    names.dedup();
+    names
+}
+
 // Each mark is from 0 to 1.
 fn mark(system, observation, reference, answer) {
     let marks = #{ answered: 0, consistent: 0, smallest: 0, exact: 0, precision: 0, recall: 0 };
     if answer?.diagnosis == () { return marks; }
-    let named = answer.diagnosis.map(|name| `${name}`);
-    named.sort();
-    named.dedup();
+    let named = distinct(answer.diagnosis.map(|name| `${name}`));
     let is_consistent = false;
     try { is_consistent = explains(system, observation, named) ?? false; } catch (problem) { throw `${answer.place}: ${problem}`; }
     let injected = observation.injected;
-    let hits = named.filter(|name| name in injected).len();
+    // A link in the chain that stands for a wide gate is a part of that gate.
+    let gates = distinct(named.map(|name| name.split("__part")[0]));
+    let hits = gates.filter(|name| name in injected).len();
     #{
         answered: 1,
         consistent: if is_consistent { 1 } else { 0 },
         smallest: if is_consistent && named.len() <= (reference.diagnosis ?? injected).len() { 1 } else { 0 },
-        exact: if hits == named.len() && hits == injected.len() { 1 } else { 0 },
-        precision: hits.to_float() / max(named.len(), 1),
+        exact: if hits == gates.len() && hits == injected.len() { 1 } else { 0 },
+        precision: hits.to_float() / max(gates.len(), 1),
         recall: hits.to_float() / injected.len(),
     }
 }
@@ -55,7 +68,7 @@ fn mark_instance(folder, format, instance, answers) {
             throw `${at}${file} is missing or has been changed; "cosym suite --manifest" makes it again`;
         }
     }
-    let system = read(at + netlist);
+    let system = read(at + netlist).as_written(format);
     let references = read_lines(at + "diagnoses.jsonl");
     let marks = [];
     for (observation, index) in read_lines(at + "observations.jsonl") {

@@ -21,7 +21,7 @@ fn read_manifest(path) {
         throw `${path} is not the manifest of a suite`;
     }
     if manifest.get("format_version") != format_version() {
-        throw `${path} has format version ${manifest.get("format_version")}, but this cosym reads version ${format_version()}`;
+        throw `${path} has format version ${manifest.get("format_version").to_debug()}, but this cosym reads version ${format_version()}`;
     }
     manifest
 }

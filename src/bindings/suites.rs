@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
-use cosym_core::bayes::{Refusal, json};
+use cosym_core::bayes::Refusal;
 use cosym_core::diagnosis::{self, Case, Failure, Observation};
 use cosym_core::system::{FaultModel, Netlist};
-use cosym_core::{Document, Options, Seed, System, Topology, suggest};
+use cosym_core::{Document, Options, Seed, System, Topology, json, suggest};
 use rhai::{Dynamic, FnPtr};
 use serde_json::{Map, Value};
 
@@ -80,6 +80,12 @@ script_functions!(
             fields
         };
         Ok(Data(json::objects(&call.job.load(&path)?)?.into_iter().map(number).collect()))
+    }
+
+    /// A system as other tools see it in a file with this `extension`: with the chain of gates
+    /// `y__part1`, `y__part2` and so on wherever the format cannot hold a wide gate `y`.
+    fn as_written(_: &Call, system: Arc<System>, extension: String) -> Result<Document> {
+        Ok(cosym_netlist_formats::as_written(&system, &extension)?.into_owned().into())
     }
 
     /// Whether a system can show `observation` if the components called `suspects` output anything

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::BayesNet;
 use crate::source::span_of;
-use crate::{Source, files};
+use crate::{Source, files, json};
 
 /// Observed `[variable, state]` pairs.
 pub type Evidence = Vec<[u32; 2]>;
@@ -68,7 +68,7 @@ pub fn read(network: &BayesNet, source: &Source) -> Result<Vec<Evidence>> {
     if files::extension(source.name().as_ref()) == "evid" {
         cases = read_uai(network, source)?;
     } else {
-        for (line, map) in super::json::objects(source)? {
+        for (line, map) in json::objects(source)? {
             cases.push(
                 from_map(network, &map).map_err(|e| source.error_on_line(line, e.to_string()))?,
             );

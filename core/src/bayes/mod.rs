@@ -4,7 +4,6 @@ mod backend;
 mod compose;
 pub mod evidence;
 pub mod gaussian;
-pub mod json;
 mod network;
 mod query;
 #[cfg(any(test, feature = "testing"))]

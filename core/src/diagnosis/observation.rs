@@ -5,19 +5,20 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::bayes::json;
 use crate::library::Signal;
-use crate::{Library, Source, System, files, suggest};
+use crate::{Library, Source, System, files, json, suggest};
 
 /// The values seen on some wires at one moment, as `(node, value)`, in the order of the nodes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observation(pub Vec<(u32, Signal)>);
 
-/// One line of an observation file.
+/// One object of an observation file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
-    /// Its number in the file, from 1.
+    /// The line on which it starts, from 1.
     pub line: usize,
+    /// What tells it from the others: its line or, if the file has several on one line, its place.
+    pub number: usize,
     /// All that it holds: `inputs`, `outputs`, and anything else, such as `injected`.
     pub fields: Map<String, Value>,
     /// What it says was seen.
@@ -100,13 +101,16 @@ fn signal(library: &Library, value: &Value) -> Option<Signal> {
 /// Reads observations of `system` from JSON lines. Lines whose `circuit` names another are skipped.
 pub fn read_observations(source: &Source, system: &System) -> Result<Vec<Record>> {
     let (mut records, mut others) = (Vec::new(), Vec::new());
-    for (line, fields) in json::objects(source)? {
+    let objects = json::objects(source)?;
+    let share_lines = objects.iter().tuple_windows().any(|(a, b)| a.0 == b.0);
+    for (place, (line, fields)) in (1..).zip(objects) {
+        let number = if share_lines { place } else { line };
         match fields.get("circuit").and_then(Value::as_str) {
             Some(circuit) if !is_called(system, circuit) => others.push(circuit.to_owned()),
             _ => {
                 let observation = Observation::from_fields(system, &fields)
                     .map_err(|error| source.error_on_line(line, error.to_string()))?;
-                records.push(Record { line, fields, observation });
+                records.push(Record { line, number, fields, observation });
             }
         }
     }

@@ -142,6 +142,8 @@ impl Profile {
             "{} is a profile of version {version}, but this cosym reads version {VERSION}",
             source.name()
         );
+        // Within a map, serde would keep the last value of a key that is given twice.
+        crate::json::value(source)?;
         let Saved::<Profile> { profile, .. } = serde_json::from_str(&text).with_context(damaged)?;
         profile.library.iter().try_for_each(|library| library.validate()).with_context(damaged)?;
         Ok(profile)

@@ -4,7 +4,8 @@
 //! then give the path of keys instead of a line.
 
 mod locate;
-mod strict;
+mod merge;
+pub(crate) mod strict;
 
 use anyhow::{Error, Result, anyhow};
 use itertools::Itertools;
@@ -34,7 +35,9 @@ pub struct Node<'a> {
 impl Yaml {
     /// Parses a file. A duplicate key is an error, and so is the result of missing quotes.
     pub fn parse(source: Source) -> Result<Yaml> {
-        Ok(Yaml { root: strict::parse(&source)?, source, has_text: true })
+        let mut root = strict::parse(&source)?;
+        merge::apply(&mut root);
+        Ok(Yaml { root, source, has_text: true })
     }
 
     /// Wraps a structure that came from no file. Errors call it `name`.
@@ -124,7 +127,8 @@ impl<'a> Node<'a> {
 
     /// An error that points at `span` of the value's [`Node::text`].
     pub fn error_at(&self, span: Span, message: impl AsRef<str>) -> Error {
-        let find = |text: &str| locate::value(text, &self.path, &self.text_or_empty(), span);
+        let find =
+            |text: &str, path: &[usize]| locate::value(text, path, &self.text_or_empty(), span);
         self.report(find, message.as_ref())
     }
 
@@ -136,7 +140,7 @@ impl<'a> Node<'a> {
     /// An error that points at the key under which the value stands.
     pub fn key_error(&self, message: impl AsRef<str>) -> Error {
         let key = self.keys().pop().unwrap_or_default();
-        self.report(|text| locate::key(text, &self.path, &key), message.as_ref())
+        self.report(|text, path| locate::key(text, path, &key), message.as_ref())
     }
 
     fn text_or_empty(&self) -> String {
@@ -147,9 +151,11 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn report(&self, find: impl FnOnce(&str) -> Option<Span>, message: &str) -> Error {
+    fn report(&self, find: impl FnOnce(&str, &[usize]) -> Option<Span>, message: &str) -> Error {
         let Yaml { source, has_text, .. } = self.yaml;
-        match has_text.then(|| find(&source.text())).flatten() {
+        let written = has_text.then(|| strict::parse(source).ok()).flatten();
+        let path = written.and_then(|written| merge::places(&written, &self.keys()));
+        match path.and_then(|path| find(&source.text(), &path)) {
             Some(span) => source.error(span, message),
             None if self.path.is_empty() => anyhow!("{}: {message}", source.name()),
             None => anyhow!("{}, at `{}`: {message}", source.name(), self.keys().iter().join(".")),
@@ -213,6 +219,20 @@ mod tests {
         let [rules] = yaml.root().fields(["rules"]).unwrap();
         let error = rules.unwrap().items()[1].number().unwrap_err();
         insta::assert_snapshot!(error, @"the model, at `rules.1`: expected a number");
+    }
+
+    #[test]
+    fn a_merge_key_brings_in_what_a_map_does_not_set_itself() {
+        let text = "a: &a { x: 1, y: one }\nb: &b { <<: *a, z: 3 }\nc:\n  w: own\n  <<: [{ x: 5 }, *b]\n  z: 4";
+        let yaml = parse(text).unwrap();
+        assert_eq!(yaml.root().value()["c"].to_string(), r#"{"x":5,"y":"one","z":4,"w":"own"}"#);
+        let [_, _, c] = yaml.root().fields(["a", "b", "c"]).unwrap();
+        let [_, y, _, w] = c.unwrap().fields(["x", "y", "z", "w"]).unwrap();
+        for (node, place) in [(y, "a.yaml:1:18"), (w, "a.yaml:4:6")] {
+            let error = node.unwrap().number().unwrap_err().to_string();
+            assert!(error.contains(place), "{error}");
+        }
+        assert!(parse("a: { <<: base }").unwrap_err().to_string().contains("takes a map"));
     }
 
     #[test]

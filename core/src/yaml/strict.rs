@@ -1,4 +1,4 @@
-//! Parses YAML into a tree, refusing what YAML allows but no author means.
+//! Parses YAML or JSON into a tree, refusing what the language allows but no author means.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::locate;
+use super::{locate, merge};
 use crate::Source;
 
 const QUOTE_NEGATION: &str = "YAML reads a leading `!` as a tag: put quotes around the expression";
@@ -14,14 +14,15 @@ const QUOTE_COMMA: &str = "YAML splits at a comma inside `{ }`: put quotes aroun
 
 pub(super) fn parse(source: &Source) -> Result<Value> {
     let text = source.text();
-    Tree.deserialize(serde_yaml::Deserializer::from_str(&text)).map_err(|error| {
+    Tree::Yaml.deserialize(serde_yaml::Deserializer::from_str(&text)).map_err(|error| {
         let Some(offset) = locate::offset(&text, &error) else {
             return anyhow!("{}: {error}", source.name());
         };
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();
         let line = text[..offset].rsplit('\n').next().unwrap_or_default();
-        let may_lack_quotes = !cause.contains("quotes") && !cause.contains("twice");
+        let may_lack_quotes =
+            !["quotes", "twice", merge::EXPECTED].iter().any(|it| cause.contains(it));
         let advice = if text[offset..].starts_with('\t') {
             "; YAML is indented with spaces, not tabs"
         } else if may_lack_quotes && line.contains(':') {
@@ -34,7 +35,11 @@ pub(super) fn parse(source: &Source) -> Result<Value> {
     })
 }
 
-struct Tree;
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tree {
+    Yaml,
+    Json,
+}
 
 impl<'de> DeserializeSeed<'de> for Tree {
     type Value = Value;
@@ -84,20 +89,24 @@ impl<'de> Visitor<'de> for Tree {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| list.next_element_seed(Tree).transpose()).collect()
+        std::iter::from_fn(|| list.next_element_seed(self).transpose()).collect()
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut map = Map::new();
-        while let Some(key) = entries.next_key_seed(NewKey(&map))? {
-            map.insert(key, entries.next_value_seed(Tree)?);
+        while let Some(key) = entries.next_key_seed(NewKey(&map, self))? {
+            let value = entries.next_value_seed(self)?;
+            if self == Tree::Yaml && key == merge::KEY && !merge::is_mergeable(&value) {
+                return Err(A::Error::custom(merge::EXPECTED));
+            }
+            map.insert(key, value);
         }
         Ok(map.into())
     }
 }
 
 /// Checks a key while the parser stands on it, which gives an error the key's own line.
-struct NewKey<'a>(&'a Map<String, Value>);
+struct NewKey<'a>(&'a Map<String, Value>, Tree);
 
 impl<'de> DeserializeSeed<'de> for NewKey<'_> {
     type Value = String;
@@ -115,7 +124,7 @@ impl Visitor<'_> for NewKey<'_> {
     }
 
     fn visit_str<E: Error>(self, key: &str) -> Result<String, E> {
-        if key.matches(')').count() > key.matches('(').count() {
+        if self.1 == Tree::Yaml && key.matches(')').count() > key.matches('(').count() {
             Err(E::custom(QUOTE_COMMA))
         } else if self.0.contains_key(key) {
             Err(E::custom(format!("the key `{key}` is given twice")))

@@ -59,6 +59,7 @@ impl Observations {
             let observation = Observation::from_fields(&system, &fields);
             Ok(Record {
                 line,
+                number: line,
                 observation: observation.with_context(|| format!("observation {line}"))?,
                 fields,
             })
@@ -81,7 +82,7 @@ impl Observations {
         let show = |(records, (backend, finding)): (&[Record], &(&str, Finding))| {
             let mut shown = show_finding(&self.system, finding, settings);
             shown.insert("backend".to_owned(), json!(backend));
-            shown.insert("line".to_owned(), json!(records[0].line));
+            shown.insert("line".to_owned(), json!(records[0].number));
             shown.extend(
                 records[0].fields.get_key_value("injected").map(|(k, v)| (k.clone(), v.clone())),
             );
@@ -107,17 +108,22 @@ impl Observations {
                         it.problem(&self.system, &case, options)
                     })
                 })?;
-            Ok(Problem { line: records[0].line, extension: problem.extension, text: problem.text })
+            Ok(Problem {
+                line: records[0].number,
+                extension: problem.extension,
+                text: problem.text,
+            })
         };
         self.groups(settings).map(problem).collect()
     }
 
     fn name_the_line(&self, error: Error, settings: &DiagnoseSettings) -> Error {
         let Some(&Refusal::Impossible { query }) = error.downcast_ref() else { return error };
-        let line = self.records.get(query).map_or(0, |record| record.line);
+        let (line, number) = self.records.get(query).map_or((0, 0), |it| (it.line, it.number));
         let what = match &self.file {
             _ if settings.together => "these observations together".to_owned(),
-            Some(file) => format!("line {line} of {file}"),
+            Some(file) if number == line => format!("line {line} of {file}"),
+            Some(file) => format!("observation {number}, on line {line} of {file}"),
             None => format!("observation {line}"),
         };
         let advice = match self.system.faults {
