@@ -183,6 +183,7 @@ fn abstraction() {
 fn water() {
     let network = |n| water_network(n);
     let placed = |n| study(water_network(n), #{ sensors: 5 });
+    let saved = |n| { let it = placed.call(50); [it, write(draw_scenarios(it, n), out_path("scenarios.json"))] };
     let recorded = |n| { let it = placed.call(n); record(it, draw_scenarios(it, 10)) };
     let learnt = |n| { let it = placed.call(n); [fault_locator(it, 20), record(it, draw_scenarios(it, 10))] };
     let aged = |n| {
@@ -194,9 +195,11 @@ fn water() {
         timed("water_network", 2000, "junctions", |n| n, network),
         timed("hydraulics", 2000, "junctions", network, |it| hydraulics(it, "head", #{ hours: spaced(0, 24, 25) })),
         timed("pressures", 2000, "junctions", network, |it| pressures(it)),
+        timed("check_hydraulics", 2000, "junctions", network, |it| check_hydraulics(it)),
         timed("leak_sweep", 200, "junctions", network, |it| leak_sweep(it, 1, it.node_names().extract(0, 5)), 2),
         timed("study", 2000, "junctions", network, |it| study(it, #{ sensors: 5 })),
         timed("draw_scenarios", 2000, "junctions", placed, |it| draw_scenarios(it, 100)),
+        timed("read_scenarios", 2000, "scenarios", saved, |it| read_scenarios(it[0], it[1])),
         timed("ageing_graph", 2000, "junctions", network, |it| ageing_graph(it)),
         timed("aged_scenario", 2000, "junctions", aged, |it| aged_scenario(it[0], it[1])),
         timed("record", 500, "junctions", placed, |it| record(it, draw_scenarios(it, 10))),
@@ -260,7 +263,7 @@ fn trivial() {
         "flag", "argument", "plugins", "out_path", "format_holds", "stem", "extension", "node_attributes", "kind",
         "node_count", "edge_count", "metrics_of", "about_profile", "with_options", "new_seed", "with_seed",
         "cosym_version", "names_in", "with_parameters", "projection_summary", "analysis_summary", "first_estimates",
-        "model_at", "sensors", "suction", "perturbed_genes", "largest_level", "oscillations", "random", "random_below", "choose",
+        "model_at", "sensors", "suction", "study_warnings", "perturbed_genes", "largest_level", "oscillations", "random", "random_below", "choose",
         "spaced", "rounded", "heading", "warning", "code", "note",
     ]
 }

@@ -148,7 +148,10 @@ faults:
   leak:
     weight: 14
     parameters: { hole: "uniform(0.008, 0.025)" } # its diameter
-    set: { emitter: emitter + 0.75 * pi / 4 * hole ** 2 * sqrt(2 * g) }
+    set:
+      emitter: emitter + 0.75 * pi / 4 * hole ** 2 * sqrt(2 * g)
+      # A hole is an orifice. But a junction has one outlet, so an emitter of its own keeps its law.
+      emitter_exponent: if emitter > 0 { emitter_exponent } else { 0.5 }
   blockage:
     weight: 2
     parameters: { blocked: "uniform(0.7, 0.95)" } # the share of the cross-section

@@ -54,9 +54,14 @@ let result = stats(network, counted);
 let parts = table([result], counted);
 let files = [write(network, out_path("network.inp")), write(heads, out_path("heads.csv"))];
 print(parts);
+let solved = check_hydraulics(network, solving);
 if args.scenarios == 0 {
-    report(`Water network: ${name}`, [parts, leaks::map(network, pressures(network, solving), "Pressures at time 0", [])]);
-    return result + #{ files: files, seconds: seconds };
+    report(`Water network: ${name}`, [
+        parts,
+        solved.warnings.map(|it| warning(it.message)),
+        leaks::map(network, solved.pressures, "Pressures at time 0", []),
+    ]);
+    return result + #{ warnings: solved.warnings, files: files, seconds: seconds };
 }
 
 clock = timestamp();
@@ -71,7 +76,7 @@ let study = study(network, #{
     solver: args.solver,
 });
 let scenarios = if args.scenario_file != () {
-    read_data(args.scenario_file)
+    read_scenarios(study, args.scenario_file)
 } else if args.ageing || args.ageing_model != () {
     aged_scenarios(study, network, args.ageing_model ?? "example:water/ageing.yaml", args.scenarios)
 } else {
@@ -87,6 +92,8 @@ let listing = leaks::listing(outcomes, found.verdicts);
 files += [write(readings(recordings), out_path("readings.csv")), write(listing, out_path("scenarios.csv"))];
 let troubles = leaks::troubles(outcomes, found.scores, suction(study));
 for trouble in troubles { note(trouble) }
+let warnings = solved.warnings + study_warnings(study).filter(|it| it !in solved.warnings)
+    + troubles.map(|trouble| #{ kind: "scenarios", message: trouble });
 let verdict = leaks::in_words(found, outcomes.len());
 let scores = leaks::comparison(found.scores);
 print("\n" + verdict);
@@ -94,8 +101,8 @@ if scores != () { print(scores) }
 
 report(`Water network: ${name}`, [
     parts,
-    troubles.map(|trouble| warning(trouble)),
-    leaks::maps(network, pressures(network, solving), sensors(study), outcomes, found.verdicts),
+    warnings.map(|it| warning(it.message)),
+    leaks::maps(network, solved.pressures, sensors(study), outcomes, found.verdicts),
     heading("Locating leaks"),
     verdict,
     scores,
@@ -105,4 +112,7 @@ report(`Water network: ${name}`, [
 ]);
 
 for method in leaks::methods() { found.scores[method[0]].remove("distances"); }
-result + #{ sensors: sensors(study), scenarios: outcomes.len(), location: found.scores, files: files, seconds: seconds }
+result + #{
+    sensors: sensors(study), scenarios: outcomes.len(), location: found.scores, warnings: warnings, files: files,
+    seconds: seconds,
+}

@@ -51,11 +51,12 @@ fn listing(outcomes, verdicts) {
             index + 1, each.call("fault") ?? "ok", each.call("at"), each.call("size"), each.call("start"),
             outcome.emitted, outcome.lost_supply, outcome.lowest_pressure, joined(outcome.cut_off),
             verdict?.fault, verdict?.probability, verdict?.at, verdict?.nearest?[0]?[0], outcome.failure,
+            joined(outcome.warnings.map(|it| it.kind)),
         ]);
     }
     table(rows, [
         "scenario", "fault", "at", "size", "start_hour", "emitted", "lost_supply", "lowest_pressure", "cut_off",
-        "diagnosis", "probability", "diagnosed_at", "nearest_signature", "failure",
+        "diagnosis", "probability", "diagnosed_at", "nearest_signature", "failure", "warnings",
     ])
 }
 
@@ -76,9 +77,13 @@ fn troubles(outcomes, scores, suction) {
     let sucking = outcomes.filter(|it| suction == () && (it.lowest_pressure ?? 0.0) < 0.0);
     let by_noise = if sucking.some(|it| it.faults.is_empty()) { ", some of them from --demand-noise alone" } else { "" };
     let failed = outcomes.filter(|it| it.failure != ()).len();
+    let strained = outcomes.filter(|it| it.warnings.some(|w| w.kind.starts_with("pump") || w.kind.starts_with("valve")));
+    let impossible = outcomes.filter(|it| it.warnings.some(|w| w.kind == "impossible_pressure"));
     let counted = [
         [cut, "lose supply: see `lost_supply` and `cut_off`"],
         [sucking.len(), "meet their demands only at negative pressure" + by_noise + ": see `lowest_pressure`"],
+        [strained.len(), "have a pump or a valve that cannot do as it is set to: see `warnings`"],
+        [impossible.len(), "have pressures that no network can have: see `warnings`"],
         [failed, "have no solution, and so no readings: see `failure`"],
     ];
     let all = outcomes.len();

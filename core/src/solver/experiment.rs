@@ -65,6 +65,19 @@ pub struct Outcome {
     pub restless: Vec<u32>,
     /// Figures for the whole run, by name.
     pub totals: BTreeMap<String, f64>,
+    /// What a user must know before trusting the values.
+    pub warnings: Vec<Warning>,
+    /// The places among `values` of those that mean nothing. A warning says why.
+    pub meaningless: Vec<usize>,
+}
+
+/// Something that is amiss in a run, which has an answer all the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Warning {
+    /// The solver's name for what is amiss, such as `negative_pressure`.
+    pub kind: String,
+    /// A sentence that says what, where and when.
+    pub message: String,
 }
 
 impl Run {
@@ -134,10 +147,21 @@ impl Outcome {
         }
     }
 
+    /// Its values, with `None` for each that means nothing.
+    pub fn meaningful_values(&self) -> Vec<Option<f64>> {
+        let mut values: Vec<_> = self.values.iter().copied().map(Some).collect();
+        self.meaningless.iter().for_each(|&place| values[place] = None);
+        values
+    }
+
     pub(super) fn validate(&self, experiment: &Experiment) -> Result<()> {
         let expected = if self.failure.is_some() { 0 } else { experiment.values_per_run() };
         ensure!(self.values.len() == expected, "it gave too many or too few values");
         ensure!(self.values.iter().all(|value| value.is_finite()), "it gave NaN or an infinity");
+        ensure!(
+            self.meaningless.iter().all(|&place| place < expected),
+            "it marked a value that it did not give"
+        );
         Ok(())
     }
 }

@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub use experiment::{Change, Experiment, Outcome, Probe, Run};
+pub use experiment::{Change, Experiment, Outcome, Probe, Run, Warning};
 pub use kernel::{Batch, Kernel};
 pub use plant::{Instance, Plant, Site};
 
 use crate::registry::{Registered, Shelf};
-use crate::{Library, Options, Plugin, Seed, Topology};
+use crate::{Library, Options, Plugin, Seed, Topology, progress};
 
 /// Works out what a [`Plant`] does, from the laws of its parts. It gets options that have been
 /// checked against its parameters.
@@ -47,6 +47,9 @@ pub trait Solver: Plugin {
 
 impl Registered<dyn Solver> {
     /// Checks the experiment and the options, solves, and checks the outcomes.
+    ///
+    /// The warnings of a plain run are also told to the user. Those of other runs, which can be
+    /// thousands, are for the caller to sum up.
     pub fn solve(
         &self,
         plant: &Plant,
@@ -59,6 +62,11 @@ impl Registered<dyn Solver> {
             let outcomes = self.plugin.solve(plant, experiment, &options)?;
             ensure!(outcomes.len() == experiment.runs.len(), "it gave too many or few outcomes");
             outcomes.iter().try_for_each(|outcome| outcome.validate(experiment))?;
+            for (run, outcome) in experiment.runs.iter().zip(&outcomes) {
+                if *run == Run::PLAIN {
+                    outcome.warnings.iter().for_each(|warning| progress::note(&warning.message));
+                }
+            }
             Ok(outcomes)
         };
         solve().with_context(|| format!("solver `{}`", self.info.name))

@@ -117,9 +117,15 @@ impl Plant {
 
     /// The names of some nodes, for a message: the first few, and how many more there are.
     pub fn list(&self, nodes: &[u32]) -> String {
+        self.list_sites(nodes.iter().map(|&node| Site::Node(node)))
+    }
+
+    /// As [`Plant::list`], for nodes or edges.
+    pub fn list_sites(&self, sites: impl ExactSizeIterator<Item = Site>) -> String {
         const MOST_SHOWN: usize = 12;
-        let shown = nodes.iter().take(MOST_SHOWN).map(|&node| self.topology.name(node)).join(", ");
-        match nodes.len().saturating_sub(MOST_SHOWN) {
+        let count = sites.len();
+        let shown = sites.take(MOST_SHOWN).map(|site| self.name(site)).join(", ");
+        match count.saturating_sub(MOST_SHOWN) {
             0 => shown,
             more => format!("{shown} and {more} more"),
         }

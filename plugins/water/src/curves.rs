@@ -21,6 +21,10 @@ impl Curve {
         [y0 - slope * x0, slope]
     }
 
+    pub fn last_x(&self) -> f64 {
+        self.0[self.0.len() - 1][0]
+    }
+
     pub fn at(&self, x: f64) -> f64 {
         let [intercept, slope] = self.segment(x);
         intercept + slope * x
@@ -32,11 +36,11 @@ impl Curve {
     }
 }
 
-/// The component that stands for a pump with this curve, and its parameters.
-pub(crate) fn fit_pump(
-    points: &[[f64; 2]],
-    units: &Units,
-) -> Option<(&'static str, Vec<(&'static str, f64)>)> {
+/// The component that stands for a pump, and its parameters.
+pub(crate) type FittedPump = (&'static str, Vec<(&'static str, f64)>);
+
+/// The pump that has this curve, if any can.
+pub(crate) fn fit_pump(points: &[[f64; 2]], units: &Units) -> Option<FittedPump> {
     let scale = [units.flow(), units.length()];
     let design = |[flow, head]: [f64; 2]| {
         vec![("design_flow", flow * scale[0]), ("design_head", head * scale[1])]

@@ -45,6 +45,8 @@ pub struct Extras {
     pub controls: Vec<Control>,
     /// The features of the file that bear on its hydraulics, but that are not described here.
     pub unsupported: Vec<String>,
+    /// Where the file may not have been read as its author meant. Each solve warns of these.
+    pub doubts: Vec<String>,
     /// Only a writer needs these, and they can be long. So [`Extras::of`] leaves them to [`Remarks::of`].
     #[serde(skip_deserializing)]
     pub remarks: Remarks,

@@ -38,6 +38,31 @@ pub(crate) const PRESSURES: [(&str, f64); 5] = [
     ("BAR", 0.068948 * PSI_PER_FOOT),
 ];
 
+/// A release of EPANET. The two give different meanings to the same units of pressure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Version {
+    /// 2.2 and earlier: psi go with feet and only with feet, metres are of water, and emitters
+    /// follow the unit of pressure.
+    #[default]
+    #[serde(rename = "2.2")]
+    V2_2,
+    /// 2.3: any unit goes with any flow, metres and feet are of the fluid, and emitters are always
+    /// per psi or per metre.
+    #[serde(rename = "2.3")]
+    V2_3,
+}
+
+impl Version {
+    pub(crate) const ALL: [Version; 2] = [Version::V2_2, Version::V2_3];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Version::V2_2 => "EPANET 2.2",
+            Version::V2_3 => "EPANET 2.3",
+        }
+    }
+}
+
 /// The units of a file. Each method gives the size of one of them in metres, seconds and watts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Units {
@@ -47,11 +72,14 @@ pub struct Units {
     pub pressure: Option<String>,
     /// The density of the fluid, relative to water's.
     pub gravity: f64,
+    /// The release whose meaning the units of pressure have.
+    #[serde(default)]
+    pub version: Version,
 }
 
 impl Default for Units {
     fn default() -> Units {
-        Units { flow: "GPM".to_owned(), pressure: None, gravity: 1.0 }
+        Units { flow: "GPM".to_owned(), pressure: None, gravity: 1.0, version: Version::V2_2 }
     }
 }
 
@@ -64,7 +92,7 @@ impl Units {
         if self.is_metric() { metric } else { customary }
     }
 
-    fn is_metric(&self) -> bool {
+    pub(crate) fn is_metric(&self) -> bool {
         FLOWS[5..].iter().any(|unit| unit.0 == self.flow)
     }
 
@@ -88,9 +116,10 @@ impl Units {
         self.either(745.7, 1000.0)
     }
 
-    /// The name of the unit of pressure. As in EPANET 2.2, psi go with feet, and only with feet.
+    /// The name of the unit of pressure.
     pub fn pressure_name(&self) -> &str {
         match (self.pressure.as_deref(), self.is_metric()) {
+            (Some(name), _) if self.version == Version::V2_3 => name,
             (Some(name @ ("FEET" | "BAR")), _) | (Some(name @ "KPA"), true) => name,
             (_, true) => "METERS",
             (_, false) => "PSI",
@@ -99,7 +128,12 @@ impl Units {
 
     /// The unit of pressure, as a height of the fluid.
     pub fn pressure(&self) -> f64 {
-        FOOT / (factor(&PRESSURES, self.pressure_name()) * self.gravity)
+        self.height(self.pressure_name())
+    }
+
+    fn height(&self, pressure: &str) -> f64 {
+        let is_of_fluid = self.version == Version::V2_3 && ["METERS", "FEET"].contains(&pressure);
+        FOOT / (factor(&PRESSURES, pressure) * if is_of_fluid { 1.0 } else { self.gravity })
     }
 
     /// The unit in which a control watches a node: a junction's pressure, or else a level.
@@ -123,6 +157,11 @@ impl Units {
 
     /// The unit of an emitter's coefficient.
     pub fn emitter(&self, exponent: f64) -> f64 {
-        self.flow() / self.pressure().powf(exponent)
+        let pressure = match self.version {
+            Version::V2_2 => self.pressure_name(),
+            Version::V2_3 if self.is_metric() => "METERS",
+            Version::V2_3 => "PSI",
+        };
+        self.flow() / self.height(pressure).powf(exponent)
     }
 }

@@ -4,15 +4,17 @@ mod tables;
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use cosym_core::solver::{Change, Experiment, Probe, Run, Site};
-use cosym_core::{Document, Options, Plant, PluginInfo, Topology};
+use anyhow::{Result, bail, ensure};
+use cosym_core::solver::{Change, Experiment, Outcome, Probe, Run, Site, Warning};
+use cosym_core::{Document, Options, Plant, PluginInfo, Topology, progress};
 use cosym_water::extras::Extras;
 use cosym_water::study::{self, Locator, Recording, Scenario, Settings, Study, Suction};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Data, script_functions, script_types};
+use crate::bundled;
 use crate::report::Block;
 
 /// Simulated scenarios, with the study that they belong to.
@@ -49,12 +51,38 @@ impl Solving {
         plant: &Plant,
         probe: Probe,
         runs: Vec<Run>,
-    ) -> Result<Vec<Vec<f64>>> {
+    ) -> Result<Vec<Outcome>> {
         let times = self.hours.iter().map(|hour| hour * 3600.0).collect();
         let solver = call.job.registry.solvers.choose(self.solver.as_deref(), &plant.library)?;
         let outcomes =
             solver.solve(plant, &Experiment { times, probes: vec![probe], runs }, &self.options)?;
-        outcomes.into_iter().map(|outcome| outcome.into_values()).collect()
+        if let Some(cause) = outcomes.iter().find_map(|outcome| outcome.failure.clone()) {
+            bail!(cause);
+        }
+        Ok(outcomes)
+    }
+
+    /// The pressure at each junction at the last time, by name, and the warnings until then.
+    fn pressures(&self, call: &super::Call<'_>, plant: &Plant) -> Result<(Value, Vec<Warning>)> {
+        let probe = Probe::new("pressure", plant.sites_of("junction"));
+        let outcome = self.run(call, plant, probe.clone(), vec![Run::PLAIN])?.remove(0);
+        let values = outcome.meaningful_values();
+        let last = &values[values.len() - probe.sites.len()..];
+        let named = probe.sites.iter().zip(last).map(|(&site, &value)| (plant.name(site), value));
+        Ok((named.collect(), outcome.warnings))
+    }
+}
+
+/// Tells the user of each kind of warning in a sweep once, with its first case.
+fn sum_up_warnings(plant: &Plant, leaks: impl Iterator<Item = Site>, outcomes: &[Outcome]) {
+    let all = leaks.zip(outcomes).flat_map(|(site, it)| it.warnings.iter().map(move |w| (site, w)));
+    let by_kind = all.into_group_map_by(|(_, warning)| &warning.kind);
+    for (_, cases) in by_kind.into_iter().sorted_by_key(|(kind, _)| *kind) {
+        let (site, Warning { message, .. }) = cases[0];
+        let (count, total, name) = (cases.len(), outcomes.len(), plant.name(site));
+        progress::note(format!(
+            "{count} of {total} leaks have a warning like that of the leak at {name}: {message}"
+        ));
     }
 }
 
@@ -100,7 +128,8 @@ script_functions!(
 
     /// Solves a water network, and gives a table of `quantity` in the file's units: `"head"`,
     /// `"pressure"` or `"outflow"` of each node, or `"flow"` in each link. `settings` may have `hours`
-    /// (an array; by default only time 0 is solved), `solver` and its `options`.
+    /// (an array; by default only time 0 is solved), `solver` and its `options`. A head or pressure that
+    /// means nothing is `()`. The solver's warnings go to standard error.
     fn hydraulics(
         call: &Call,
         network: Arc<Plant>,
@@ -113,8 +142,8 @@ script_functions!(
             .filter(|site| matches!(site, Site::Edge(_)) == (quantity == "flow"))
             .collect();
         let probe = Probe::new(&quantity, sites);
-        let values = settings.run(call, &network, probe.clone(), vec![Run::PLAIN])?.remove(0);
-        tables::measured(&network, &probe, &settings.hours, &values)
+        let outcome = settings.run(call, &network, probe.clone(), vec![Run::PLAIN])?.remove(0);
+        tables::measured(&network, &probe, &settings.hours, &outcome.meaningful_values())
     }
 
     /// The pressure in metres at each junction, by name, at time 0 or the last of the `hours` in
@@ -124,21 +153,18 @@ script_functions!(
         network: Arc<Plant>,
         settings: Option<Data<Solving>>,
     ) -> Result<Data<Value>> {
-        let probe = Probe::new("pressure", network.sites_of("junction"));
-        let values = settings
-            .unwrap_or_default()
-            .0
-            .run(call, &network, probe.clone(), vec![Run::PLAIN])?
-            .remove(0);
-        let last = &values[values.len() - probe.sites.len()..];
-        Ok(Data(
-            probe
-                .sites
-                .iter()
-                .zip(last)
-                .map(|(&site, &pressure)| (network.name(site), pressure))
-                .collect(),
-        ))
+        Ok(Data(settings.unwrap_or_default().0.pressures(call, &network)?.0))
+    }
+
+    /// Solves a water network, with the `settings` of `hydraulics`. The result has the `pressures`,
+    /// as that function gives them, and the solver's `warnings`: maps with a `kind` and a `message`.
+    fn check_hydraulics(
+        call: &Call,
+        network: Arc<Plant>,
+        settings: Option<Data<Solving>>,
+    ) -> Result<Data<Value>> {
+        let (pressures, warnings) = settings.unwrap_or_default().0.pressures(call, &network)?;
+        Ok(Data(Value::from_iter([("pressures", pressures), ("warnings", json!(warnings))])))
     }
 
     /// Puts a leak at each junction in turn, and gives a table of the pressures at the junctions named
@@ -168,12 +194,14 @@ script_functions!(
         };
         let sites: Result<Vec<_>> =
             sensors.iter().map(|name| network.node(name).map(Site::Node)).collect();
-        let rows = settings.run(
+        let outcomes = settings.run(
             call,
             &network,
             Probe::new("pressure", sites?),
             network.sites_of("junction").map(leak).collect(),
         )?;
+        sum_up_warnings(&network, network.sites_of("junction"), &outcomes);
+        let rows = outcomes.into_iter().map(|outcome| outcome.meaningful_values());
         let names = network.sites_of("junction").map(|site| network.name(site));
         tables::labelled("leak", sensors, names.zip(rows), units.pressure())
     }
@@ -199,6 +227,16 @@ script_functions!(
     /// junction (`at`), the `hour` and the `pressure` in metres.
     fn suction(_: &Call, study: Arc<Study>) -> Result<Data<Option<Suction>>> {
         Ok(Data(study.suction.clone()))
+    }
+
+    /// What the solver warns of in a scenario without faults: maps with a `kind` and a `message`.
+    fn study_warnings(_: &Call, study: Arc<Study>) -> Result<Data<Vec<Warning>>> {
+        Ok(Data(study.warnings.clone()))
+    }
+
+    /// Reads scenarios from a YAML or JSON file, and checks them against the study.
+    fn read_scenarios(_: &Call, study: Arc<Study>, path: String) -> Result<Data<Vec<Scenario>>> {
+        Ok(Data(study.read_scenarios(bundled::load(&path)?)?))
     }
 
     /// Random scenarios. Each is an array of faults, and a fault is a map with `fault` (its kind), `at`,
@@ -238,7 +276,8 @@ script_functions!(
     }
 
     /// For each scenario a map: its `faults`, the mean `emitted` flow and `lost_supply` and the
-    /// `lowest_pressure` in the file's units, the junctions that were `cut_off`, and any `failure`.
+    /// `lowest_pressure` in the file's units, the junctions that were `cut_off`, the solver's
+    /// `warnings`, and any `failure`.
     fn consequences(_: &Call, recordings: Recordings) -> Result<Data<Vec<Value>>> {
         Ok(Data(
             recordings

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use crate::report::{Block, Table};
 
 /// Six decimals are finer than any solve, and keep the files short.
-fn cell(value: f64, unit: f64) -> Value {
-    ((value / unit * 1e6).round() / 1e6 + 0.0).into()
+fn cell(value: Option<f64>, unit: f64) -> Value {
+    value.map(|value| (value / unit * 1e6).round() / 1e6 + 0.0).into()
 }
 
 fn table(rows: impl Iterator<Item = Value>, columns: Vec<String>) -> Result<Block> {
@@ -25,18 +25,23 @@ fn table(rows: impl Iterator<Item = Value>, columns: Vec<String>) -> Result<Bloc
 pub fn labelled<'a>(
     title: &str,
     mut columns: Vec<String>,
-    rows: impl Iterator<Item = (Cow<'a, str>, Vec<f64>)>,
+    rows: impl Iterator<Item = (Cow<'a, str>, Vec<Option<f64>>)>,
     unit: f64,
 ) -> Result<Block> {
     columns.insert(0, title.to_owned());
-    let row = |(name, values): (Cow<'_, str>, Vec<f64>)| {
+    let row = |(name, values): (Cow<'_, str>, Vec<Option<f64>>)| {
         [name.into()].into_iter().chain(values.into_iter().map(|value| cell(value, unit))).collect()
     };
     table(rows.map(row), columns)
 }
 
 /// A row for each site, with a column for each hour, or just one for time 0.
-pub fn measured(plant: &Plant, probe: &Probe, hours: &[f64], values: &[f64]) -> Result<Block> {
+pub fn measured(
+    plant: &Plant,
+    probe: &Probe,
+    hours: &[f64],
+    values: &[Option<f64>],
+) -> Result<Block> {
     let units = Extras::of(plant)?.units;
     let (title, unit) = match &*probe.quantity {
         "flow" => ("link", units.flow()),
@@ -61,7 +66,8 @@ pub fn readings(study: &Study, recordings: &[Recording]) -> Result<Block> {
     let gauges = pressures.chain(flows).collect_vec();
     let mut rows = Vec::new();
     for (number, Recording { scenario, outcome }) in (1..).zip(recordings) {
-        for (time, values) in study.times.iter().zip(outcome.values.chunks(study.width())) {
+        let values = outcome.meaningful_values();
+        for (time, values) in study.times.iter().zip(values.chunks(study.width())) {
             let present = || scenario.iter().filter(|fault| fault.is_on(time / 3600.0));
             let kinds = present().map(|fault| &*fault.fault).pad_using(1, |_| "ok").join(" ");
             let labels = [
@@ -83,14 +89,15 @@ pub fn readings(study: &Study, recordings: &[Recording]) -> Result<Block> {
 }
 
 pub fn consequences(study: &Study, Recording { scenario, outcome }: &Recording) -> Value {
-    let Outcome { failure, unserved, totals, .. } = outcome;
-    let total = |name: &str, unit| totals.get(name).map(|&total| cell(total, unit));
+    let Outcome { failure, unserved, totals, warnings, .. } = outcome;
+    let total = |name: &str, unit| cell(totals.get(name).copied(), unit);
     json!({
         "faults": scenario,
         "emitted": total("emitted", study.units.flow()),
         "lost_supply": total("lost_supply", study.units.flow()),
         "lowest_pressure": total("lowest_pressure", study.units.pressure()),
         "cut_off": unserved.iter().map(|&node| study.plant.topology.name(node)).collect_vec(),
+        "warnings": warnings,
         "failure": failure,
     })
 }

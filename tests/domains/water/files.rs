@@ -130,3 +130,50 @@ fn ids_and_comments_keep_their_bytes_in_any_code_page() {
     let wide = "\u{feff}[JUNCTIONS]".encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
     assert!(folder.write("b.inp", wide).error("fluid b.inp").contains("save it as UTF-8"));
 }
+
+#[test]
+fn what_epanet_takes_we_take_alike() {
+    let folder = Folder::new();
+    let plain = "[JUNCTIONS]\nTop 0 8 day\n[RESERVOIRS]\nWell 5\n[TANKS]\nTower 20 2 0 9 6 0\n\
+                 [PIPES]\nriser Top Tower 300 100 110\n[PUMPS]\nlift Well Top HEAD c\n\
+                 [CURVES]\nc 10 30\nvolume 0 0\nvolume 9 900\n[PATTERNS]\nday 1 2\n[OPTIONS]\nUnits LPS\n[END]\n";
+    let changes = [
+        ("riser", "riser-4\""),
+        ("Units LPS", "UNIT LPS\nACCU 0.0001\nEMIT EXPO 0.6\nPATT day"),
+        ("[END]", "[DEMANDS]\nWell 0\nTower 3\n[EMITTERS]\nWell 1\n[END]"),
+        ("[END]\n", "[END]\0\0\0"),
+        ("HEAD c", "3.5"),
+        ("HEAD c", "25 12"),
+        ("HEAD c", "40 30 10 12 20"),
+        ("9 6 0", "9 0 0 volume"),
+    ];
+    let (mut ours, mut files) = (Vec::new(), Vec::new());
+    for (index, (old, new)) in changes.into_iter().enumerate() {
+        let name = format!("{index}.inp");
+        let (heads, copy) = day(folder.write(&name, plain.replace(old, new)), &name, "--hours 3");
+        ours.extend([heads.clone(), heads]);
+        files.extend([folder.path(name), copy]);
+    }
+    for (ours, theirs) in ours.iter().zip(epanet_for(3, &files).into_iter().flatten()) {
+        assert!(largest_gap(ours, &theirs.heads) < 0.01, "{ours:?} {:?}", theirs.heads);
+    }
+}
+
+#[test]
+fn nothing_that_could_bear_on_heads_is_passed_over_in_silence() {
+    let folder = Folder::new();
+    let with = |lines: &str| town().replace("[END]", lines);
+    for (lines, cause) in [
+        ("[LEAKAGE]\nmain 1 0.5", "[LEAKAGE]"),
+        ("[OPTIONS]\nBackflow Allowed NO", "without backflow"),
+        ("[OPTIONS]\nSurge YES", "Surge YES"),
+        ("[OPTIONS]\nUnits=GPM", "put a space"),
+    ] {
+        assert!(folder.write("a.inp", with(lines)).error("fluid a.inp").contains(cause), "{lines}");
+    }
+    let warnings = solve(&folder, &with("[HYDRANTS]\nSquare 4\n[DEMANDS]\nTower 2")).1.join("\n");
+    assert!(
+        warnings.contains("[HYDRANTS]") && warnings.contains("Tower is no junction"),
+        "{warnings}"
+    );
+}

@@ -58,7 +58,7 @@ fn a_day_agrees_with_epanet_which_reads_our_copy_as_the_original() {
                 text.replace(old, &format!("{} 0.012", &old[..4]))
             })
             .replace("H-W", "C-M"),
-        town().replace("LPS", "CMH\nEmitter Exponent 0.8\nSpecific Gravity 1.02"),
+        town().replace("LPS", "CMH\n;EPANET 2.2\nEmitter Exponent 0.8\nSpecific Gravity 1.02"),
         customary("GPM\nDAMPLIMIT 0.1\nDemand Multiplier 1.2"),
     ];
     for (index, text) in variants.iter().enumerate() {

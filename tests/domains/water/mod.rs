@@ -4,6 +4,8 @@ mod design;
 mod files;
 mod hydraulics;
 mod studies;
+mod versions;
+mod warnings;
 
 use std::collections::HashMap;
 use std::fs;
@@ -56,9 +58,24 @@ fn rows(text: &str) -> Vec<HashMap<String, String>> {
     csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 
+/// A head that is not given is NaN.
 fn heads(text: &str) -> Heads {
-    let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize::<(String, Vec<f64>)>();
-    rows.map(Result::unwrap).collect()
+    let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize();
+    let fill = |(node, series): (String, Vec<Option<f64>>)| {
+        (node, series.into_iter().map(|head| head.unwrap_or(f64::NAN)).collect())
+    };
+    rows.map(Result::unwrap).map(fill).collect()
+}
+
+/// The heads at time 0 of the network in `text`, and the warnings in the result, as `kind: message`.
+fn solve(folder: &Folder, text: &str) -> (HashMap<String, f64>, Vec<String>) {
+    let result = folder.write("a.inp", text).json("fluid a.inp --scenarios 0");
+    let show = |it: &serde_json::Value| {
+        ["kind", "message"].map(|key| it[key].as_str().unwrap()).join(": ")
+    };
+    let heads = heads(&folder.read("fluid-out/heads.csv"));
+    let warnings = result["warnings"].as_array().unwrap().iter().map(show).collect();
+    (heads.into_iter().map(|(node, series)| (node, series[0])).collect(), warnings)
 }
 
 /// Our heads over a day or `--hours`, and the file as we write it.
@@ -75,7 +92,8 @@ fn largest_gap(ours: &Heads, theirs: &Heads) -> f64 {
     let gaps = ours
         .iter()
         .flat_map(|(node, series)| series.iter().zip(&theirs[node]).map(|(a, b)| (a - b).abs()));
-    gaps.fold(0.0, f64::max)
+    // A head that we do not give is no agreement.
+    gaps.max_by(f64::total_cmp).unwrap()
 }
 
 fn town() -> String {

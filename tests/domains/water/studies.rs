@@ -78,3 +78,36 @@ fn negative_pressure_without_a_fault_names_its_junction() {
         .ok("fluid a.inp --scenarios 10");
     assert!(folder.read("fluid-out/report.html").contains("without a fault, the demand at School"));
 }
+
+const NUMBERED: &str = "[JUNCTIONS]\n7 0 1\n2.5 0\n2.50 0\n[RESERVOIRS]\nR 40\n[PIPES]\np R 7 1 500 140\n\
+                        q 7 2.5 1 500 140\nr 7 2.50 1 500 140\n[OPTIONS]\nUnits LPS\nEmitter Exponent 1.1";
+
+#[test]
+fn a_leak_is_an_orifice_at_the_id_that_was_written() {
+    let folder = Folder::new();
+    let scenarios =
+        "- [{ fault: leak, at: 7, size: 0.01 }]\n- [{ fault: leak, at: 2.50, size: 0.01 }]";
+    folder.write("a.inp", NUMBERED).write("own.yaml", scenarios);
+    folder.ok("fluid a.inp --scenario-file own.yaml --hours 2");
+    let listed = rows(&folder.read("fluid-out/scenarios.csv"));
+    assert_eq!([&listed[0]["at"], &listed[1]["at"]], ["7", "2.50"]);
+    assert!(listed.iter().all(|row| row["emitted"].starts_with("1.65")), "{listed:?}");
+}
+
+#[test]
+fn a_bad_scenario_is_refused_at_its_line() {
+    let folder = Folder::new();
+    folder.write("a.inp", NUMBERED);
+    for (fault, cause) in [
+        ("fault: leak, at: 7, size: -0.01", "from 0 to 5, not -0.01"),
+        ("fault: blockage, at: p, size: 80", "from 0 to 1, not 80"),
+        ("fault: leak, at: 7, start: 30", "ends at hour 24"),
+        ("fault: shut_pipe, at: p, size: 1", "has no size"),
+        ("fault: leak, at: 8", "nothing called `8`"),
+        ("fault: leak, at: 7, szie: 1", "szie"),
+    ] {
+        folder.write("own.yaml", format!("- []\n- [{{ {fault} }}]"));
+        let error = folder.error("fluid a.inp --scenario-file own.yaml");
+        assert!(error.contains(cause) && error.contains("own.yaml:2"), "{error}");
+    }
+}

@@ -8,6 +8,11 @@ use crate::extras::{Control, Trigger};
 
 pub(super) const DAY: u64 = 86_400;
 
+/// A time since the start, for a message.
+pub(super) fn hours_and_minutes(time: u64) -> String {
+    format!("{}:{:02}", time / 3600, time / 60 % 60)
+}
+
 impl State<'_> {
     pub fn follow_patterns(&mut self, time: u64, noise: Option<&[f64]>) {
         let (network, times) = (self.network, self.network.extras.times);

@@ -11,6 +11,7 @@ mod period;
 mod state;
 mod supply;
 mod switching;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -30,6 +31,9 @@ use period::Simulation;
 /// Times are in seconds, and the steady state is that at time 0. It measures `head`, `pressure` and
 /// `outflow` at nodes and `flow` at links, in metres and cubic metres a second. A run's totals are
 /// `lowest_pressure` where there is demand, and the means of `lost_supply` and `emitted` flow.
+/// It warns of `negative_pressure`, `impossible_pressure`, `undetermined_head`, `cut_off`,
+/// `pump_stalled`, `pump_idle`, `pump_beyond_curve`, `valve_short_of_flow`,
+/// `valve_short_of_pressure` and a doubtful `file`.
 #[derive(Clone, Copy, Debug)]
 pub struct Hydraulic;
 

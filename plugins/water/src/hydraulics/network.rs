@@ -177,13 +177,15 @@ impl<'a> Network<'a> {
                 part.name
             );
             match volumes.and_then(|volumes| Some([volumes.clone(), volumes.inverse()?])) {
-                Some(volumes) if part.is("tank") => self.tanks.push(Tank {
-                    row,
-                    volumes,
-                    levels: [value("min_level", 0.0), value("max_level", f64::MAX)],
-                    overflows: value("overflow", 0.0) != 0.0,
-                }),
-                // A tank without a diameter never fills or drains.
+                Some(volumes) if part.is("tank") && plant.value(site, "diameter") != Some(0.0) => {
+                    self.tanks.push(Tank {
+                        row,
+                        volumes,
+                        levels: [value("min_level", 0.0), value("max_level", f64::MAX)],
+                        overflows: value("overflow", 0.0) != 0.0,
+                    })
+                }
+                // A tank without a diameter never fills or drains, as in EPANET, even if it has a curve.
                 _ => {
                     let head = self.elevations[row] + value("level", 0.0);
                     self.reservoirs.push((row as u32, head, reference(value("pattern", NONE))));

@@ -17,6 +17,10 @@ const RIGID: f64 = 1e30;
 /// Flows are kept this far from zero, where a law such as `abs(flow) ** 0.852` has no slope.
 const LEAST_FLOW: f64 = 1e-14;
 
+/// The share of its own flow by which a pump of constant power may still move in a last iteration.
+/// Its head is inverse to its flow, so a change that is nothing to the network can halve that head.
+const POWER_PUMP_ACCURACY: f64 = 0.01;
+
 /// Space for the values of one iteration.
 pub(super) struct Workspace {
     equations: Equations,
@@ -34,6 +38,7 @@ struct Step {
     change: f64,
     total: f64,
     largest: f64,
+    is_power_pump_moving: bool,
 }
 
 impl Step {
@@ -76,6 +81,7 @@ impl State<'_> {
                 self.review_pressure_valves(&mut switched);
             }
             let has_converged = error <= options.accuracy
+                && !step.is_power_pump_moving
                 && (options.flow_change == 0.0 || step.largest <= options.flow_change)
                 && (options.head_error == 0.0 || self.head_error(work) <= options.head_error);
             if has_converged || (trial == next_check && trial <= options.check_until) {
@@ -235,6 +241,10 @@ impl State<'_> {
             if work.flows[link] < 0.0 && !self.statuses[link].is_closed() {
                 work.flows[link] = self.flows[link] / 2.0;
             }
+            let is_running = work.conductances[link] > 1.0 / CLOSED_SLOPE;
+            let change = (work.flows[link] - self.flows[link]).abs();
+            step.is_power_pump_moving |=
+                is_running && change > POWER_PUMP_ACCURACY * self.flows[link];
         }
         self.flows.iter_mut().zip(&work.flows).for_each(|(flow, &to)| step.take(flow, to, damping));
         for (outlets, [targets, conductances]) in self.outlets.iter_mut().zip(&work.outlets) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
-use cosym_core::solver::{Experiment, Outcome, Run, Site};
+use cosym_core::solver::{Experiment, Outcome, Run, Site, Warning};
 use cosym_core::{Rng, Seed, suggest};
 use itertools::Itertools;
 use rand::RngExt;
@@ -14,6 +14,7 @@ use super::network::Network;
 use super::newton::Workspace;
 use super::state::State;
 use super::supply::Trouble;
+use super::warnings::Watch;
 
 /// The longest run, in seconds: ten years.
 const LONGEST: f64 = 3650.0 * DAY as f64;
@@ -67,6 +68,7 @@ struct Tally {
     emitted: f64,
     lowest_pressure: Option<f64>,
     unserved: BTreeSet<u32>,
+    meaningless: Vec<usize>,
 }
 
 impl<'a> Simulation<'a> {
@@ -126,6 +128,7 @@ impl<'a> Simulation<'a> {
         let (mut time, mut inflows) = (0, vec![0.0; network.tanks.len()]);
         let (mut values, mut tally) =
             (Vec::with_capacity(self.times.len() * self.gauges.len()), Tally::default());
+        let mut watch = Watch::new(network);
         loop {
             let due = changes.peeking_take_while(|change| change.from <= time as f64);
             let has_changed = due.map(|change| state.apply(change)).count() > 0;
@@ -143,12 +146,19 @@ impl<'a> Simulation<'a> {
                 Err(trouble) => return Outcome::failed(trouble.describe(network, time)),
             };
             tally.unserved.extend(lost.iter().map(|&(row, _)| network.nodes[row]));
+            let pressures = watch.inspect(&state, time, &lost);
             while times.next_if_eq(&&time).is_some() {
-                self.measure(&state, &lost, &mut values, &mut tally);
+                // Where supply is lost the pipes run dry, whatever head the equations leave there.
+                let dry = state.cut_off.as_deref().filter(|_| !lost.is_empty()).unwrap_or_default();
+                let meaningless = watch.meaningless(&state, time, &pressures, dry);
+                tally.meaningless.extend(self.gauges_at(&meaningless).map(|i| values.len() + i));
+                self.measure(&state, dry, &mut values);
+                tally.add(&state, &lost, pressures.lowest);
                 noise.iter_mut().for_each(Noise::redraw);
             }
             let Some(&&next_measure) = times.peek() else {
-                return tally.outcome(values, self.times.len());
+                let warnings = self.doubts(run).chain(watch.warnings()).collect();
+                return Outcome { warnings, ..tally.outcome(values, self.times.len()) };
             };
             let next_change = changes.peek().map_or(u64::MAX, |change| change.from.ceil() as u64);
             inflows = network.tanks.iter().map(|tank| state.inflow(tank.row)).collect();
@@ -159,16 +169,23 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    fn measure(
-        &self,
-        state: &State<'_>,
-        lost: &[(usize, f64)],
-        values: &mut Vec<f64>,
-        tally: &mut Tally,
-    ) {
+    /// What was doubtful about the file. It is the same in each run, so only a plain one says it.
+    fn doubts(&self, run: &Run) -> impl Iterator<Item = Warning> {
+        let doubts = if *run == Run::PLAIN { &self.network.extras.doubts[..] } else { &[] };
+        doubts.iter().map(|doubt| Warning { kind: "file".to_owned(), message: doubt.clone() })
+    }
+
+    /// The gauges that read the head of one of `rows`, which are in order.
+    fn gauges_at(&self, rows: &[usize]) -> impl Iterator<Item = usize> {
+        let gauges = if rows.is_empty() { &[] } else { &self.gauges[..] };
+        gauges.iter().positions(|gauge| match gauge {
+            Gauge::Head(row) | Gauge::Pressure(row) => rows.binary_search(row).is_ok(),
+            Gauge::Outflow(_) | Gauge::Flow(_) => false,
+        })
+    }
+
+    fn measure(&self, state: &State<'_>, dry: &[usize], values: &mut Vec<f64>) {
         let elevations = &self.network.elevations;
-        // Where supply is lost the pipes run dry, whatever head the equations leave there.
-        let dry = state.cut_off.as_deref().filter(|_| !lost.is_empty()).unwrap_or_default();
         let head =
             |row| if dry.binary_search(&row).is_ok() { elevations[row] } else { state.heads[row] };
         values.extend(self.gauges.iter().map(|&gauge| match gauge {
@@ -178,20 +195,17 @@ impl<'a> Simulation<'a> {
             Gauge::Flow(link) if state.statuses[link].is_closed() => 0.0,
             Gauge::Flow(link) => state.flows[link],
         }));
-        tally.lost += lost.iter().map(|&(_, demand)| demand).sum::<f64>();
-        tally.emitted += state.emissions().map(|(_, flow)| flow).sum::<f64>();
-        let mut lowest = tally.lowest_pressure.unwrap_or(f64::MAX);
-        for (&demand, head, elevation) in itertools::izip!(&state.demands, &state.heads, elevations)
-        {
-            if (head - elevation < lowest) & (demand > 0.0) {
-                lowest = head - elevation;
-            }
-        }
-        tally.lowest_pressure = (lowest < f64::MAX).then_some(lowest);
     }
 }
 
 impl Tally {
+    fn add(&mut self, state: &State<'_>, lost: &[(usize, f64)], lowest_pressure: Option<f64>) {
+        self.lost += lost.iter().map(|&(_, demand)| demand).sum::<f64>();
+        self.emitted += state.emissions().map(|(_, flow)| flow).sum::<f64>();
+        self.lowest_pressure =
+            self.lowest_pressure.into_iter().chain(lowest_pressure).reduce(f64::min);
+    }
+
     fn outcome(self, values: Vec<f64>, times: usize) -> Outcome {
         let means = [("lost_supply", self.lost), ("emitted", self.emitted)];
         let totals = means.map(|(name, sum)| (name, sum / times as f64 + 0.0)).into_iter();
@@ -201,6 +215,7 @@ impl Tally {
             values,
             unserved: self.unserved.into_iter().collect(),
             totals,
+            meaningless: self.meaningless,
             ..Outcome::default()
         }
     }

@@ -58,6 +58,10 @@ pub(super) struct State<'a> {
     pub added_demands: Vec<Patterned>,
     /// The rows that no source reaches; `None` once a status has changed.
     pub cut_off: Option<Vec<usize>>,
+    /// The pumps that had too much head against them at the last look.
+    pub stalled: Vec<usize>,
+    /// The sustaining valves that are kept open, because some demand has no other supply.
+    pub forced_open: Vec<usize>,
 }
 
 impl<'a> State<'a> {
@@ -86,6 +90,8 @@ impl<'a> State<'a> {
             volumes: Vec::new(),
             added_demands: Vec::new(),
             cut_off: None,
+            stalled: Vec::new(),
+            forced_open: Vec::new(),
         };
         for tank in &network.tanks {
             let level = plant.value(Site::Node(network.nodes[tank.row]), "level").unwrap_or(0.0);
@@ -169,17 +175,17 @@ impl<'a> State<'a> {
         }
     }
 
+    /// Whether a pump is switched on, but delivers next to nothing.
+    pub fn is_idle(&self, pump: usize) -> bool {
+        self.statuses[pump] == Status::Open && self.flows[pump] < IDLE * self.first_flow(pump)
+    }
+
     /// A pump of constant power that has found its way shut cannot start again by itself, as a valve
     /// behind it opens only for the head that it no longer raises. So both get a fresh start.
     pub fn restart_idle_pumps(&mut self) {
-        let is_idle = |&link: &usize| {
-            self.statuses[link] == Status::Open && self.flows[link] < IDLE * self.first_flow(link)
-        };
-        for pump in self.network.power_pumps().filter(is_idle).collect_vec() {
+        for pump in self.network.power_pumps().filter(|&pump| self.is_idle(pump)).collect_vec() {
             self.flows[pump] = self.first_flow(pump);
-            let outlet = self.network.ends[pump][1] as usize;
-            let is_open = |link: usize, _| link != pump && !self.statuses[link].is_closed();
-            let is_behind = self.reached(vec![outlet], is_open);
+            let is_behind = self.reached_from(pump, 1);
             for link in self.switches.clone() {
                 let starts_behind = is_behind[self.network.ends[link][0] as usize];
                 if starts_behind && self.statuses[link] == Status::Closed {
@@ -187,6 +193,31 @@ impl<'a> State<'a> {
                 }
             }
         }
+    }
+
+    /// A pump of constant power can fall idle while the iterations have its way shut, and then stays
+    /// so when the way opens. This starts each that has water and somewhere to put it, and says
+    /// whether there were any.
+    pub fn restart_stranded_pumps(&mut self) -> bool {
+        let is_stranded = |&pump: &usize| {
+            let [before, behind] = [0, 1].map(|end| self.reached_from(pump, end));
+            let has_demand = self.demands.iter().zip(&behind).any(|(&d, &is)| is && d > 0.0);
+            let mut outlets = self.network.sources().chain(self.emissions().map(|(row, _)| row));
+            self.network.sources().any(|row| before[row])
+                && (has_demand || outlets.any(|row| behind[row]))
+        };
+        let idle = self.network.power_pumps().filter(|&pump| self.is_idle(pump));
+        let stranded = idle.filter(is_stranded).collect_vec();
+        for &pump in &stranded {
+            self.flows[pump] = self.first_flow(pump);
+        }
+        !stranded.is_empty()
+    }
+
+    /// For each row, whether other links that are not closed join it to one end of a link.
+    fn reached_from(&self, link: usize, end: usize) -> Vec<bool> {
+        let is_open = |other: usize, _| other != link && !self.statuses[other].is_closed();
+        self.reached(vec![self.network.ends[link][end] as usize], is_open)
     }
 
     /// Whether a control that gives this status and setting would change anything.

@@ -2,9 +2,13 @@
 
 use itertools::Itertools;
 
+use super::clock::hours_and_minutes;
 use super::network::{Kind, Network};
 use super::newton::Workspace;
 use super::state::{State, Status};
+
+/// How often in one solve idle pumps are started again. Starting one can strand another.
+const MOST_RESTARTS: usize = 4;
 
 /// Why a solve has no answer, with the rows to blame.
 pub(super) enum Trouble {
@@ -17,7 +21,7 @@ impl Trouble {
         let (Trouble::CutOff(rows) | Trouble::Restless(rows)) = self;
         let nodes = rows.iter().map(|&row| network.nodes[row]).sorted_unstable().collect_vec();
         let (nodes, trials) = (network.plant.list(&nodes), network.extras.options.trials);
-        let time = format!("{}:{:02}", time / 3600, time / 60 % 60);
+        let time = hours_and_minutes(time);
         match self {
             Trouble::CutOff(_) => {
                 format!(
@@ -46,8 +50,16 @@ impl State<'_> {
             let severed = self.unreached(|link, _| !shut(link));
             self.drop_demands(&severed, &mut lost);
         }
+        let (mut restarts, mut may_release) = (0, true);
         loop {
             let outcome = self.converge(work);
+            if outcome.is_ok() && restarts < MOST_RESTARTS && self.restart_stranded_pumps() {
+                restarts += 1;
+                continue;
+            }
+            if std::mem::take(&mut may_release) && self.release_sustaining_valves() {
+                continue;
+            }
             let mut cut_off =
                 self.cut_off.take().unwrap_or_else(|| self.unreached(|l, r| self.feeds(l, r)));
             if outcome.is_err() {
@@ -56,12 +68,76 @@ impl State<'_> {
                 let empty = empty.map(|tank| tank.row).collect_vec();
                 cut_off = self.unreached(|l, row| self.feeds(l, row) && !empty.contains(&row));
             }
+            if self.force_sustaining_valves(&cut_off) {
+                continue;
+            }
             let has_dropped = self.drop_demands(&cut_off, &mut lost);
             self.cut_off = Some(cut_off);
             if !has_dropped {
                 return outcome.map(|()| lost).map_err(Trouble::Restless);
             }
         }
+    }
+
+    /// A sustaining valve cannot throttle the only way to a demand. As in EPANET it opens, and fails
+    /// to hold its pressure. Says whether any did.
+    fn force_sustaining_valves(&mut self, cut_off: &[usize]) -> bool {
+        if cut_off.iter().all(|&row| self.demands[row] <= 0.0) {
+            return false;
+        }
+        let is_cut_off = |row: u32| cut_off.binary_search(&(row as usize)).is_ok();
+        let is_only_way = |&link: &usize| {
+            let [from, to] = self.network.ends[link];
+            let has_demand_behind = || {
+                let behind = self.reached(vec![to as usize], |other, row| {
+                    other != link && (self.feeds(other, row) || self.is_sustaining(other))
+                });
+                cut_off.iter().any(|&row| behind[row] && self.demands[row] > 0.0)
+            };
+            self.is_sustaining(link)
+                && !self.forced_open.contains(&link)
+                && !is_cut_off(from)
+                && is_cut_off(to)
+                && has_demand_behind()
+        };
+        let valves = self.switches.iter().copied().filter(is_only_way).collect_vec();
+        for &valve in &valves {
+            self.switch(valve, Status::Open);
+        }
+        self.forced_open.extend(&valves);
+        !valves.is_empty()
+    }
+
+    fn is_sustaining(&self, link: usize) -> bool {
+        self.network.kind(link) == Kind::Sustaining
+            && self.order(link) == Status::Active
+            && self.statuses[link] != Status::Held
+    }
+
+    /// Lets the valves that were forced open regulate again where another supply has come, and says
+    /// whether there were any.
+    fn release_sustaining_valves(&mut self) -> bool {
+        let (mut forced, count) = (self.forced_open.clone(), self.forced_open.len());
+        forced.retain(|&valve| {
+            let unfed = self.unreached(|link, row| link != valve && self.feeds(link, row));
+            unfed.binary_search(&(self.network.ends[valve][1] as usize)).is_ok()
+        });
+        self.forced_open = forced;
+        self.forced_open.len() < count
+    }
+
+    /// The rows whose heads nothing decides: their water is shut in, with no source and no emitter.
+    pub fn undetermined(&self) -> Vec<usize> {
+        let idle = self.network.power_pumps().filter(|&pump| self.is_idle(pump)).collect_vec();
+        let cut_off = self.cut_off.as_deref().unwrap_or_default();
+        let emitters = || self.emissions().map(|(row, _)| row);
+        if idle.is_empty() && emitters().all(|row| cut_off.binary_search(&row).is_err()) {
+            return cut_off.to_vec();
+        }
+        let roots = self.network.sources().chain(emitters()).collect();
+        let is_decided =
+            self.reached(roots, |link, row| self.feeds(link, row) && !idle.contains(&link));
+        is_decided.into_iter().positions(|is_decided| !is_decided).collect()
     }
 
     /// Whether a link can bring any amount of water from the row `from` to its other end.

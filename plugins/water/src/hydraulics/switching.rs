@@ -8,8 +8,8 @@ use crate::extras::Trigger;
 use crate::units::{CUBIC_FOOT, FOOT};
 
 /// Heads and flows that differ by less than these count as equal.
-const HEAD_TOLERANCE: f64 = 0.0005 * FOOT;
-const FLOW_TOLERANCE: f64 = 0.0001 * CUBIC_FOOT;
+pub(super) const HEAD_TOLERANCE: f64 = 0.0005 * FOOT;
+pub(super) const FLOW_TOLERANCE: f64 = 0.0001 * CUBIC_FOOT;
 
 /// Whether water would pass forwards through a check valve; `None` if it is too near to say.
 fn passes(drop: f64, flow: f64) -> Option<bool> {
@@ -50,7 +50,16 @@ impl State<'_> {
                     Kind::Reducing => ([self.heads[from], self.heads[to]], wanted(to)),
                     _ => ([-self.heads[to], -self.heads[from]], -wanted(from)),
                 };
-                let next = reduce(self.statuses[link], heads, wanted, self.flows[link], loss.abs());
+                let next = match reduce(
+                    self.statuses[link],
+                    heads,
+                    wanted,
+                    self.flows[link],
+                    loss.abs(),
+                ) {
+                    Active | Closed if self.forced_open.contains(&link) => Open,
+                    next => next,
+                };
                 if self.order(link) == Active && self.switch(link, next) {
                     switched.push(link);
                 }
@@ -61,13 +70,14 @@ impl State<'_> {
     pub fn review_links(&mut self, switched: &mut Vec<usize>) {
         let mut stalled = self.most_lifts();
         stalled.retain(|&(link, lift)| -self.drop_along(link) > lift + HEAD_TOLERANCE);
+        self.stalled = stalled.into_iter().map(|(link, _)| link).collect();
         for place in 0..self.switches.len() {
             let link = self.switches[place];
             let mut next = self.own_status(link);
             let ends = self.network.ends[link];
             let mut tanks =
                 self.network.tanks.iter().filter(|tank| ends.contains(&(tank.row as u32)));
-            let is_stalled = stalled.iter().any(|pump| pump.0 == link);
+            let is_stalled = self.stalled.contains(&link);
             if !next.is_closed() && (is_stalled || tanks.any(|tank| self.is_blocked_by(tank, link)))
             {
                 next = Held;

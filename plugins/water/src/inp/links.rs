@@ -6,9 +6,9 @@ use cosym_core::solver::Site;
 use super::VALVES;
 use super::read::Reader;
 use super::rows::Row;
-use crate::curves::{Curve, fit_pump};
+use crate::curves::{Curve, FittedPump, fit_pump};
 use crate::extras::status::{CLOSED, OPEN, REGULATING};
-use crate::extras::{Control, Trigger};
+use crate::extras::{Control, Series, Trigger};
 
 impl Reader<'_> {
     pub fn read_links(&mut self) -> Result<()> {
@@ -17,7 +17,7 @@ impl Reader<'_> {
         file.rows("PUMPS").try_for_each(|row| self.read_pump(&row))?;
         file.rows("VALVES").try_for_each(|row| self.read_valve(&row))?;
         file.rows("STATUS").try_for_each(|row| self.read_status(&row))?;
-        file.rows("CONTROLS").try_for_each(|row| self.read_control(&row))
+        file.lines("CONTROLS").try_for_each(|row| self.read_control(&row))
     }
 
     fn declare_link(&mut self, row: &Row<'_>) -> Result<Site> {
@@ -54,20 +54,17 @@ impl Reader<'_> {
 
     fn read_pump(&mut self, row: &Row<'_>) -> Result<()> {
         let site = self.declare_link(row)?;
+        if row.words.get(3).is_some_and(|word| word.parse::<f64>().is_ok()) {
+            return self.read_old_pump(row, site);
+        }
         let (mut component, mut given) = (None, Vec::new());
         for key in (3..row.words.len()).step_by(2) {
             match row.choice(key, "keyword", &["HEAD", "POWER", "SPEED", "PATTERN"])? {
                 0 => {
                     let curve = row.find(key + 1, "curve", &self.curves)?;
-                    let points = &self.extras.curves[curve as usize].values;
-                    let (name, values) = fit_pump(points, &self.extras.units).ok_or_else(|| {
-                        row.error(
-                            key + 1,
-                            "along a pump's curve, flow must rise and head must fall",
-                        )
-                    })?;
+                    let (name, values) = self.pump_with(curve, row, key + 1)?;
                     component = Some(name);
-                    given.extend(values.into_iter().chain([("curve", curve.into())]));
+                    given.extend(values);
                 }
                 1 => {
                     component = component.or(Some("power_pump"));
@@ -82,6 +79,40 @@ impl Reader<'_> {
         }
         let component =
             component.ok_or_else(|| row.error(0, "a pump needs a HEAD curve or a POWER"))?;
+        self.add(row, site, component, &given)
+    }
+
+    /// The pump that has this curve. An error points at the word `index`.
+    fn pump_with(&self, curve: u32, row: &Row<'_>, index: usize) -> Result<FittedPump> {
+        let points = &self.extras.curves[curve as usize].values;
+        let (component, mut values) = fit_pump(points, &self.extras.units).ok_or_else(|| {
+            row.error(index, "along a pump's curve, flow must rise and head must fall")
+        })?;
+        values.push(("curve", curve.into()));
+        Ok((component, values))
+    }
+
+    /// A row of EPANET 1, which has numbers in place of keywords.
+    fn read_old_pump(&mut self, row: &Row<'_>, site: Site) -> Result<()> {
+        let numbers = (3..row.words.len()).map(|index| row.number(index, "pump's value"));
+        let values = match numbers.collect::<Result<Vec<_>>>()?[..] {
+            [_] => {
+                let power = row.positive(3, "power")? * self.extras.units.power();
+                return self.add(row, site, "power_pump", &[("power", power)]);
+            }
+            [head, flow] => vec![[flow, head]],
+            [shutoff, head, flow, last_head, last_flow, ..] => {
+                vec![[0.0, shutoff], [flow, head], [last_flow, last_head]]
+            }
+            _ => return Err(row.error(3, "a pump needs a HEAD curve or a POWER")),
+        };
+        let mut name = format!("pump{}", self.link_names.len());
+        while self.curves.find(&name).is_some() {
+            name.push('_');
+        }
+        let curve = self.curves.intern(&name);
+        self.extras.curves.push(Series { name, values, comment: String::new() });
+        let (component, given) = self.pump_with(curve, row, 3)?;
         self.add(row, site, component, &given)
     }
 
@@ -142,8 +173,14 @@ impl Reader<'_> {
     }
 
     fn read_control(&mut self, row: &Row<'_>) -> Result<()> {
-        if row.words.last().is_some_and(|word| word.eq_ignore_ascii_case("DISABLED")) {
-            self.extras.keep("CONTROLS", row.line);
+        // EPANET 2.2 would obey a disabled control, so it is kept as a comment.
+        let statement = if row.words.is_empty() { row.comment } else { row.line };
+        let last = row.words.last().copied().or(statement.split_whitespace().next_back());
+        if last.is_some_and(|word| word.eq_ignore_ascii_case("DISABLED")) {
+            self.extras.keep("CONTROLS", &format!(";{statement}"));
+            return Ok(());
+        }
+        if row.words.is_empty() {
             return Ok(());
         }
         let (link, status, setting) = self.read_action(row, 1)?;

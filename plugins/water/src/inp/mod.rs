@@ -5,6 +5,7 @@ mod nodes;
 mod options;
 mod read;
 mod rows;
+mod version;
 mod write;
 
 use std::io::Write;
@@ -38,7 +39,7 @@ pub(crate) fn is_standard(component: &str) -> bool {
     plain.contains(&component) || VALVES.iter().chain(&FORMULAS).any(|kind| kind[2] == component)
 }
 
-/// `inp`: a water network, as EPANET 2.2 reads it.
+/// `inp`: a water network, as EPANET 2.2 or 2.3 reads it.
 #[derive(Clone, Copy, Debug)]
 pub struct Epanet;
 

@@ -25,18 +25,23 @@ impl Reader<'_> {
         file.rows("DEMANDS").try_for_each(|row| self.read_demand(&row))?;
         for row in file.rows("EMITTERS") {
             let unit = self.extras.units.emitter(self.physics.emitter_exponent);
-            let site = Site::Node(self.junction(&row)?);
-            self.plant.set(site, "emitter", row.non_negative(1, "coefficient")? * unit)?;
+            let coefficient = row.non_negative(1, "coefficient")? * unit;
+            if let Some(node) = self.junction(&row, "emitter", coefficient)? {
+                self.plant.set(Site::Node(node), "emitter", coefficient)?;
+            }
         }
         self.read_coordinates()
     }
 
-    fn junction(&self, row: &Row<'_>) -> Result<u32> {
+    /// The junction that a row gives an outflow to. As in EPANET, a tank or a reservoir gets none.
+    fn junction(&mut self, row: &Row<'_>, outflow: &str, size: f64) -> Result<Option<u32>> {
         let node = row.find(0, "junction", &self.node_names)?;
-        match self.plant.part(Site::Node(node)).is("junction") {
-            true => Ok(node),
-            false => Err(row.error(0, "this is a tank or a reservoir, not a junction")),
+        let is_junction = self.plant.part(Site::Node(node)).is("junction");
+        if !is_junction && size != 0.0 {
+            let name = row.words[0];
+            self.extras.doubts.push(format!("{name} is no junction, so its {outflow} is not used"));
         }
+        Ok(is_junction.then_some(node))
     }
 
     fn read_junction(&mut self, row: &Row<'_>) -> Result<()> {
@@ -77,13 +82,20 @@ impl Reader<'_> {
             }
             curve = index.into();
         }
+        let diameter = row.non_negative(5, "diameter")? * unit;
+        if diameter == 0.0 && curve != NONE {
+            self.extras.doubts.push(format!(
+                "the tank {} has a diameter of 0, so as in EPANET its level is fixed; to use its volume curve, give it any other diameter",
+                row.words[0]
+            ));
+        }
         let overflows = row.words.len() > 8 && row.choice(8, "overflow", &["NO", "YES"])? == 1;
         let given = [
             ("elevation", row.number(1, "elevation")? * unit),
             ("level", level * unit),
             ("min_level", least * unit),
             ("max_level", most * unit),
-            ("diameter", row.non_negative(5, "diameter")? * unit),
+            ("diameter", diameter),
             ("min_volume", row.number_or_zero(6, "minimum volume")? * unit.powi(3)),
             ("curve", curve),
             ("overflow", f64::from(overflows)),
@@ -99,12 +111,9 @@ impl Reader<'_> {
         }
         let flow = row.number(1, "demand")? * self.extras.units.flow();
         let pattern = reference(self.pattern(row, 2)?);
-        self.extras.demands.push(Demand(
-            self.junction(row)?,
-            flow,
-            pattern,
-            row.comment.to_owned(),
-        ));
+        if let Some(node) = self.junction(row, "demand", flow)? {
+            self.extras.demands.push(Demand(node, flow, pattern, row.comment.to_owned()));
+        }
         Ok(())
     }
 

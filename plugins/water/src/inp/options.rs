@@ -37,11 +37,21 @@ pub(super) fn read_options<'a>(
 ) -> Result<(Physics, Vec<&'a str>)> {
     let mut physics = Physics { pipe: FORMULAS[0][2], viscosity: 1.0, emitter_exponent: 0.5 };
     let mut kept = Vec::new();
-    for row in file.rows("OPTIONS").filter(|row| row.words.len() > 1) {
-        if !read_option(&row, extras, &mut physics)? {
-            let is_harmless = NOT_HYDRAULIC.iter().any(|keyword| row.is(0, keyword))
-                || row.words.iter().any(|w| ["DDA", "YES"].contains(&&*w.to_uppercase()));
-            if !is_harmless || (row.is(0, "HYDRAULICS") && row.is(1, "USE")) {
+    for row in file.rows("OPTIONS") {
+        if let [word] = row.words[..] {
+            // EPANET's editor saves an option that has no value as its name alone.
+            if !word.chars().all(char::is_alphabetic) {
+                return Err(row.error(0, "put a space between an option and its value"));
+            }
+        } else if row.is(0, "BACKFLOW") || (row.is(0, "EMITTER") && row.is(1, "BACKFLOW")) {
+            let is_allowed = row.choice(2, "answer", &["NO", "YES"])? == 1;
+            // Otherwise the row changes nothing, and EPANET 2.2 would refuse a copy that has it.
+            if !is_allowed && file.rows("EMITTERS").next().is_some() {
+                extras.unsupported.push("emitters without backflow".to_owned());
+                kept.push(row.line);
+            }
+        } else if !read_option(&row, extras, &mut physics)? {
+            if !is_harmless(&row) {
                 extras.unsupported.push(format!("the option `{}`", row.words.join(" ")));
             }
             kept.push(row.line);
@@ -53,37 +63,46 @@ pub(super) fn read_options<'a>(
     Ok((physics, kept))
 }
 
+/// Whether an option that we do not interpret leaves the heads and flows as they are.
+fn is_harmless(row: &Row<'_>) -> bool {
+    if row.is(0, "DEMAND") {
+        return row.is(2, "DDA");
+    }
+    let uses_saved_results = row.is(0, "HYDRAULICS") && row.is(1, "USE");
+    !uses_saved_results && NOT_HYDRAULIC.iter().any(|keyword| row.is(0, keyword))
+}
+
 /// Says whether the row is one that we interpret.
 fn read_option(row: &Row<'_>, extras: &mut Extras, physics: &mut Physics) -> Result<bool> {
     let (Extras { units, options, .. }, last) = (extras, row.words.len() - 1);
-    let key: String = row.words[0].to_uppercase().chars().take(5).collect();
+    // Four letters tell the options apart, but for `HEADLOSS` and `HEADERROR`.
+    let letters = if row.is(0, "HEAD") { 5 } else { 4 };
+    let key: String = row.words[0].to_uppercase().chars().take(letters).collect();
     match &*key {
-        "UNIT" | "UNITS" if row.is(1, "SI") => units.flow = "LPS".to_owned(),
-        "UNIT" | "UNITS" => {
+        "UNIT" if row.is(1, "SI") => units.flow = "LPS".to_owned(),
+        "UNIT" => {
             units.flow =
                 FLOWS[row.choice(1, "unit of flow", &FLOWS.map(|unit| unit.0))?].0.to_owned();
         }
-        "PRESS" if !row.is(1, "EXP") => {
+        "PRES" if !row.is(1, "EXP") => {
             let unit = row.choice(1, "unit of pressure", &PRESSURES.map(|unit| unit.0))?;
             units.pressure = Some(PRESSURES[unit].0.to_owned());
         }
         "HEADL" => physics.pipe = FORMULAS[row.choice(1, "formula", &FORMULAS.map(|f| f[0]))?][2],
-        "SPEC" | "SPECI" => units.gravity = row.positive(last, "specific gravity")?,
-        "VISC" | "VISCO" => physics.viscosity = row.positive(1, "viscosity")?,
-        "TRIAL" => options.trials = row.positive(1, "number of trials")? as u32,
-        "ACCUR" => options.accuracy = row.positive(1, "accuracy")?,
-        "FLOWC" => options.flow_change = row.non_negative(1, "flow change")?,
+        "SPEC" => units.gravity = row.positive(last, "specific gravity")?,
+        "VISC" => physics.viscosity = row.positive(1, "viscosity")?,
+        "TRIA" => options.trials = row.positive(1, "number of trials")? as u32,
+        "ACCU" => options.accuracy = row.positive(1, "accuracy")?,
+        "FLOW" => options.flow_change = row.non_negative(1, "flow change")?,
         "HEADE" => options.head_error = row.non_negative(1, "head error")?,
-        "CHECK" => options.check_every = row.positive(1, "frequency")? as u32,
-        "MAXCH" => options.check_until = row.non_negative(1, "number of trials")? as u32,
-        "DAMPL" => options.damp_limit = row.non_negative(1, "limit")?,
-        "PATTE" => options.default_pattern = row.words[1].to_owned(),
-        "DEMAN" if !row.is(1, "MODEL") => {
+        "CHEC" => options.check_every = row.positive(1, "frequency")? as u32,
+        "MAXC" => options.check_until = row.non_negative(1, "number of trials")? as u32,
+        "DAMP" => options.damp_limit = row.non_negative(1, "limit")?,
+        "PATT" => options.default_pattern = row.words[1].to_owned(),
+        "DEMA" if !row.is(1, "MODEL") => {
             options.demand_multiplier = row.non_negative(last, "multiplier")?
         }
-        "EMITT" if !row.is(1, "BACKFLOW") => {
-            physics.emitter_exponent = row.positive(last, "exponent")?
-        }
+        "EMIT" => physics.emitter_exponent = row.positive(last, "exponent")?,
         _ => return Ok(false),
     }
     Ok(true)

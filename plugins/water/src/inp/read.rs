@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use cosym_core::solver::{Instance, Site};
-use cosym_core::{Library, Names, Plant, Seed, Source, Topology};
+use cosym_core::{Library, Names, Plant, Seed, Source, Topology, progress};
 use foldhash::HashMap;
 use itertools::{Either, Itertools};
 
 use super::options::{Physics, read_options, read_times};
-use super::rows::{File, Row};
+use super::rows::{File, Row, is_known};
+use super::version;
 use crate::extras::{Extras, NONE, Series};
 
 /// The sections whose contents become part of the plant, and are written anew from it.
@@ -52,17 +53,17 @@ pub(super) struct Reader<'a> {
 }
 
 pub(super) fn read(source: &Source, library: Arc<Library>) -> Result<Plant> {
-    ensure!(
-        !source.bytes().contains(&0),
-        "{} is UTF-16 or no text; save it as UTF-8",
-        source.name()
-    );
+    // Some published files are padded with NUL bytes after their `[END]`.
+    let bytes = source.bytes().split(|&byte| byte == 0).next().unwrap_or_default();
+    let has_nul = bytes.len() < source.bytes().len();
     // To EPANET a file is bytes, in any code page. Those that are not UTF-8 become escapes such as `\xE9`.
-    let source = &Source::new(source.name(), stfu8::encode_u8_pretty(source.bytes()));
+    let source = &Source::new(source.name(), stfu8::encode_u8_pretty(bytes));
     let text = source.text();
     let file = File::split(source, &text)?;
+    ensure!(file.has_end || !has_nul, "{} is UTF-16 or no text; save it as UTF-8", source.name());
     let mut extras = Extras::default();
     let (physics, options) = read_options(&file, &mut extras)?;
+    version::detect(&file, source.name(), &mut extras);
     let times = read_times(&file, &mut extras.times)?;
     extras.options.flow_change *= extras.units.flow();
     extras.options.head_error *= extras.units.length();
@@ -117,6 +118,11 @@ fn keep_the_rest(file: &File<'_>, leftovers: [(&str, Vec<&str>); 3], extras: &mu
         let has_data = lines.iter().any(|line| !line.starts_with(';'));
         if has_data && ["RULES", "LEAKAGE"].contains(&name) {
             extras.unsupported.push(format!("the section [{name}]"));
+        }
+        if has_data && !is_known(name) {
+            extras
+                .doubts
+                .push(format!("[{name}] is no section of EPANET's, so its rows are not used"));
         }
         if has_data || (name == "TITLE" && !lines.is_empty()) {
             lines.into_iter().for_each(|line| extras.keep(name, line));
@@ -194,6 +200,7 @@ impl Reader<'_> {
         self.plant.edge_names = Some(self.link_names);
         self.plant.extras = serde_json::to_value(&self.extras)?;
         self.plant.validate()?;
+        self.extras.doubts.iter().for_each(progress::note);
         Ok(self.plant)
     }
 }

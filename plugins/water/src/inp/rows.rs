@@ -43,6 +43,8 @@ pub(super) struct File<'a> {
     source: &'a Source,
     text: &'a str,
     pub sections: Vec<(String, Vec<&'a str>)>,
+    /// Whether it has an `[END]`, after which nothing is read.
+    pub has_end: bool,
 }
 
 /// A line, split into words.
@@ -51,6 +53,11 @@ pub(super) struct Row<'a> {
     pub line: &'a str,
     pub words: Vec<&'a str>,
     pub comment: &'a str,
+}
+
+/// Whether EPANET has a section of this name.
+pub(super) fn is_known(section: &str) -> bool {
+    SECTIONS.contains(&section)
 }
 
 /// Whether `word` starts with the first four letters of `keyword`, in any letter case.
@@ -62,7 +69,7 @@ pub(super) fn matches(word: &str, keyword: &str) -> bool {
 impl<'a> File<'a> {
     pub fn split(source: &'a Source, text: &'a str) -> Result<File<'a>> {
         let mut sections = vec![(SECTIONS[0].to_owned(), Vec::new())];
-        let mut current = 0;
+        let (mut current, mut has_end) = (0, false);
         for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()) {
             let Some(header) = line.strip_prefix('[') else {
                 sections[current].1.push(line);
@@ -70,7 +77,10 @@ impl<'a> File<'a> {
             };
             let header = header.split([']', ';']).next().unwrap_or_default().trim().to_uppercase();
             let name = match SECTIONS.into_iter().find(|known| matches(&header, known)) {
-                Some("END") => break,
+                Some("END") => {
+                    has_end = true;
+                    break;
+                }
                 Some(known) => known.to_owned(),
                 // To keep a misspelt section as a foreign one would lose part of the network.
                 None if suggest::nearest(&header, SECTIONS).is_some() => {
@@ -82,7 +92,7 @@ impl<'a> File<'a> {
             current = sections.iter().position(|known| known.0 == name).unwrap_or(sections.len());
             sections.extend((current == sections.len()).then(|| (name, Vec::new())));
         }
-        Ok(File { source, text, sections })
+        Ok(File { source, text, sections, has_end })
     }
 
     /// Every line of a section, comments included.
@@ -98,12 +108,16 @@ impl<'a> File<'a> {
 
     fn row(&'a self, line: &'a str) -> Row<'a> {
         let (data, comment) = line.split_once(';').unwrap_or((line, ""));
-        let mut words = Vec::with_capacity(8);
-        for (piece, is_quoted) in data.split('"').zip([false, true].into_iter().cycle()) {
-            match is_quoted {
-                true => words.push(piece),
-                false => words.extend(piece.split_ascii_whitespace()),
-            }
+        let (mut words, mut rest) = (Vec::with_capacity(8), data.trim_ascii_start());
+        while !rest.is_empty() {
+            // A quote counts only at the start of a word, so an id can end in inches: `P-8"`.
+            let split = match rest.strip_prefix('"') {
+                Some(quoted) => quoted.split_once('"').or(Some((quoted, ""))),
+                None => rest.split_once(|c: char| c.is_ascii_whitespace()),
+            };
+            let (word, after) = split.unwrap_or((rest, ""));
+            words.push(word);
+            rest = after.trim_ascii_start();
         }
         Row { file: self, line, words, comment: comment.trim() }
     }

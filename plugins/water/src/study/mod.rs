@@ -7,13 +7,14 @@ mod locator;
 mod recording;
 mod residuals;
 mod scenario;
+mod scenario_file;
 mod score;
 mod signatures;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use cosym_core::solver::{Experiment, Instance, Outcome, Probe, Run, Site};
+use anyhow::{Context, Result, bail, ensure};
+use cosym_core::solver::{Experiment, Instance, Outcome, Probe, Run, Site, Warning};
 use cosym_core::{Options, Plant, Registry, Seed};
 use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
@@ -85,6 +86,8 @@ pub struct Study {
     pub times: Vec<f64>,
     /// Where a demand is met only at negative pressure, even without a fault.
     pub suction: Option<Suction>,
+    /// What the solver warns of, even without a fault.
+    pub warnings: Vec<Warning>,
     settings: Settings,
     /// What each pressure sensor is.
     instruments: Vec<Instance>,
@@ -145,9 +148,14 @@ impl Study {
             plant,
             settings,
             suction: None,
+            warnings: Vec::new(),
             healthy: Vec::new(),
         };
         let healthy = study.solve(registry, study.probes(), vec![Run::PLAIN])?.remove(0);
+        if let Some(warning) = healthy.warnings.iter().find(|it| it.kind == "impossible_pressure") {
+            bail!("no fault can be studied in this network: {}", warning.message);
+        }
+        study.warnings.clone_from(&healthy.warnings);
         if healthy.totals.get("lowest_pressure").is_some_and(|&pressure| pressure < 0.0) {
             study.suction = study.lowest_pressure(registry)?;
         }

@@ -14,6 +14,13 @@ use super::{HOUR, Study};
 /// One scenario in this many has no fault.
 const HEALTHY_EVERY: usize = 10;
 
+/// The parameters of the bundled faults that have limits, with the greatest size and its meaning.
+const SIZE_LIMITS: [(&str, f64, &str); 3] = [
+    ("hole", 5.0, "the diameter of a hole in metres"),
+    ("blocked", 1.0, "a share of the cross-section"),
+    ("wear", 1.0, "a share of the head"),
+];
+
 /// The faults of one run. There may be none.
 pub type Scenario = Vec<Fault>;
 
@@ -164,7 +171,22 @@ impl Study {
             fault.start >= 0.0 && fault.is_on(fault.start),
             "a fault must start at hour 0 or later, and end after that"
         );
+        let last_hour = self.times[self.times.len() - 1] / HOUR;
+        ensure!(
+            fault.start <= last_hour,
+            "this fault starts at hour {}, but a scenario ends at hour {last_hour}; start it sooner, or raise `hours`",
+            fault.start
+        );
         let size = self.defect(defect).parameters.first().map(|size| &*size.name).zip(fault.size);
+        ensure!(size.is_some() || fault.size.is_none(), "the fault `{}` has no size", fault.fault);
+        if let Some((parameter, size)) = size
+            && let Some((_, most, meaning)) = SIZE_LIMITS.iter().find(|limit| limit.0 == parameter)
+        {
+            ensure!(
+                (0.0..=*most).contains(&size),
+                "the size is {meaning}, from 0 to {most}, not {size}"
+            );
+        }
         let values = self.defect(defect).draw(size.as_slice(), rng)?;
         // Readings are at whole seconds, which a fraction of an hour may just miss.
         let seconds = |hour: f64| (hour * HOUR).round();

@@ -1,4 +1,4 @@
-//! Writes a plant as a file that EPANET 2.2 reads.
+//! Writes a plant as a file that EPANET 2.2 and 2.3 read alike.
 
 mod components;
 mod operation;
@@ -12,6 +12,7 @@ use cosym_core::Plant;
 use cosym_core::solver::Site;
 use foldhash::HashMap;
 
+use super::version::make_portable;
 use crate::extras::{Extras, Remarks};
 
 /// The most bytes that EPANET allows in an id.
@@ -41,16 +42,19 @@ struct Writer<'a> {
 }
 
 pub(super) fn write(plant: &Plant, out: &mut dyn Write) -> Result<()> {
-    let extras = &Extras { remarks: Remarks::of(plant)?, ..Extras::of(plant)? };
+    let mut extras = Extras { remarks: Remarks::of(plant)?, ..Extras::of(plant)? };
+    make_portable(plant, &mut extras);
+    let extras = &extras;
     for name in plant.sites().map(|site| plant.name(site)) {
         let is_legal = stfu8::decode_u8(&name).is_ok_and(|bytes| {
             bytes.len() <= LONGEST_ID
-                && !bytes.iter().any(|byte| b";\"\n\r".contains(byte))
+                && !bytes.iter().any(|byte| b";\n\r".contains(byte))
+                && !(name.contains('"') && id(&name).starts_with('"'))
                 && !bytes.starts_with(b"[")
         });
         ensure!(
             is_legal,
-            "EPANET cannot take the id `{name}`: at most {LONGEST_ID} bytes, without ; \" or \\"
+            "EPANET cannot take the id `{name}`: at most {LONGEST_ID} bytes, without ; or \\, and with a \" only inside or after a single word"
         );
     }
     let comments = extras.remarks.comments.iter().map(|(site, text)| (*site, &**text)).collect();
