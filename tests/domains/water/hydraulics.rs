@@ -186,3 +186,18 @@ fn a_leak_that_is_a_demand_follows_the_pattern_of_its_junction() {
     );
     assert!((number(&result["swept"]) - number(&result["edited"])).abs() < 1e-4, "{result}");
 }
+
+/// The first iterations shut the valve behind `second`, which falls idle before the valve opens again.
+#[test]
+fn a_pump_of_constant_power_runs_once_its_way_is_open() {
+    let folder = Folder::new();
+    let text = "[JUNCTIONS]\nA 0\nB 0\nC 0 5\nD 0\nE 0\nF 0 10\n[RESERVOIRS]\nR 10\nT 120\n\
+                [PIPES]\np B C 100 100 120\nq E F 200 200 120\nr F T 5000 100 120\n\
+                [PUMPS]\nfirst R A POWER 5\nsecond C D POWER 2\n\
+                [VALVES]\nx A B 20000 PRV 70\ny D E 20000 PRV 130\n[OPTIONS]\nUnits LPS\n";
+    let (ours, copy) = day(folder.write("a.inp", text), "a.inp", "--hours 1");
+    assert!(ours["D"][0] > ours["C"][0] + 30.0, "{ours:?}");
+    for theirs in epanet_for(1, &[copy]).into_iter().flatten() {
+        assert!(largest_gap(&ours, &theirs.heads) < 0.1, "{ours:?}");
+    }
+}

@@ -46,10 +46,11 @@ pub(super) fn write(plant: &Plant, out: &mut dyn Write) -> Result<()> {
     make_portable(plant, &mut extras);
     let extras = &extras;
     for name in plant.sites().map(|site| plant.name(site)) {
+        let has_stray_quote = name.contains('"') && id(&name).starts_with('"');
         let is_legal = stfu8::decode_u8(&name).is_ok_and(|bytes| {
             bytes.len() <= LONGEST_ID
                 && !bytes.iter().any(|byte| b";\n\r".contains(byte))
-                && !(name.contains('"') && id(&name).starts_with('"'))
+                && !has_stray_quote
                 && !bytes.starts_with(b"[")
         });
         ensure!(
