@@ -2,18 +2,20 @@
 //!
 //! For a suite, the answers are JSON lines, each with `circuit` (an instance's name), `line` (that of
 //! the observation) and `diagnosis` (a list of components), as in the suite's reference.jsonl. For
-//! a network, they are predicted edges: regulator, target and confidence.
+//! a network, they are predicted edges: regulator, target and confidence. The options for reading
+//! files apply to the answers; those that start with --truth- apply to the true network.
 
 import "cosym:lib/rankings" as rankings;
 import "cosym:lib/score_diagnoses" as diagnoses;
 import "cosym:lib/suites" as suites;
 
 fn parameters() {
+    import "cosym:lib/rankings" as rankings;
     [
         argument("truth", "a suite's folder or manifest, or the true network"),
         argument("answers", "the solver's diagnoses, or the predicted edges"),
-        flag("rank", "weight", "what puts a predicted edge before another", #{ choices: ["weight", "magnitude", "order"] }),
-    ]
+        flag("rank", "weight", "what puts a predicted edge before another", #{ choices: ["weight", "magnitude", "ascending", "descending", "order"] }),
+    ] + rankings::truth_flags()
 }
 
 let manifest = suites::manifest_path(args.truth);
@@ -26,4 +28,4 @@ if extension(args.truth) == "jsonl" {
 if extension(args.truth) == "" {
     throw `${args.truth} is no suite: it has no manifest.json`;
 }
-rankings::grade(read(args.truth), read(args.answers), args.rank, `Score of ${stem(args.answers)}`, args.out != ())
+rankings::grade(rankings::truth(args), rankings::prediction(args), args.rank, `Score of ${stem(args.answers)}`, args.out != ())

@@ -20,8 +20,23 @@ fn parameters() {
     ]
 }
 
+// Refuses a file that would lose the nodes' types or attributes, before the run and not after it.
+fn insist_on_states(model, file, advice) {
+    let types = rules_map(model).nodes.values();
+    let has_states = types.len() > 1 || types.some(|attributes| attributes != () && !attributes.is_empty());
+    if format_drops_node_attributes(file) && has_states {
+        throw `.${extension(file)} has no place for the nodes' types and attributes; ${advice}`;
+    }
+}
+
 let clock = timestamp();
 let model = simulation::model(args);
+if args.graph != () {
+    insist_on_states(model, args.graph, `--graph ${stem(args.graph)}.graphml keeps them`);
+}
+if !args.snapshot.is_empty() {
+    insist_on_states(model, `snapshot.${args.snapshot_format}`, "--snapshot-format graphml keeps them");
+}
 let settings = simulation::settings(args) + #{ runs: args.runs, events: args.events, samples: args.samples };
 let reading = clock.elapsed;
 let title = `Simulation of ${stem(args.model)}`;

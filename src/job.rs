@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cosym_core::library::DEFAULT_LIBRARY;
-use cosym_core::{Document, Libraries, Library, Registry, Source, files};
+use cosym_core::{
+    Document, Libraries, Library, Options, Registry, Source, files, progress, suggest,
+};
 use cosym_yaml_library::YamlLibrary;
 use parking_lot::Mutex;
 use rhai::Dynamic;
@@ -21,6 +23,8 @@ pub struct Job {
     pub output: Output,
     /// The library named by `--library`, which netlists are then read with.
     pub library: Option<Arc<Library>>,
+    /// The flags that say how files are read, such as `--columns`.
+    pub reading: Options,
     /// With `--json`, standard output is kept for the result alone.
     pub is_json: bool,
     /// What the script sees as `args`, once it runs.
@@ -33,8 +37,8 @@ pub struct Job {
 impl Job {
     /// A job that may write nowhere.
     pub fn new(registry: Arc<Registry>) -> Job {
-        let (output, library, is_json, args, has_printed, built) = Default::default();
-        Job { registry, output, library, is_json, args, has_printed, built }
+        let (output, library, reading, is_json, args, has_printed, built) = Default::default();
+        Job { registry, output, library, reading, is_json, args, has_printed, built }
     }
 
     /// A library by its name, or from a YAML file.
@@ -75,12 +79,25 @@ impl Job {
 
     /// Reads a file, or a bundled example, in the format that its extension selects.
     pub fn read(&self, name: &str) -> Result<Document> {
+        self.read_with(name, &self.reading)
+    }
+
+    /// The same with other `options` than the flags give. Each must be a parameter of some format.
+    pub fn read_with(&self, name: &str, options: &Options) -> Result<Document> {
         let format = self.registry.format_of(name.as_ref());
-        let format = &format.map_err(|error| what_else_it_is(name).unwrap_or(error))?.plugin;
+        let format = format.map_err(|error| what_else_it_is(name).unwrap_or(error))?;
+        let (all, own) = (self.registry.reading_parameters(), &format.info.parameters);
+        for option in options.0.keys().filter(|&option| own.iter().all(|it| it.name != *option)) {
+            let known = || all.iter().map(|parameter| &parameter.name);
+            ensure!(known().any(|it| it == option), suggest::unknown("option", option, known()));
+            if self.reading.0.contains_key(option) {
+                progress::note(format!("--{} does not apply to {name}", option.replace('_', "-")));
+            }
+        }
         let source = self.load(name)?;
         match &self.library {
-            Some(library) => format.read(&source, library),
-            None => format.read(&source, self),
+            Some(library) => format.read(&source, library, options),
+            None => format.read(&source, self, options),
         }
     }
 

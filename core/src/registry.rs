@@ -8,9 +8,12 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use crate::{
-    ComponentLibrary, Document, FileFormat, InferenceBackend, Libraries, Library, Plugin,
-    PluginInfo, RuleSystem, Solver, TopologyGenerator, files, suggest,
+    ComponentLibrary, Document, FileFormat, InferenceBackend, Libraries, Library, Options,
+    Parameter, Plugin, PluginInfo, RuleSystem, Solver, Source, TopologyGenerator, files, suggest,
 };
+
+/// This extension says nothing of a file's contents, so a plugin may take it from a built-in format.
+const PLAIN_TEXT: &str = "txt";
 
 /// Where a plugin came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -219,8 +222,11 @@ impl Registry {
 
     /// Checks that no two formats claim one extension, as the second would never be used.
     pub fn check_extensions(&self) -> Result<()> {
-        match self.formats.iter().flat_map(|format| format.plugin.extensions()).duplicates().next()
-        {
+        let claims = self.formats.iter().flat_map(|format| {
+            let is_claimed = |it: &String| it != PLAIN_TEXT || format.origin != Origin::BuiltIn;
+            format.plugin.extensions().into_iter().filter(is_claimed)
+        });
+        match claims.duplicates().next() {
             Some(extension) => bail!("there is already a format for .{extension}"),
             None => Ok(()),
         }
@@ -229,7 +235,9 @@ impl Registry {
     /// The format that a file's extension selects.
     pub fn format_of(&self, path: &Path) -> Result<&Registered<dyn FileFormat>> {
         let extension = files::extension(path);
-        let format = self.formats.iter().find(|f| f.plugin.extensions().contains(&extension));
+        let claimants = self.formats.iter().filter(|f| f.plugin.extensions().contains(&extension));
+        let format =
+            claimants.min_by_key(|f| extension == PLAIN_TEXT && f.origin == Origin::BuiltIn);
         format.with_context(|| {
             let known: Vec<_> = self.formats.iter().flat_map(|f| f.plugin.extensions()).collect();
             let (path, known) = (path.display(), known.join(", ."));
@@ -244,14 +252,34 @@ impl Registry {
 
     /// As [`Registry::read`], taking a system's components from `libraries`.
     pub fn read_with(&self, path: &Path, libraries: &dyn Libraries) -> Result<Document> {
-        let format = self.format_of(path)?;
-        format.plugin.read(&files::load(path)?, libraries)
+        self.format_of(path)?.read(&files::load(path)?, libraries, &Options::default())
+    }
+
+    /// The parameters of all formats, each name once.
+    pub fn reading_parameters(&self) -> Vec<Parameter> {
+        let all = self.formats.iter().flat_map(|format| &format.info.parameters);
+        all.unique_by(|parameter| &parameter.name).cloned().collect()
     }
 
     /// Writes a file in the format that its extension selects.
     pub fn write(&self, document: &Document, path: &Path) -> Result<()> {
         let format = self.format_of(path)?;
         files::save(path, |out| format.plugin.write(document, out))
+    }
+}
+
+impl Registered<dyn FileFormat> {
+    /// Reads `source` with those of `options` that the format declares.
+    pub fn read(
+        &self,
+        source: &Source,
+        libraries: &dyn Libraries,
+        options: &Options,
+    ) -> Result<Document> {
+        let parameters =
+            self.info.parameters.iter().cloned().map(Parameter::optional).collect_vec();
+        let checked = options.declared_in(&parameters).checked(&parameters)?;
+        self.plugin.read_with(source, libraries, &checked)
     }
 }
 

@@ -25,9 +25,12 @@ pub struct Topology {
     /// Values for each node, by name. `x` and `y` are a position.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub node_attributes: BTreeMap<String, Column>,
-    /// Values for each edge, by name. `sign` is `+`, `-` or `?`.
+    /// Values for each edge, by name. `sign` is `+`, `-`, `+-` or `?`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub edge_attributes: BTreeMap<String, Column>,
+    /// Whether its file says that the edges have no direction. Each is listed once.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undirected: bool,
 }
 
 /// One value for each node, or for each edge.

@@ -265,7 +265,8 @@ script_functions!(
     }
 
     /// Grades a predicted edge list against the true network: `auroc`, `aupr`, `aupr_by_chance`, and the points of
-    /// their `curve` as [false positive rate, recall, precision]. `rank` is `"weight"`, `"magnitude"` or `"order"`.
+    /// their `curve` as [false positive rate, recall, precision]. `rank` is `"weight"`, `"magnitude"`,
+    /// `"ascending"`, `"descending"` or `"order"`. Read the prediction with `#{ values: "confidence" }`.
     fn score_edges(
         _: &Call,
         truth: Arc<Topology>,

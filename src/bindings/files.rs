@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use cosym_core::yaml::Yaml;
-use cosym_core::{Document, DocumentKind, files};
+use cosym_core::{Document, DocumentKind, Options, files};
 use rhai::Dynamic;
 use serde_json::Value;
 
@@ -15,8 +15,10 @@ use crate::report::Block;
 script_functions!(
     /// Reads a topology, a system or a Bayesian network, in the format that the extension selects.
     /// A path such as `example:circuits/alu.bench` means one of the bundled examples.
-    fn read(call: &Call, path: String) -> Result<Document> {
-        call.job.read(&path)
+    /// `options` are the format's parameters, such as `#{ columns: "tf,gene", header: true }` for a
+    /// table. Without them the flags of those names hold, which a script sees as `args.read_options`.
+    fn read(call: &Call, path: String, options: Option<Options>) -> Result<Document> {
+        call.job.read_with(&path, options.as_ref().unwrap_or(&call.job.reading))
     }
 
     /// Reads a file as a string.
@@ -52,6 +54,11 @@ script_functions!(
     /// What files with the extension of `path` hold: `"topology"`, `"system"`, `"network"` or `"plant"`.
     fn format_holds(call: &Call, path: String) -> Result<Data<DocumentKind>> {
         Ok(Data(call.job.registry.format_of(path.as_ref())?.plugin.holds()))
+    }
+
+    /// Whether files with the extension of `path` hold a graph without the attributes of its nodes.
+    fn format_drops_node_attributes(call: &Call, path: String) -> Result<bool> {
+        Ok(call.job.registry.format_of(path.as_ref())?.plugin.drops_node_attributes())
     }
 
     /// A file's name without its folder and extension: `alarm` for `data/alarm.bif.gz`.

@@ -17,7 +17,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::bundled::{self, Bundle};
-use crate::flags::Common;
+use crate::flags::{Common, Reading};
 use crate::report::Table;
 use crate::{plugins, terminal};
 
@@ -38,6 +38,8 @@ pub enum HostCommand {
     Check {
         /// What it is follows from its extension and contents
         file: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
         #[command(flatten)]
         common: Common,
     },
@@ -69,7 +71,10 @@ impl HostCommand {
             HostCommand::New { kind, name, from, common } => {
                 new::run(kind, &name, from.as_deref(), &common)?
             }
-            HostCommand::Check { file, common } => check::run(&file, &common)?,
+            HostCommand::Check { file, reading, mut common } => {
+                common.reading = reading.0;
+                check::run(&file, &common)?
+            }
             HostCommand::Repl { common } => repl::run(&common)?,
             HostCommand::Reference { topic } => terminal::print(topic.text().trim_end()),
             HostCommand::Examples { file: Some(name) } => {

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use clap::{Args, Command};
-use cosym_core::{Parameter, Registry, limits};
+use cosym_core::{Options, Parameter, Registry, limits};
 
 use crate::job::Job;
 use crate::output::Output;
@@ -46,6 +46,10 @@ pub struct Common {
     /// Raise or lower a limit on the size of inputs and jobs; `cosym limits` lists them
     #[arg(long, value_name = "NAME=N", value_parser = set_limit)]
     limit: Vec<()>,
+
+    /// The values of the formats' parameters, whose flags depend on the plugins.
+    #[arg(skip)]
+    pub reading: Options,
 }
 
 /// The options of every command that is a script.
@@ -89,6 +93,7 @@ impl Common {
         job.output = Output::new(folder, name, output_files, self.force)?;
         job.library = self.library.as_ref().map(|name| job.find_library(name)).transpose()?;
         job.is_json = self.json;
+        job.reading = self.reading.clone();
         Ok(job)
     }
 

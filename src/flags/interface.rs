@@ -14,6 +14,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::common::{Common, Placement};
+use super::reading;
 use crate::job::Job;
 use crate::script::{Declared, Interpreter, Script};
 
@@ -74,6 +75,10 @@ impl Interface<'_> {
                 arguments = arguments.with(&format!("{name}_options"), options.collect::<Value>());
             }
         }
+        common.reading = reading::values(&self.reading_parameters(Some(&choices)), &matches);
+        if !common.reading.0.is_empty() {
+            arguments = arguments.with("read_options", common.reading.0.clone());
+        }
         Ok(Parsed {
             common,
             placement: Placement::from_arg_matches(&matches)?,
@@ -113,6 +118,7 @@ impl Interface<'_> {
                 }
             }
         }
+        command = command.args(reading::flags(&self.reading_parameters(choices)));
         command =
             Placement::augment_args(Common::augment_args(command)).about(self.script.description());
         if let Some(out) = self.declared.iter().find(|declared| declared.parameter.name == "out") {
@@ -174,6 +180,15 @@ impl Interface<'_> {
             || self.declared.iter().any(|own| own.parameter.name == parameter.name)
     }
 
+    /// The parameters of formats, but for those whose names the script or a chosen plugin has.
+    fn reading_parameters(&self, choices: Option<&ArgMatches>) -> Vec<Parameter> {
+        let plugins = self.declared.iter().flat_map(|declared| self.candidates(declared, choices));
+        let taken = plugins.flat_map(|info| &info.parameters).map(|it| &it.name).collect_vec();
+        let mut parameters = self.registry.reading_parameters();
+        parameters.retain(|it| !self.is_taken(it) && !taken.contains(&&it.name));
+        parameters
+    }
+
     /// The plugins that `declared` may stand for: the chosen one, or else all of its kind.
     fn candidates(&self, declared: &Declared, choices: Option<&ArgMatches>) -> Vec<&PluginInfo> {
         let Some(kind) = &declared.plugin else { return Vec::new() };
@@ -220,7 +235,7 @@ impl Interface<'_> {
     }
 }
 
-fn flag(parameter: &Parameter, is_checked: bool) -> Arg {
+pub(super) fn flag(parameter: &Parameter, is_checked: bool) -> Arg {
     let Parameter { name, kind, default, min, max, choices, .. } = parameter;
     let is_limited = min.is_some() || max.is_some() || !choices.is_empty();
     let allowed = is_limited.then(|| format!("[{}]", parameter.allowed()));
@@ -247,7 +262,7 @@ fn as_typed(value: &Value) -> String {
     value.as_str().map_or(value.to_string(), str::to_owned)
 }
 
-fn given(matches: &ArgMatches, parameter: &Parameter) -> Option<Value> {
+pub(super) fn given(matches: &ArgMatches, parameter: &Parameter) -> Option<Value> {
     let value = matches.try_get_one::<Value>(&parameter.name).ok()??;
     (matches.value_source(&parameter.name) == Some(ValueSource::CommandLine)).then(|| value.clone())
 }

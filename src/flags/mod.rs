@@ -2,6 +2,8 @@
 
 mod common;
 mod interface;
+mod reading;
 
 pub use common::{Common, plugins_in, split_command};
 pub use interface::{Interface, Parsed, command_of};
+pub use reading::Reading;

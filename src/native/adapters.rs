@@ -174,9 +174,25 @@ impl FileFormat for Native {
         if let Kind::Format { holds, .. } = self.part.kind { holds } else { DocumentKind::Topology }
     }
 
+    fn drops_node_attributes(&self) -> bool {
+        matches!(self.part.kind, Kind::Format { drops_node_attributes: true, .. })
+    }
+
     fn read(&self, source: &Source, libraries: &dyn Libraries) -> Result<Document> {
-        let extras =
-            Extras { data: source.bytes(), libraries: Some(libraries), ..Extras::default() };
+        self.read_with(source, libraries, &Options::default())
+    }
+
+    fn read_with(
+        &self,
+        source: &Source,
+        libraries: &dyn Libraries,
+        options: &Options,
+    ) -> Result<Document> {
+        let extras = Extras {
+            data: source.bytes(),
+            libraries: Some(libraries),
+            ..Extras::of(options, Seed(0))
+        };
         let document = self.ask(m::Read { file: source.name().to_owned() }, extras)?;
         document.validate().map_err(|error| self.blame(error))?;
         Ok(document)

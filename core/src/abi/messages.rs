@@ -31,9 +31,16 @@ pub struct Part {
 pub enum Kind {
     Generator,
     Library,
-    Backend { abilities: Abilities },
+    Backend {
+        abilities: Abilities,
+    },
     Simulator,
-    Format { extensions: Vec<String>, holds: DocumentKind },
+    Format {
+        extensions: Vec<String>,
+        holds: DocumentKind,
+        #[serde(default)]
+        drops_node_attributes: bool,
+    },
     Solver,
 }
 

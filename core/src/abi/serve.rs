@@ -37,7 +37,11 @@ pub(super) fn parts(registry: &Registry) -> Vec<Part> {
     for part in registry.formats.iter() {
         add(
             &part.info,
-            Kind::Format { extensions: part.plugin.extensions(), holds: part.plugin.holds() },
+            Kind::Format {
+                extensions: part.plugin.extensions(),
+                holds: part.plugin.holds(),
+                drops_node_attributes: part.plugin.drops_node_attributes(),
+            },
         );
     }
     parts
@@ -115,7 +119,7 @@ impl Call<'_> {
             })
             .or_else(|| {
                 self.on(|m::Read { file }| {
-                    format()?.read(&Source::new(file, self.data), self.libraries)
+                    format()?.read_with(&Source::new(file, self.data), self.libraries, options)
                 })
             })
             .or_else(|| {

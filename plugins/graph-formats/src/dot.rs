@@ -8,7 +8,7 @@ use anyhow::Result;
 use cosym_core::topology::Column;
 use cosym_core::{Document, DocumentKind, FileFormat, Plugin, PluginInfo};
 
-/// `dot`: a directed graph with its attributes. A node's label shows its `component` or `type`.
+/// `dot`: a graph with its attributes. A node's label shows its `component` or `type`.
 #[derive(Clone, Copy, Debug)]
 pub struct Dot;
 
@@ -65,7 +65,8 @@ impl FileFormat for Dot {
         let topology = document.topology();
         let (of_nodes, of_edges) = (&topology.node_attributes, &topology.edge_attributes);
         let kinds = of_nodes.get("component").or(of_nodes.get("type"));
-        writeln!(out, "digraph {{")?;
+        let (kind, link) = if topology.is_undirected { ("graph", "--") } else { ("digraph", "->") };
+        writeln!(out, "{kind} {{")?;
         for node in 0..topology.nodes {
             let name = topology.name(node as u32);
             let label = kinds.map(|kinds| format!("{name}\n{}", kinds.text(node)));
@@ -75,7 +76,7 @@ impl FileFormat for Dot {
         for (edge, ends) in topology.edges.iter().enumerate() {
             let [source, target] = ends.map(|node| topology.name(node));
             let represses = of_edges.get("sign").is_some_and(|signs| signs.text(edge) == "-");
-            write!(out, "  {} -> {}", Quoted(&source), Quoted(&target))?;
+            write!(out, "  {} {link} {}", Quoted(&source), Quoted(&target))?;
             write_attributes(
                 &[("arrowhead", represses.then(|| "tee".into()))],
                 of_edges,

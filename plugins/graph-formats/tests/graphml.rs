@@ -58,9 +58,48 @@ fn defaults_nesting_and_foreign_markup_are_understood() {
         names: Some(["outer", "inner"].into_iter().collect()),
         node_attributes: [("colour".into(), Column::labels(["", "<red>"]))].into(),
         edge_attributes: [("weight".into(), Column::Numbers(vec![2.5, 1.0]))].into(),
+        is_undirected: true,
         ..Topology::new(2, vec![[1, 0], [0, 0]])
     };
     assert_eq!(topology.unwrap(), expected);
+}
+
+#[test]
+fn booleans_long_numbers_and_the_lack_of_direction_are_written_again() {
+    let topology = read(
+        r#"<graphml><key id="a" for="node" attr.name="ill" attr.type="boolean"/>
+        <key id="b" for="node" attr.name="code" attr.type="long"/><graph edgedefault="undirected">
+        <node id="p"><data key="a">True</data><data key="b">9007199254740993</data></node>
+        <node id="q"><data key="a">0</data></node><edge source="p" target="q"/></graph></graphml>"#,
+    )
+    .unwrap();
+    let text = written(GraphMl, &topology);
+    for part in
+        [r#""boolean""#, ">true<", ">false<", r#""long""#, ">9007199254740993<", "undirected"]
+    {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
+    assert!(written(Dot, &topology).contains(r#""p" -- "q""#));
+}
+
+#[test]
+fn made_up_ids_give_way_to_names() {
+    let names = |[first, second]: [&str; 2]| {
+        let topology = read(format!(
+            r#"<graphml><key id="name" for="edge" attr.name="label"/><key id="name" for="node" attr.name="name"/>
+            <key id="SUID" for="node" attr.type="long"/><graph>
+            <node id="{first}"><data key="name">lacI</data><data key="SUID">80</data></node>
+            <node id="{second}"><data key="name">lacZ</data><data key="SUID">81</data></node>
+            <edge source="{first}" target="{second}"><data key="name">x</data></edge></graph></graphml>"#
+        ))
+        .unwrap();
+        assert_eq!(topology.edge_attributes["label"].text(0), "x");
+        format!("{} {}", topology.name(0), topology.name(1))
+    };
+    assert_eq!(
+        [["n0", "n1"], ["80", "81"], ["a", "b"]].map(names),
+        ["lacI lacZ", "lacI lacZ", "a b"]
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod files;
 mod kinetics;
 mod studies;
+mod tables;
 mod topologies;
 
 use std::collections::{HashMap, HashSet};

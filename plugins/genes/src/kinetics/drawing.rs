@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use cosym_core::library::{Catalogue, Formula};
 use cosym_core::solver::Instance;
 use cosym_core::topology::Column;
-use cosym_core::{Library, Lists, Names, Plant, Rng, Seed, Topology};
+use cosym_core::{Library, Lists, Names, Plant, Rng, Seed, Topology, progress};
+use cosym_tables::{Sign, signs_of};
 use foldhash::HashMap;
 use itertools::Itertools;
 use rand::RngExt;
@@ -21,22 +22,28 @@ const MOST_MODULES: usize = 8;
 /// The topology with each edge once and with a `sign` for each, and with genes G1, G2.. if it has no names.
 pub(crate) fn distinct_edges(topology: &Topology) -> Result<Topology> {
     let (mut signs, mut edges) = (HashMap::default(), Vec::new());
+    let given = signs_of(topology);
+    if given.is_none() && topology.edge_attributes.contains_key("weight") {
+        progress::note(
+            "no weight is negative, so the weights are not taken for signs; in a table, `--values signs` makes them so",
+        );
+    }
     for (row, &edge) in topology.edges.iter().enumerate() {
-        let sign = topology.edge_attributes.get("sign").map_or("?".into(), |signs| signs.text(row));
+        let sign = given.as_ref().map_or(Sign::Unknown, |signs| signs[row]);
         let known = signs.entry(edge).or_insert_with(|| {
             edges.push(edge);
-            sign.clone()
+            sign
         });
-        let [from, to] = edge.map(|gene| topology.name(gene));
-        ensure!(
-            *known == sign || sign == "?" || *known == "?",
-            "the edge {from} -> {to} has the signs {known} and {sign}"
-        );
-        if sign != "?" {
-            *known = sign;
-        }
+        *known = known.agreed_with(sign).ok_or_else(|| {
+            let [from, to] = edge.map(|gene| topology.name(gene));
+            anyhow!(
+                "the edge {from} -> {to} has the signs {} and {}",
+                known.symbol(),
+                sign.symbol()
+            )
+        })?;
     }
-    let column = Column::labels(edges.iter().map(|edge| &signs[edge]));
+    let column = Column::labels(edges.iter().map(|edge| signs[edge].symbol()));
     let mut distinct = Topology::new(topology.nodes, edges);
     distinct.names =
         Some(topology.names.clone().unwrap_or_else(|| crate::gene_names(topology.nodes)));

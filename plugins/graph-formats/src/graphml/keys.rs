@@ -13,6 +13,18 @@ pub(super) enum Domain {
     Edge,
 }
 
+impl Domain {
+    /// As a key's `for` has it.
+    pub fn scope(self) -> &'static str {
+        if self == Domain::Node { "node" } else { "edge" }
+    }
+}
+
+/// Whether `text` is a whole number that a float may not hold exactly.
+pub(super) fn is_inexact(text: &str) -> bool {
+    text.parse::<i64>().is_ok_and(|number| number.unsigned_abs() > 1 << f64::MANTISSA_DIGITS)
+}
+
 /// A `<key>`.
 #[derive(Default)]
 pub(super) struct Key {
@@ -21,6 +33,7 @@ pub(super) struct Key {
     /// Its `for`.
     pub scope: String,
     pub is_number: bool,
+    pub is_boolean: bool,
     pub default: Option<String>,
 }
 
@@ -48,14 +61,14 @@ impl Attributes {
         }
     }
 
-    /// Numbers with gaps, or that are not finite, are kept as texts.
+    /// Numbers with gaps, or that are too long or not finite, are kept as texts.
     pub fn columns(
         mut self,
         keys: &[Key],
         domain: Domain,
         count: usize,
     ) -> Result<BTreeMap<String, Column>> {
-        let scope = if domain == Domain::Node { "node" } else { "edge" };
+        let scope = domain.scope();
         let mut defaults = BTreeMap::new();
         for key in keys.iter().filter(|key| [scope, "all"].contains(&key.scope.as_str())) {
             if let (Some(name), Some(default)) = (&key.name, &key.default) {
@@ -68,7 +81,8 @@ impl Attributes {
             let mut rows = vec![texts.intern(defaults.get(&name).unwrap_or(&"")); count];
             cells.into_iter().for_each(|[row, text]| rows[row as usize] = text);
             let number = |&row: &u32| texts[row].parse().ok().filter(|x: &f64| x.is_finite());
-            let numbers = (!has_text_key).then(|| rows.iter().map(number).collect()).flatten();
+            let is_numeric = !has_text_key && !texts.iter().any(is_inexact);
+            let numbers = is_numeric.then(|| rows.iter().map(number).collect()).flatten();
             let labels = || Column::labels(rows.iter().map(|&row| &texts[row]));
             (name, numbers.map_or_else(labels, Column::Numbers))
         };

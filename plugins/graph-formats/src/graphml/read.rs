@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Error, Result, ensure};
-use cosym_core::{Names, Source, Topology};
+use cosym_core::{Names, Source, Topology, progress};
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
@@ -17,6 +17,8 @@ struct Parser<'a> {
     /// Where the latest tag starts.
     offset: usize,
     key_ids: Names,
+    /// The keys that have each id. Cytoscape gives one id to a key for nodes and to one for edges.
+    keys_of_id: Vec<Vec<usize>>,
     keys: Vec<Key>,
     /// Ids are numbered by first mention, as an edge may come before its nodes.
     ids: Names,
@@ -28,6 +30,8 @@ struct Parser<'a> {
     /// For each open element, the node or edge that it is.
     open: Vec<Option<(Domain, usize)>>,
     graphs: usize,
+    is_undirected_by_default: bool,
+    undirected_edges: usize,
 }
 
 pub(super) fn read(source: &Source) -> Result<Topology> {
@@ -37,6 +41,7 @@ pub(super) fn read(source: &Source) -> Result<Topology> {
         reader: Reader::from_str(&text),
         offset: 0,
         key_ids: Names::default(),
+        keys_of_id: Vec::new(),
         keys: Vec::new(),
         ids: Names::default(),
         first_mentions: Vec::new(),
@@ -46,6 +51,8 @@ pub(super) fn read(source: &Source) -> Result<Topology> {
         attributes: Default::default(),
         open: Vec::new(),
         graphs: 0,
+        is_undirected_by_default: false,
+        undirected_edges: 0,
     };
     parser.reader.config_mut().expand_empty_elements = true;
     loop {
@@ -87,6 +94,9 @@ impl<'a> Parser<'a> {
             b"node" => Some((Domain::Node, self.node(tag)?)),
             b"edge" => {
                 let ends = [self.mention(tag, "source")?, self.mention(tag, "target")?];
+                let is_directed = self.optional(tag, "directed")?.and_then(|it| boolean(&it));
+                let is_undirected = is_directed.map_or(self.is_undirected_by_default, |it| !it);
+                self.undirected_edges += usize::from(is_undirected);
                 self.edges.push(ends);
                 Some((Domain::Edge, self.edges.len() - 1))
             }
@@ -95,6 +105,8 @@ impl<'a> Parser<'a> {
                 if self.graphs > 1 {
                     return Err(self.error("a second graph: give each a file of its own"));
                 }
+                self.is_undirected_by_default =
+                    self.optional(tag, "edgedefault")?.is_some_and(|it| it == "undirected");
                 None
             }
             b"hyperedge" => return Err(self.error("a hyperedge is not read: use plain edges")),
@@ -126,14 +138,19 @@ impl<'a> Parser<'a> {
 
     fn key(&mut self, tag: &BytesStart) -> Result<()> {
         let id = self.required(tag, "id")?;
-        if self.key_ids.intern(&id) as usize != self.keys.len() {
+        let scope: String = self.optional(tag, "for")?.unwrap_or("all".into()).into();
+        let number = self.key_ids.intern(&id) as usize;
+        self.keys_of_id.resize(self.key_ids.len(), Vec::new());
+        if self.keys_of_id[number].iter().any(|&key| self.keys[key].scope == scope) {
             return Err(self.error(format!("there is already a key `{id}`")));
         }
+        self.keys_of_id[number].push(self.keys.len());
         let kind = self.optional(tag, "attr.type")?.unwrap_or_default();
         let is_markup = self.optional(tag, "yfiles.type")?.is_some();
         self.keys.push(Key {
             name: self.optional(tag, "attr.name")?.or((!is_markup).then_some(id)).map(Into::into),
-            scope: self.optional(tag, "for")?.unwrap_or("all".into()).into(),
+            scope,
+            is_boolean: kind == "boolean",
             is_number: matches!(&*kind, "int" | "integer" | "long" | "float" | "double"),
             default: None,
         });
@@ -152,9 +169,14 @@ impl<'a> Parser<'a> {
         let id = self.required(tag, "key")?;
         let key = self.key_ids.find(&id);
         let key = key.ok_or_else(|| self.error(format!("no key `{id}` is declared above")))?;
-        let text = self.value(key as usize)?;
-        if let Some(&Some((domain, row))) = self.open.last() {
-            self.attributes[domain as usize].set(&self.keys[key as usize], row, &text);
+        let owner = self.open.last().copied().flatten();
+        let scope = owner.map_or("graph", |(domain, _)| domain.scope());
+        let namesakes = &self.keys_of_id[key as usize];
+        let key =
+            *namesakes.iter().find(|&&key| self.keys[key].scope == scope).unwrap_or(&namesakes[0]);
+        let text = self.value(key)?;
+        if let Some((domain, row)) = owner {
+            self.attributes[domain as usize].set(&self.keys[key], row, &text);
         }
         Ok(())
     }
@@ -178,6 +200,11 @@ impl<'a> Parser<'a> {
             }
         }
         match text.trim() {
+            word if self.keys[key].is_boolean && !word.is_empty() => {
+                boolean(word).map(|value| value.to_string()).ok_or_else(|| {
+                    self.error(format!("`{word}` is no boolean, as its key says it is"))
+                })
+            }
             _ if !self.keys[key].is_number => Ok(text),
             number if number.is_empty() || number.parse::<f64>().is_ok() => Ok(number.to_owned()),
             other => Err(self.error(format!("`{other}` is no number, as its key says it is"))),
@@ -195,12 +222,59 @@ impl<'a> Parser<'a> {
             })?;
         }
         let [of_nodes, of_edges] = self.attributes;
-        Ok(Topology {
+        let is_undirected = match self.undirected_edges {
+            0 => edges.is_empty() && self.is_undirected_by_default,
+            count => count == edges.len(),
+        };
+        if self.undirected_edges > 0 && !is_undirected {
+            let file = source.name();
+            progress::note(format!(
+                "{file} has directed edges, so its undirected ones count as directed too"
+            ));
+        }
+        let mut topology = Topology {
+            is_undirected,
             nodes: self.nodes.len(),
             names: Some(self.nodes.iter().map(|&id| &ids[id]).collect()),
             node_attributes: of_nodes.columns(&keys, Domain::Node, self.nodes.len())?,
             edge_attributes: of_edges.columns(&keys, Domain::Edge, edges.len())?,
             edges,
-        })
+        };
+        name_by_attribute(source, &mut topology)?;
+        Ok(topology)
     }
+}
+
+/// XML Schema has `true`, `false`, `1` and `0`, and NetworkX writes `True` and `False`.
+fn boolean(text: &str) -> Option<bool> {
+    match &*text.to_ascii_lowercase() {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// igraph and Cytoscape make up the ids, and keep the nodes' names in the attribute `name`.
+fn name_by_attribute(source: &Source, topology: &mut Topology) -> Result<()> {
+    let (attributes, nodes) = (&topology.node_attributes, 0..topology.nodes);
+    let Some(column) = attributes.get("name") else { return Ok(()) };
+    let is_made_up = |node: usize| {
+        let id = topology.name(node as u32);
+        id == format!("n{node}") || attributes.get("SUID").is_some_and(|it| it.text(node) == id)
+    };
+    if !nodes.clone().all(is_made_up) {
+        return Ok(());
+    }
+    let names: Names = nodes.map(|node| column.text(node)).collect();
+    if names.len() < topology.nodes || names.find("").is_some() {
+        let file = source.name();
+        progress::note(format!(
+            "in {file} not every node has a `name` of its own, so they go by their ids"
+        ));
+        return Ok(());
+    }
+    source.check_names(&names)?;
+    topology.names = Some(names);
+    topology.node_attributes.remove("name");
+    Ok(())
 }

@@ -8,6 +8,8 @@ use anyhow::Result;
 use cosym_core::Topology;
 use cosym_core::topology::Column;
 
+use super::keys::is_inexact;
+
 /// XML has no way to write these, not even as references.
 fn is_forbidden(character: char) -> bool {
     matches!(character, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}')
@@ -23,7 +25,7 @@ fn escape(text: &str) -> Cow<'_, str> {
     legal.replace('\n', "&#10;").replace('\r', "&#13;").replace('\t', "&#9;").into()
 }
 
-/// Numbers with gaps can only be held as labels, and get their type back here.
+/// Numbers with gaps, and whole ones that are too long for a float, can only be held as labels, and get their type back here.
 fn type_of(column: &Column) -> &'static str {
     let is_whole = |x: f64| x.fract() == 0.0 && x.abs() < 1e15;
     let numbers = match column {
@@ -31,6 +33,10 @@ fn type_of(column: &Column) -> &'static str {
         Column::Labels { labels, .. } => {
             let given = labels.iter().filter(|label| !label.is_empty());
             let number = |label: &str| label.parse().ok().filter(|x: &f64| x.to_string() == label);
+            let is_long = |label: &str| label.parse().is_ok_and(|x: i64| x.to_string() == label);
+            if given.clone().any(is_inexact) && given.clone().all(is_long) {
+                return "long";
+            }
             match given.clone().map(number).collect::<Option<Vec<_>>>() {
                 Some(numbers) if labels.find("").is_some() => numbers.into(),
                 _ if given.clone().all(|label| matches!(label, "true" | "false")) => {
@@ -72,7 +78,8 @@ pub(super) fn write(topology: &Topology, out: &mut dyn Write) -> Result<()> {
             )?;
         }
     }
-    writeln!(out, r#"  <graph edgedefault="directed">"#)?;
+    let direction = if topology.is_undirected { "undirected" } else { "directed" };
+    writeln!(out, r#"  <graph edgedefault="{direction}">"#)?;
     let names = topology.names.as_ref().map(|names| names.without(is_forbidden));
     let id =
         |node: u32| names.as_ref().map_or_else(|| node.to_string().into(), |n| escape(&n[node]));
