@@ -1,11 +1,13 @@
 //! The circuit study: fit the generators to a netlist, make twins, inject faults and diagnose them.
 //!
 //! It follows Provan and Wang, "Automated model generation for complex systems". The output folder
-//! gets the twins, their Bayesian networks, the observations and a report.
+//! gets the twins, their Bayesian networks, the observations and a report. It discloses the
+//! original, apart from the files in twins/.
 
 import "cosym:lib/circuit_figures" as figures;
 import "cosym:lib/diagnoses" as diagnoses;
 import "cosym:lib/fits" as fits;
+import "cosym:lib/twins" as twinning;
 
 fn parameters() {
     [
@@ -47,11 +49,10 @@ fn make_twins(original, name, model, options, args) {
     let known = profile(original, model, options);
     par_map(1..=args.twins, |number| {
         let label = `${name}_${model}_${number}`;
-        let circuit = twin_of(known);
-        let file = write(circuit, out_path(`twins/${label}.bench`));
-        let outcome = examine(circuit, label, args);
-        outcome.stats += likeness(original, circuit);
-        outcome + #{ circuit: circuit, file: file }
+        let made = twinning::write_twin(known, 1.0, out_path(`twins/${label}.bench`), original);
+        let outcome = examine(made.model, label, args);
+        outcome.stats += made.likeness;
+        outcome + #{ circuit: made.model, file: made.file }
     }, `${model} twins`)
 }
 
@@ -124,6 +125,7 @@ report(`The circuit study of ${name}`, [
     families.map(|family| if family.estimate?.solved ?? false { family.verdict } else { warning(family.verdict) }),
 
     heading("The twins beside the original"),
+    "This report and the files beside it disclose the original. To publish the twins, take only the folder twins/.",
     metrics,
     draw(original, #{ title: name, caption: "Inputs are on the left, and each level of logic is a column." }),
     compared.map(|family| draw(family.twins[0].circuit, #{ title: family.twins[0].name })),

@@ -61,5 +61,5 @@ if holds == "network" && model.kind() == "system" {
 result.seconds = #{ setup: 0.0, solve: clock.elapsed };
 
 result.file = if args.out == () && model.kind() == "plant" { write_plant(model, args.generator) } else { write(model, file) };
-print(`Wrote ${result.nodes} nodes and ${result.edges} edges to ${result.file}`);
+print(`Generated ${result.nodes} nodes and ${result.edges} edges, and wrote ${result.file}`);
 result

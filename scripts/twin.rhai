@@ -4,9 +4,13 @@
 //! such as `ws` or `sba` is fitted, so that its twins of the same size and mean degree are on average
 //! as hard to diagnose as the original, or match it in --metrics. A parameter that you set yourself
 //! is not fitted.
+//!
+//! No file holds the names or the order of the original's nodes. Twins do reveal its metrics, its
+//! degrees and some of its wires: read the manual's page on twins before you publish them.
 
 import "cosym:lib/degrees" as degrees;
 import "cosym:lib/fits" as fits;
+import "cosym:lib/twins" as twinning;
 
 fn parameters() {
     [
@@ -16,6 +20,7 @@ fn parameters() {
         flag("scale", 1.0, "the twins' size, as a multiple of the original's", #{ min: 0.001, max: 1000 }),
         flag("format", (), "the extension of the twins' files [default: the original's]"),
         flag("save_profile", (), "also write this .profile file, from which twins can be made without the original", #{ output: true }),
+        flag("draw_original", false, "draw the original in the report, which then discloses its names and wiring"),
         flag("metrics", (), "the metrics to fit, with weights, as in complexity=2,clustering"),
         flag("targets", (), "values to fit in place of the original's, as in complexity=12"),
         flag("samples", (), "twins measured at each point of the fit", #{ kind: "integer", min: 2 }),
@@ -61,6 +66,9 @@ fn recall(args) {
     if (args.model ?? about.generator) != about.generator || args.metrics != () || args.targets != () {
         throw `${args.file} is a finished profile for ${about.generator}: another model or fit needs the original`;
     }
+    if args.draw_original || args.save_profile != () {
+        throw `--draw-original and --save-profile need the original, but ${args.file} is a profile`;
+    }
     #{ original: (), profile: saved.with_options(args.model_options), described: about.original, estimates: [] }
 }
 
@@ -83,13 +91,10 @@ let setup = clock.elapsed;
 
 let nodes = (measured.get("nodes") ?? 0) * args.scale;
 let twins = par_map(1..=args.count, |number| {
-    let model = twin_of(known.profile, args.scale);
-    let file = write(model, out_path(`${name}_${about.generator}_${number}.${args.format ?? known.described.extension}`));
-    let metrics = measure(model, nodes);
-    if known.original != () {
-        metrics += likeness(known.original, model);
-    }
-    #{ file: file, metrics: metrics, model: if number == 1 && nodes <= 50000 { model } }
+    let path = out_path(`${name}_${about.generator}_${number}.${args.format ?? known.described.extension}`);
+    let made = twinning::write_twin(known.profile, args.scale, path, known.original);
+    let metrics = measure(made.model, nodes) + made.likeness;
+    #{ file: made.file, metrics: metrics, model: if number == 1 && nodes <= 50000 { made.model } }
 }, "twins");
 result.seconds = #{ setup: setup, solve: clock.elapsed - setup };
 result.files = twins.map(|made| made.file);
@@ -127,7 +132,10 @@ report(`Twins of ${name}`, [
     `${twins.len()} twin(s) from the generator "${about.generator}" are in the folder of this report. Their scale is ${rounded(args.scale)}.`,
     verdicts,
     curves,
-    shown.map(|it| draw(it.model, #{ title: it.name })),
+    if args.draw_original {
+        [warning("This report draws the original, with its names and wiring."), draw(known.original, #{ title: name })]
+    },
+    if twins[0].model != () { draw(twins[0].model, #{ title: "twin 1" }) },
     if !shown.is_empty() { degrees::tails("Degrees", shown.map(|it| #{ name: it.name, shares: degree_shares([it.model]) })) },
     comparison,
 ]);

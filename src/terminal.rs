@@ -1,27 +1,30 @@
 //! Standard output, and the messages and progress bars on standard error.
 
 use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Once, OnceLock};
 use std::time::{Duration, Instant};
 
 use cosym_core::progress::Observer;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 
+/// How often progress is looked at. A thread of its own does that, as one step can take minutes.
+const TICK: Duration = Duration::from_millis(100);
+
 /// Work that ends sooner than this shows no bar.
 const BAR_DELAY: Duration = Duration::from_millis(300);
 
-/// The time between lines of progress when standard error is a file.
-const LOG_INTERVAL: Duration = Duration::from_secs(5);
+/// When standard error is a file: the time before the first line of progress, between two lines,
+/// and between two that say the same. One clock serves all work, so a series of short steps shows too.
+const FIRST_LINE_DELAY: Duration = Duration::from_secs(3);
+const LINE_INTERVAL: Duration = Duration::from_secs(5);
+const REPEAT_INTERVAL: Duration = Duration::from_secs(30);
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
-static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| stderr().is_terminal());
-/// One clock for all work, so that a long series of short steps shows progress too.
-static LAST_LINE: LazyLock<Mutex<Instant>> = LazyLock::new(|| Instant::now().into());
-/// Only the outermost work shows progress.
-static IS_WORKING: AtomicBool = AtomicBool::new(false);
+/// All work under way, the oldest first.
+static UNDER_WAY: Mutex<Vec<Work>> = Mutex::new(Vec::new());
 
 static PRINT_FAILURE: OnceLock<std::io::Error> = OnceLock::new();
 
@@ -59,13 +62,13 @@ pub struct Terminal {
 
 impl Observer for Terminal {
     fn start(&self, label: &str, total: u64) -> Box<dyn Fn(u64) + Send + Sync> {
-        if IS_WORKING.swap(true, Ordering::Relaxed) {
-            return Box::new(|_| {});
-        }
-        LazyLock::force(&LAST_LINE);
-        let (done, bar) = Default::default();
-        let work = Work { label: label.to_owned(), total, started: Instant::now(), done, bar };
-        Box::new(move |steps| work.advance(steps))
+        static WATCHER: Once = Once::new();
+        // Without that thread the job still runs, and only its progress is not shown.
+        WATCHER.call_once(|| drop(std::thread::Builder::new().spawn(watch)));
+        let (label, done) = (label.to_owned(), Arc::new(AtomicU64::new(0)));
+        let counter = Counter(done.clone());
+        UNDER_WAY.lock().push(Work { label, total, started: Instant::now(), done, bar: None });
+        Box::new(move |steps| counter.advance(steps))
     }
 
     /// Each note is shown once, however many tasks make it.
@@ -80,36 +83,75 @@ struct Work {
     label: String,
     total: u64,
     started: Instant,
-    done: AtomicU64,
-    bar: OnceLock<ProgressBar>,
+    done: Arc<AtomicU64>,
+    bar: Option<ProgressBar>,
 }
 
 impl Work {
-    fn advance(&self, steps: u64) {
-        let done = self.total.min(self.done.fetch_add(steps, Ordering::Relaxed) + steps);
-        if !*IS_TERMINAL {
-            if let Some(mut last) =
-                LAST_LINE.try_lock().filter(|last| last.elapsed() > LOG_INTERVAL)
-            {
-                *last = Instant::now();
-                message(&format!("{}: {}%", self.label, 100 * done / self.total.max(1)));
-            }
-        } else if self.started.elapsed() > BAR_DELAY {
-            self.bar.get_or_init(|| self.new_bar(done)).set_position(done);
-        }
+    fn done(&self) -> u64 {
+        self.done.load(Ordering::Relaxed).min(self.total)
     }
 
-    fn new_bar(&self, done: u64) -> ProgressBar {
-        let elapsed = self.started.elapsed();
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
-        let bar = ProgressBar::new(self.total).with_style(style.expect("the template is valid"));
-        let bar = bar.with_message(self.label.clone()).with_position(done).with_elapsed(elapsed);
-        BARS.add(bar.with_finish(ProgressFinish::AndClear))
+    fn in_words(&self) -> String {
+        format!("{}: {}%", self.label, 100 * self.done() / self.total.max(1))
+    }
+
+    fn draw(&mut self, detail: String) {
+        let (done, elapsed) = (self.done(), self.started.elapsed());
+        let bar = self.bar.get_or_insert_with(|| {
+            let bar = ProgressBar::new(self.total).with_prefix(self.label.clone());
+            let bar = bar.with_position(done).with_elapsed(elapsed);
+            BARS.add(bar.with_finish(ProgressFinish::AndClear))
+        });
+        let time = if done == 0 { "{elapsed} so far" } else { "{eta} left" };
+        let template = format!("{{prefix}}{{msg}} {{wide_bar}} {{percent}}%, {time}");
+        bar.set_style(ProgressStyle::with_template(&template).expect("the template is valid"));
+        bar.set_position(done);
+        bar.set_message(detail);
     }
 }
 
-impl Drop for Work {
+/// Counts the steps of one piece of work, and ends it when dropped.
+struct Counter(Arc<AtomicU64>);
+
+impl Counter {
+    fn advance(&self, steps: u64) {
+        self.0.fetch_add(steps, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Counter {
     fn drop(&mut self) {
-        IS_WORKING.store(false, Ordering::Relaxed);
+        UNDER_WAY.lock().retain(|work| !Arc::ptr_eq(&work.done, &self.0));
+    }
+}
+
+/// Shows the oldest work, and in brackets the oldest within it, for as long as the process lives.
+fn watch() {
+    let is_terminal = stderr().is_terminal();
+    let (mut last_line, mut last_time) = (String::new(), Instant::now());
+    loop {
+        std::thread::sleep(TICK);
+        let mut under_way = UNDER_WAY.lock();
+        let Some((outer, within)) = under_way.split_first_mut() else { continue };
+        let inner = within.first().filter(|work| work.started.elapsed() > BAR_DELAY);
+        let detail = inner.map(|work| format!(" ({})", work.in_words())).unwrap_or_default();
+        if is_terminal {
+            if outer.started.elapsed() > BAR_DELAY {
+                outer.draw(detail);
+            }
+            continue;
+        }
+        let line = format!("{}{detail}", outer.in_words());
+        drop(under_way);
+        let wait = match &last_line {
+            last if last.is_empty() => FIRST_LINE_DELAY,
+            last if *last == line => REPEAT_INTERVAL,
+            _ => LINE_INTERVAL,
+        };
+        if last_time.elapsed() > wait {
+            message(&line);
+            (last_line, last_time) = (line, Instant::now());
+        }
     }
 }

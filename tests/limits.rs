@@ -4,7 +4,9 @@
 
 mod common;
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use common::Folder;
 use cosym_core::files;
@@ -61,6 +63,48 @@ fn declared_sizes_are_refused_before_anything_is_allocated() {
         let said = refusal(&folder, line);
         assert!(said.contains("--limit ") || said.contains("wide.uai:1"), "{line}\n{said}");
     }
+}
+
+#[test]
+fn what_cannot_fit_in_memory_is_refused_by_an_estimate() {
+    let folder = Folder::new();
+    folder.write("range.rhai", "par_map(0..90000000, |n| n)");
+    let row = |n: usize| format!("INPUT(a{n})\nOUTPUT(y{n})\ny{n} = NOT(a{n})\n");
+    folder.write("rows.bench", (0..1200).map(row).collect::<String>());
+    for line in [
+        "generate sba --nodes 20000000",
+        "generate ws --nodes 20000000",
+        "generate er --nodes 100000 --degree 400",
+        "generate er --nodes 9000000 --degree 0 --library gates",
+        "generate er --nodes 9000000 --degree 0 --inputs 5",
+        "generate mesh --nodes 9000000",
+        "twin rows.bench --count 1 --scale 1000",
+        "range.rhai",
+    ] {
+        let said = refusal(&folder, line);
+        assert!(said.contains("would need about") && said.contains("ulimit -v"), "{line}\n{said}");
+    }
+}
+
+#[test]
+fn memory_that_runs_out_unforeseen_ends_the_job_with_a_message() {
+    let folder = Folder::new();
+    folder.write("doubling.rhai", r#"let text = "abc"; loop { text += text; }"#);
+    assert!(refusal(&folder, "doubling.rhai").contains("out of memory"));
+}
+
+#[test]
+fn a_step_that_takes_long_shows_progress_before_it_ends() {
+    let folder = Folder::new();
+    folder.write("endless.rhai", "par_map([1], |n| { loop { sleep(1) } }, \"waiting\")");
+    let mut job = folder.command("endless.rhai").stderr(Stdio::piped()).spawn().unwrap();
+    let (sender, lines) = std::sync::mpsc::channel();
+    let said = BufReader::new(job.stderr.take().unwrap());
+    std::thread::spawn(move || sender.send(said.lines().next()));
+    let first = lines.recv_timeout(Duration::from_secs(120));
+    job.kill().unwrap();
+    job.wait().unwrap();
+    assert_eq!(first.unwrap().unwrap().unwrap(), "waiting: 0%");
 }
 
 #[test]

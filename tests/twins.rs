@@ -1,6 +1,8 @@
 //! Twins, fits and the metrics that judge them, end to end.
 
 mod common;
+#[path = "twins/disclosure.rs"]
+mod disclosure;
 
 use std::collections::BTreeMap;
 
@@ -77,8 +79,7 @@ fn a_saved_profile_makes_twins_but_does_not_hold_the_original() {
     let result = folder.json("twin a.profile --count 3");
     assert_alike(&result, None);
     assert_eq!(result["files"][0], "twin-out/secret_profile_1.blif");
-    let alike = folder.script(&format!("likeness(read({ALU:?}), read({}))", result["files"][0]));
-    assert!(number(&alike["shared_wires"]) < 0.4, "{alike}");
+    assert!(folder.error("twin a.profile --draw-original").contains("need the original"));
 
     template["profile"]["traits"]["template"]["places"] = Value::Array(Vec::new());
     assert!(
@@ -89,6 +90,63 @@ fn a_saved_profile_makes_twins_but_does_not_hold_the_original() {
     folder.write("b.profile", text.replace("\"options\":{", "\"options\":{\"a\":1,\"a\":2"));
     assert!(folder.error("twin b.profile").contains("given twice"));
     assert!(folder.write("b.profile", &text[..99]).error("twin b.profile").contains("b.profile"));
+}
+
+#[test]
+fn a_released_profile_still_gives_twins() {
+    let Some(profile) = shared("data/released/alu.profile") else { return };
+    let folder = Folder::new();
+    let result = folder.json(&format!("twin {} --count 1", folder.bring(profile)));
+    let counts = ["inputs", "outputs", "gates"].map(|metric| number(&result["mean"][metric]));
+    assert_eq!(counts, [15.0, 9.0, 148.0]);
+}
+
+#[test]
+fn the_figures_are_those_of_the_file_in_any_format() {
+    let folder = Folder::new();
+    for format in ["aig", "aag", "blif", "v", "bench", "bif", "csv", "graphml"] {
+        let result = folder.json(&format!("twin {ALU} --count 1 --format {format} --out {format}"));
+        let measured = folder.json(&format!("stats {}", result["files"][0].as_str().unwrap()));
+        for (metric, value) in measured.as_object().unwrap().iter().filter(|it| it.1.is_number()) {
+            assert!(
+                (number(&result["mean"][metric]) - number(value)).abs() < 1e-9,
+                "{metric} of {format}"
+            );
+        }
+        assert!(!folder.read(&format!("{format}/run.json")).contains(&format!("{format}/alu")));
+    }
+    folder.ok(&format!("twin {ALU} --count 1 --format dot"));
+}
+
+#[test]
+fn a_gate_with_thousands_of_inputs_gets_twins_at_any_scale() {
+    let each = |line: fn(usize) -> String| (0..2100).map(line).collect::<String>();
+    let (inputs, gates) =
+        (each(|n| format!("INPUT(a{n})\n")), each(|n| format!("b{n} = NOT(a{n})\n")));
+    let widest = each(|n| format!(", b{n}"));
+    let folder = Folder::new();
+    folder.write("wide.bench", format!("INPUT(r)\n{inputs}OUTPUT(y)\n{gates}y = OR(r{widest})\n"));
+    for (scale, gates) in [(1.0, 2101.0), (0.4, 840.0), (2.0, 4202.0)] {
+        let twin = &folder.json(&format!("twin wide.bench --count 1 --scale {scale}"))["mean"];
+        assert_eq!(number(&twin["gates"]), gates);
+    }
+}
+
+#[test]
+fn a_gene_with_thousands_of_regulators_keeps_them_and_its_loops() {
+    let spokes = (0..1500).map(|gene| format!("g{gene},hub\n"));
+    let others =
+        (0..1500).map(|gene| format!("g{gene},{}{}\n", ["g", "t"][gene % 2], (gene + 7) % 1500));
+    let folder = Folder::new();
+    folder.write(
+        "star.csv",
+        "source,target\n".to_owned() + spokes.chain(others).collect::<String>().as_str(),
+    );
+    let result = folder.json("twin star.csv --count 1");
+    for metric in ["max_in_degree", "directed_edges", "feed_forward_loops"] {
+        let [real, twin] = ["original", "mean"].map(|of| number(&result[of][metric]));
+        assert!((twin / real - 1.0).abs() < 0.02, "{metric}: {result}");
+    }
 }
 
 #[test]

@@ -6,6 +6,22 @@ use serde_json::Value;
 use crate::registry::{Registered, Shelf};
 use crate::{Document, Options, Plugin, Seed, Topology};
 
+/// A look-alike, with what only its generator can know.
+#[derive(Clone, Debug)]
+pub struct Twin {
+    /// The look-alike itself.
+    pub model: Document,
+    /// If each of its nodes stands for one of the original, the share of its wires that join the
+    /// same two nodes there.
+    pub shared_wires: Option<f64>,
+}
+
+impl From<Document> for Twin {
+    fn from(model: Document) -> Twin {
+        Twin { model, shared_wires: None }
+    }
+}
+
 /// Makes random topologies, and look-alikes of real systems.
 ///
 /// There are two ways to make twins. A generator that has only [`generate`](Self::generate) is
@@ -30,9 +46,21 @@ pub trait TopologyGenerator: Plugin {
     }
 
     /// Makes one look-alike, `scale` times the size of the original. The profile may come from a
-    /// user's file, so it must be checked.
+    /// user's file, so it must be checked. Twins are published together with their seed, so neither
+    /// their names nor their order may follow the original's, even through a shuffle by that seed.
     fn twin(&self, _profile: &Value, _scale: f64, _: &Options, _: Seed) -> Result<Document> {
         bail!("it makes no twins from a profile")
+    }
+
+    /// As [`twin`](Self::twin), for a built-in generator that rewires the original itself.
+    fn traced_twin(
+        &self,
+        profile: &Value,
+        scale: f64,
+        options: &Options,
+        seed: Seed,
+    ) -> Result<Twin> {
+        Ok(self.twin(profile, scale, options, seed)?.into())
     }
 }
 
@@ -66,9 +94,20 @@ impl Registered<dyn TopologyGenerator> {
         options: &Options,
         seed: Seed,
     ) -> Result<Document> {
+        Ok(self.traced_twin(profile, scale, options, seed)?.model)
+    }
+
+    /// As [`twin`](Self::twin), with what the generator knows about it.
+    pub fn traced_twin(
+        &self,
+        profile: &Value,
+        scale: f64,
+        options: &Options,
+        seed: Seed,
+    ) -> Result<Twin> {
         self.with_checked(options, |options| {
-            let twin = self.plugin.twin(profile, scale, options, seed)?;
-            twin.validate()?;
+            let twin = self.plugin.traced_twin(profile, scale, options, seed)?;
+            twin.model.validate()?;
             Ok(twin)
         })
     }

@@ -18,6 +18,7 @@ pub mod layout;
 pub mod library;
 pub mod limits;
 pub mod lists;
+pub mod memory;
 pub mod metrics;
 pub mod names;
 pub mod order;

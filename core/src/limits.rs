@@ -6,7 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::suggest;
+use crate::{memory, suggest};
+
+/// Whatever a limit counts takes at least this much memory.
+const LEAST_BYTES_EACH: f64 = 8.0;
 
 /// One limit, which holds for the whole process.
 #[derive(Debug)]
@@ -84,9 +87,9 @@ impl Limit {
         format!("{what} is past the limit of {}; `--limit {}=N` raises it", self.get(), self.name)
     }
 
-    /// Refuses an `amount` that is too large. `unit` says what it counts: "edges".
+    /// Refuses an `amount` that is past the limit, or past the memory. `unit` says what it counts: "edges".
     pub fn check(&self, amount: usize, unit: &str) -> Result<()> {
         ensure!(amount <= self.get(), self.refusal(format_args!("a count of {amount} {unit}")));
-        Ok(())
+        memory::claim(LEAST_BYTES_EACH * amount as f64, format_args!("{amount} {unit}")).map(drop)
     }
 }

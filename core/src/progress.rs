@@ -35,7 +35,7 @@ impl Progress {
         Progress(OBSERVER.get().map(|observer| observer.start(label, total as u64)))
     }
 
-    /// Counts `steps` more as done. It reads the clock, so keep it out of the innermost loop.
+    /// Counts `steps` more as done. Threads share the count, so keep it out of the innermost loop.
     pub fn advance(&self, steps: usize) {
         if let Some(advance) = &self.0 {
             advance(steps as u64);

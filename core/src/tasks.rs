@@ -11,8 +11,8 @@ use anyhow::{Context, Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::limits;
 use crate::progress::Progress;
+use crate::{limits, memory};
 
 /// Short tasks are reported in batches that took about this long.
 const BATCH: Duration = Duration::from_millis(2);
@@ -32,6 +32,8 @@ pub fn map<T: Serialize + DeserializeOwned + Send>(
     task: impl Fn(usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     limits::TASKS.check(count, "tasks")?;
+    let bytes_each = size_of::<(Mutex<Option<T>>, T, usize)>() as f64;
+    drop(memory::claim(bytes_each * count as f64, format_args!("a list of {count} tasks"))?);
     let slots = Typed { results: (0..count).map(|_| Mutex::new(None)).collect(), task };
     let list = List { label, count, slots: &slots, progress: Progress::start(label, count) };
     match RUNNER.get().filter(|_| !is_in_task()) {

@@ -89,8 +89,10 @@ script_functions!(
 
     /// A connected piece of a real gene network, with this many genes and all the edges among them.
     fn subnetwork(call: &Call, network: Document, genes: usize) -> Result<Document> {
-        let (generator, options) =
-            (call.job.registry.generators.get("subnetwork")?, Options::default());
+        let (generator, options) = (
+            call.job.registry.generators.get("subnetwork")?,
+            Options::default().with("verbatim", true),
+        );
         let profile = generator.profile(&network, &options, call.seed())?.unwrap_or_default();
         generator.twin(
             &profile,

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use cosym_core::bayes::Refusal;
 use cosym_core::fit::{Family, Fit, Original, Point, Profile, Target};
-use cosym_core::{Document, Options, Seed, metrics};
+use cosym_core::{Document, Options, Seed, Source, metrics, progress};
+use rhai::Dynamic;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -174,6 +176,37 @@ script_functions!(
         profile.twin(&call.job.registry, scale.unwrap_or(1.0), call.seed())
     }
 
+    /// As `twin_of`, but gives a map of the `model` and `shared_wires`: the share of its wires that it
+    /// has kept from the original, if the generator knows that.
+    fn traced_twin(call: &Call, profile: Profile, scale: Option<f64>) -> Result<Dynamic> {
+        let twin = profile.traced_twin(&call.job.registry, scale.unwrap_or(1.0), call.seed())?;
+        let shared_wires = twin.shared_wires.map_or(Dynamic::UNIT, Dynamic::from);
+        let fields =
+            [("model".into(), Dynamic::from(twin.model)), ("shared_wires".into(), shared_wires)];
+        Ok(rhai::Map::from(fields).into())
+    }
+
+    /// The model as it would read back from the file `path`, which is not written. Some formats
+    /// change a model: AIGER has only AND gates and inverters. A format that cosym cannot read gives
+    /// the model itself.
+    fn as_written(call: &Call, model: Document, path: String) -> Result<Document> {
+        let (format, mut bytes) = (&call.job.registry.format_of(path.as_ref())?.plugin, Vec::new());
+        format.write(&model, &mut bytes)?;
+        let source = Source::new(path, bytes);
+        // The library of a twin from a saved profile need not be installed.
+        let read = match &model {
+            Document::System(system) => format.read(&source, &system.library),
+            Document::Plant(plant) => format.read(&source, &plant.library),
+            _ => format.read(&source, call.job),
+        };
+        Ok(read.unwrap_or_else(|error| {
+            if !matches!(error.downcast_ref(), Some(Refusal::Unsupported(_))) {
+                progress::note(format!("{} does not read back, so its figures are those from before it was written: {error:#}", source.name()));
+            }
+            model
+        }))
+    }
+
     /// A profile's `generator` and `options`; `needs_fit`, which is true unless the generator has
     /// studied the original; and `original`, as given to `write_profile`.
     fn about_profile(_: &Call, profile: Profile) -> Result<Data<About>> {
@@ -208,7 +241,8 @@ script_functions!(
 
     /// How alike two models are: `degree_distance`, the Kolmogorov-Smirnov distance of their degrees;
     /// and for systems of one size `shared_wires`, the share of the twin's wires that join the same
-    /// two nodes, by position, in the original.
+    /// two nodes, by position, in the original. Twins list their nodes in a random order, so for them
+    /// that is a matter of chance; `traced_twin` tells how many wires they have kept.
     fn likeness(_: &Call, original: Document, twin: Document) -> Result<Data<Likeness>> {
         let systems = original.system().ok().zip(twin.system().ok());
         let graphs = [&original, &twin].map(metrics::simple_graph);

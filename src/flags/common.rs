@@ -99,8 +99,7 @@ impl Common {
 
     pub fn start_threads(&self) -> Result<()> {
         let threads = self.jobs.map_or(0, NonZeroUsize::get);
-        // Stacks count against a cap on memory, as clusters set, so they are no larger than needed.
-        let stack = (limits::NESTING.get() << 16).clamp(8 << 20, crate::STACK_BYTES);
+        let stack = crate::worker_stack_bytes();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(stack);
         pool.build_global().context("cannot start the threads; try fewer --jobs")
     }

@@ -3,6 +3,7 @@
 #![expect(unsafe_code, reason = "this is the boundary")]
 
 mod adapters;
+pub mod allocator;
 mod reply;
 
 use std::borrow::Cow;

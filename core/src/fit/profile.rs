@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::generator::Twin;
 use crate::{Document, Library, Options, Plant, Registry, Seed, Source, metrics, system};
 
 const FORMAT: &str = "cosym-profile";
@@ -29,6 +30,9 @@ pub struct Profile {
     /// The original, if it is a plant and at hand: twins are equipped like it.
     #[serde(skip)]
     like: Option<Arc<Plant>>,
+    /// Whether there is no original, so that models are as `generate` gives them.
+    #[serde(skip)]
+    is_generic: bool,
 }
 
 /// What a saved profile says about its original, for people.
@@ -54,7 +58,15 @@ impl Profile {
     /// The models of a generator, with no original.
     pub fn new(generator: &str, options: Options, library: Option<Arc<Library>>) -> Profile {
         let (generator, original) = (generator.to_owned(), Original::default());
-        Profile { generator, options, original, library, traits: None, like: None }
+        Profile {
+            generator,
+            options,
+            original,
+            library,
+            traits: None,
+            like: None,
+            is_generic: true,
+        }
     }
 
     /// Lets the generator study `original`. One that does not is given its size and mean degree,
@@ -79,7 +91,7 @@ impl Profile {
         }
         matched = matched.declared_in(&plugin.info.parameters);
         matched.0.extend(options.0);
-        Ok(Profile { traits, like, ..Profile::new(generator, matched, library) })
+        Ok(Profile { traits, like, is_generic: false, ..Profile::new(generator, matched, library) })
     }
 
     /// Whether the generator has studied the original, and so needs no fit.
@@ -94,11 +106,25 @@ impl Profile {
 
     /// Makes one model, `scale` times the size of the original.
     pub fn twin(&self, registry: &Registry, scale: f64, seed: Seed) -> Result<Document> {
+        Ok(self.traced_twin(registry, scale, seed)?.model)
+    }
+
+    /// As [`Profile::twin`], with what the generator knows about it.
+    pub fn traced_twin(&self, registry: &Registry, scale: f64, seed: Seed) -> Result<Twin> {
         let generator = registry.generators.get(&self.generator)?;
-        let made = match &self.traits {
-            Some(traits) => generator.twin(traits, scale, &self.options, seed.child(0))?,
-            None => generator.generate(&self.scaled_options(scale)?, seed.child(0))?.into(),
+        let twin = match &self.traits {
+            Some(traits) => generator.traced_twin(traits, scale, &self.options, seed.child(0))?,
+            None => {
+                let graph = generator.generate(&self.scaled_options(scale)?, seed.child(0))?;
+                Document::from(if self.is_generic { graph } else { graph.shuffled(seed.child(2)) })
+                    .into()
+            }
         };
+        Ok(Twin { model: self.equip(twin.model, registry, seed)?, ..twin })
+    }
+
+    /// Gives a bare topology the components of the library, if there is one.
+    fn equip(&self, made: Document, registry: &Registry, seed: Seed) -> Result<Document> {
         let (Document::Topology(topology), Some(library)) = (&made, &self.library) else {
             return Ok(made);
         };

@@ -95,11 +95,18 @@ impl Hypergraph {
     }
 }
 
+/// What a net with `count` nodes on each side adds to the gain of one that is on `side`.
+fn gain_on_net(count: [u32; 2], side: bool) -> i32 {
+    i32::from(count[usize::from(side)] == 1) - i32::from(count[usize::from(!side)] == 0)
+}
+
 struct Split<'a> {
     graph: &'a Hypergraph,
     sides: Vec<bool>,
     /// How many nodes of each net are on each side.
     counts: Vec<[u32; 2]>,
+    /// By how much moving each node would lessen the cut. Summing that anew would be slow at a hub.
+    gains: Vec<i32>,
     weights: [u32; 2],
     most_weight: u32,
     cut: usize,
@@ -116,7 +123,11 @@ impl Split<'_> {
         let total = weights[0] + weights[1];
         let most_weight = ((f64::from(total) * (0.5 + IMBALANCE)) as u32).max(total.div_ceil(2));
         let cut = counts.iter().filter(|count| !count.contains(&0)).count();
-        Split { graph, sides, counts, weights, most_weight, cut }
+        let mut gains = vec![0; sides.len()];
+        for [net, node] in graph.nets.pairs() {
+            gains[node as usize] += gain_on_net(counts[net as usize], sides[node as usize]);
+        }
+        Split { graph, sides, counts, gains, weights, most_weight, cut }
     }
 
     /// Balance comes before the cut.
@@ -125,9 +136,7 @@ impl Split<'_> {
     }
 
     fn gain(&self, node: u32) -> i32 {
-        let side = usize::from(self.sides[node as usize]);
-        let counts = self.graph.nets_of[node].iter().map(|&net| self.counts[net as usize]);
-        counts.map(|count| i32::from(count[side] == 1) - i32::from(count[1 - side] == 0)).sum()
+        self.gains[node as usize]
     }
 
     fn flip(&mut self, node: u32) {
@@ -137,9 +146,18 @@ impl Split<'_> {
         self.weights[side] -= self.graph.weights[node as usize];
         self.weights[1 - side] += self.graph.weights[node as usize];
         for &net in &self.graph.nets_of[node] {
+            let before = self.counts[net as usize];
             self.counts[net as usize][side] -= 1;
             self.counts[net as usize][1 - side] += 1;
+            let after = self.counts[net as usize];
+            let changes = [false, true].map(|on| gain_on_net(after, on) - gain_on_net(before, on));
+            if changes != [0, 0] {
+                for &other in self.graph.nets[net].iter().filter(|&&other| other != node) {
+                    self.gains[other as usize] += changes[usize::from(self.sides[other as usize])];
+                }
+            }
         }
+        self.gains[node as usize] *= -1;
     }
 
     fn improve(mut self) -> (Vec<bool>, usize) {

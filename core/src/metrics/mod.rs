@@ -25,7 +25,11 @@ pub use paths::Distances;
 pub use rent::{blocks, rent_exponent};
 use subject::Subject;
 
+use crate::progress::Progress;
 use crate::{Document, suggest};
+
+/// Fits measure smaller models by the thousand, each too quickly for its progress to matter.
+const FEWEST_NODES_WITH_PROGRESS: usize = 2000;
 
 /// A named measure.
 pub struct Metric {
@@ -54,10 +58,14 @@ pub fn measure(document: &Document, names: &[impl AsRef<str>]) -> Result<Map<Str
     // `Document::plant` would build an error, which costs more than a small metric does.
     let census = if let Document::Plant(plant) = document { plant.census() } else { Vec::new() };
     let known = census.iter().map(|(role, _)| role.as_str()).chain(all.clone().map(|m| m.name));
+    let steps = if names.is_empty() { known.clone().count() } else { names.len() };
+    let progress = (document.size().0 >= FEWEST_NODES_WITH_PROGRESS)
+        .then(|| Progress::start("measuring", steps));
     let measure = |name: &str| {
         let count = census.iter().find(|(role, _)| role == name).map(|&(_, count)| count.into());
         let value =
             count.or_else(|| Some((all.clone().find(|m| m.name == name)?.measure)(&subject)));
+        progress.iter().for_each(|progress| progress.advance(1));
         Ok((
             name.to_owned(),
             value.with_context(|| suggest::unknown("metric", name, known.clone()))?,

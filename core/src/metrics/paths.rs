@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 
+use foldhash::HashMap;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
@@ -49,20 +50,41 @@ impl SimpleGraph {
         let largest = components.iter().min_by_key(|nodes| (usize::MAX - nodes.len(), nodes[0]));
         let mut sources = largest.unwrap_or_default().to_vec();
         let (size, is_exact) = (sources.len(), sources.len() <= exact.max(SAMPLED_SOURCES));
-        let sources = match is_exact {
+        let mut sources = match is_exact {
             true => in_patches(self.neighbours(), &sources),
             false => sources.partial_shuffle(&mut Seed(0).rng(), SAMPLED_SOURCES).0.to_vec(),
         };
+        let pairs = sources.len() as f64 * (size as f64 - 1.0);
         let depth = search_singly(self.neighbours(), &sources[..size.min(1)]).1 as usize;
         let search = if size < NARROW * depth { search_singly } else { search };
+        let alike =
+            take_alike(self.neighbours(), &mut sources).into_par_iter().map(|(one, count)| {
+                let (total, longest) = search_singly(self.neighbours(), &[one]);
+                (total * count, longest)
+            });
         let progress = Progress::start("shortest paths", sources.len());
         let (total, longest) = (sources.par_chunks(SOURCES_PER_PASS))
             .map(|sources| search(self.neighbours(), sources))
             .inspect(|_| progress.advance(SOURCES_PER_PASS))
+            .chain(alike)
             .reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1.max(b.1)));
-        let pairs = sources.len() as f64 * (size as f64 - 1.0);
         Distances { mean: total as f64 / pairs, longest, is_exact }
     }
+}
+
+/// Takes out of `sources` the large groups that have the same neighbours, as the tips of a star do.
+/// Gives one node of each group, and its size: the others have the same distances.
+fn take_alike(neighbours: &Lists, sources: &mut Vec<u32>) -> Vec<(u32, u64)> {
+    let is_hub = |&node: &u32| neighbours[node].len() >= SOURCES_PER_PASS;
+    let mut groups = HashMap::<&[u32], Vec<u32>>::default();
+    for &source in sources.iter().filter(|&&source| neighbours[source].iter().all(is_hub)) {
+        groups.entry(&neighbours[source]).or_default().push(source);
+    }
+    groups.retain(|_, group| group.len() >= SOURCES_PER_PASS);
+    if !groups.is_empty() {
+        sources.retain(|&source| !groups.contains_key(&neighbours[source]));
+    }
+    groups.into_values().map(|group| (group[0], group.len() as u64)).collect()
 }
 
 /// The nodes of a component, in runs that lie close together. Sources that are close reach a node at
@@ -176,6 +198,17 @@ fn search(neighbours: &Lists, sources: &[u32]) -> (u64, u64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_distances_in_two_joined_stars_have_their_closed_form() {
+        let tips = 700;
+        let edges = (2..2 + 2 * tips).map(|tip| [tip % 2, tip]).chain([[0, 1]]);
+        let found = SimpleGraph::new(2 + 2 * tips as usize, edges).distances();
+        let tips = f64::from(tips);
+        let (from_hub, from_tip) = (1.0 + 3.0 * tips, 1.0 + 5.0 * tips);
+        let mean = (from_hub + tips * from_tip) / ((1.0 + tips) * (1.0 + 2.0 * tips));
+        assert!(found.longest == 3 && (found.mean - mean).abs() < 1e-9, "{found:?}");
+    }
 
     /// Narrow strips are searched singly, and wide ones in patches.
     #[test]

@@ -12,6 +12,7 @@ use rand::seq::IteratorRandom;
 use super::{Instance, Plant, Site};
 use crate::bayes::Variable;
 use crate::library::{Catalogue, HEALTHY_MODE, Part, Place};
+use crate::memory::Footprint;
 use crate::order::{describe_cycle, parents_first};
 use crate::topology::Column;
 use crate::{BayesNet, Library, Lists, Names, Seed, Topology};
@@ -48,6 +49,8 @@ impl Plant {
     /// Gives each node a part whose inputs its sources can feed. If the library has parts for
     /// edges, each edge gets one too.
     pub(super) fn wire(topology: &Topology, library: &Arc<Library>, seed: Seed) -> Result<Plant> {
+        const FOOTPRINT: Footprint = Footprint { node: 120.0, edge: 80.0 };
+        let _memory = FOOTPRINT.claim("a system", topology.nodes, topology.edges.len())?;
         let (catalogue, rng) = (&library.catalogue, &mut seed.rng());
         let has_links = catalogue.parts.iter().any(|part| part.place == Place::Edge);
         let (incoming, order) = arrange(topology)?;

@@ -10,8 +10,12 @@ use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 
 use super::{FaultModel, Netlist, Node, Start, System};
+use crate::memory::Footprint;
 use crate::topology::Column;
 use crate::{Library, Lists, Seed, Topology};
+
+/// Of the topology and the system, until that has been written.
+const FOOTPRINT: Footprint = Footprint { node: 100.0, edge: 16.0 };
 
 /// Makes a system of a topology whose edges are wires from source to target.
 ///
@@ -29,6 +33,7 @@ pub fn assign(
     seed: Seed,
 ) -> Result<System> {
     let count = topology.nodes;
+    let _memory = FOOTPRINT.claim("a system", count, topology.edges.len())?;
     let names = (topology.names.clone())
         .unwrap_or_else(|| (0..count).map(|node| format!("n{node}")).collect());
     let fan_in =

@@ -4,11 +4,14 @@ use anyhow::{Result, anyhow, ensure};
 use rand::seq::SliceRandom;
 use serde::Deserialize;
 
+use crate::memory::Footprint;
 use crate::order::parents_first;
 use crate::{Lists, Rng, Seed, Topology};
 
 /// The share of inputs among the terminals that Rent's rule gives, about that of ISCAS-85.
 const INPUT_SHARE: f64 = 0.6;
+
+const FOOTPRINT: Footprint = Footprint { node: 80.0, edge: 24.0 };
 
 /// How many inputs and outputs are wanted. What is left open stays as it is.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -43,6 +46,8 @@ impl Terminals {
 /// # Errors
 /// If the topology has a cycle, or too few edges that can be moved.
 pub fn with_terminals(mut topology: Topology, wanted: &Terminals, seed: Seed) -> Result<Topology> {
+    let _memory =
+        FOOTPRINT.claim("moving the edges of a graph", topology.nodes, topology.edges.len())?;
     let mut rng = seed.rng();
     for (what, count) in ["inputs", "outputs"].into_iter().zip(wanted.counts(&topology)) {
         if let Some(count) = count {

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_distr::Exp1;
 
-use crate::board::Board;
+use crate::board::{Board, WIDE};
 
 /// Finds nodes near a place. It is a little out of date after a move, which does no harm.
 pub(crate) struct Atlas {
@@ -98,6 +98,9 @@ fn relocate(node: u32, board: &mut Board<'_>, atlas: &mut Atlas, rng: &mut Rng) 
     let Some(anchor) = neighbour(board, node, rng) else { return };
     let rank = near(atlas.ranks[anchor as usize] as usize, atlas.order.len(), rng);
     let other = atlas.order[rank];
+    if board.pins(other).len() > WIDE {
+        return;
+    }
     let [here, there] = [node, other].map(|node| board.places[node as usize]);
     let price = board.move_price(node, there);
     board.move_to(node, there);

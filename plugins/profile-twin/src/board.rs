@@ -22,6 +22,9 @@ pub(crate) const DEPTHS: usize = u32::BITS as usize + 1;
 /// Of a larger net, such as a reset, only this many pins are searched for the nearest.
 const MOST_SEARCHED: usize = 128;
 
+/// A gate with more inputs is *wide*. No single move may take time in proportion to its inputs.
+pub(crate) const WIDE: usize = 128;
+
 /// What a wiring costs, in units of the temperature.
 #[derive(Clone, Debug)]
 pub(crate) struct Prices {
@@ -54,6 +57,10 @@ pub(crate) struct Board<'a> {
     slot_pins: Vec<u32>,
     slot_places: Vec<u32>,
     pub places: Vec<u32>,
+    /// For each node, how many of its pins are driven from the level just below its own.
+    supports: Vec<u32>,
+    /// What fed each node at the start, in rising order.
+    old_inputs: Arc<Lists>,
     /// What one triangle adds to each node's clustering coefficient.
     triangle_shares: Vec<f32>,
     /// What shortcuts are priced by. It may be a few sweeps old.
@@ -90,8 +97,15 @@ impl<'a> Board<'a> {
         let levels = start.levels();
         let mut by_level = start.order().to_vec();
         by_level.sort_by_key(|&node| levels[node as usize]);
+        let supports = fan_in.iter().zip(&levels).map(|(inputs, &own)| {
+            inputs.iter().filter(|&&input| levels[input as usize] + 1 == own).count() as u32
+        });
+        let mut old_inputs = fan_in.clone();
+        old_inputs.sort_and_dedup();
         Board {
             start,
+            supports: supports.collect(),
+            old_inputs: old_inputs.into(),
             kinds: start.nodes.clone(),
             levels,
             by_level,
@@ -183,20 +197,27 @@ impl<'a> Board<'a> {
         }
     }
 
+    /// What `pin` adds to the `supports` of its node.
+    #[inline]
+    fn support(&self, pin: usize) -> u32 {
+        let [source, node] = [self.sources[pin], self.owners[pin]];
+        u32::from(self.levels[source as usize] + 1 == self.levels[node as usize])
+    }
+
     /// Whether the node of `pin` keeps its level if `source` drives that pin.
     #[inline]
     fn accepts(&self, pin: usize, source: u32) -> bool {
         let node = self.owners[pin];
         let (own, level) = (self.levels[node as usize], self.levels[source as usize]);
-        let is_just_below =
-            |other: usize| other != pin && self.levels[self.sources[other] as usize] + 1 == own;
+        let has_other_support = || self.supports[node as usize] > self.support(pin);
         // Only a flip-flop has a pin at level 0.
-        own == 0 || level + 1 == own || level < own && self.pins(node).any(is_just_below)
+        own == 0 || level + 1 == own || level < own && has_other_support()
     }
 
     #[inline]
     fn was_there(&self, source: u32, node: u32) -> bool {
-        self.start.fan_in[node].contains(&source)
+        let old = &self.old_inputs[node];
+        if old.len() > WIDE { old.binary_search(&source).is_ok() } else { old.contains(&source) }
     }
 
     /// The share of the wires that the circuit had at the start.
@@ -206,8 +227,17 @@ impl<'a> Board<'a> {
         kept as f64 / self.sources.len().max(1) as f64
     }
 
+    /// It may miss a wire from a large net to a wide gate.
+    #[inline]
+    fn feeds(&self, source: u32, node: u32) -> bool {
+        if self.pins(node).len() <= WIDE {
+            return self.inputs(node).contains(&source);
+        }
+        self.driven(source).iter().take(MOST_SEARCHED).any(|&pin| self.owners[pin as usize] == node)
+    }
+
     fn are_joined(&self, a: u32, b: u32) -> bool {
-        self.inputs(a).contains(&b) || self.inputs(b).contains(&a)
+        self.feeds(a, b) || self.feeds(b, a)
     }
 
     /// What the triangles on a wire between `a` and `b` add to the sum of clustering coefficients,
@@ -216,7 +246,7 @@ impl<'a> Board<'a> {
         let (few, many) = if self.degree(a) < self.degree(b) { (a, b) } else { (b, a) };
         let share = |node: u32| self.triangle_shares[node as usize];
         let sinks = self.driven(few).iter().map(|&pin| self.owners[pin as usize]);
-        let around = self.inputs(few).iter().copied().chain(sinks);
+        let around = self.inputs(few).iter().copied().chain(sinks).take(MOST_SEARCHED);
         let closing =
             around.filter(|&third| self.are_joined(third, many) && !skipped.contains(&third));
         closing.map(|third| share(a) + share(b) + share(third)).sum()
@@ -250,7 +280,13 @@ impl<'a> Board<'a> {
 
     pub fn swap_sources(&mut self, [p, q]: [usize; 2]) {
         let [s, t] = [p, q].map(|pin| self.slots[pin] as usize);
+        for pin in [p, q] {
+            self.supports[self.owners[pin] as usize] -= self.support(pin);
+        }
         self.sources.swap(p, q);
+        for pin in [p, q] {
+            self.supports[self.owners[pin] as usize] += self.support(pin);
+        }
         self.slots.swap(p, q);
         self.slot_pins.swap(s, t);
         self.slot_places.swap(s, t);

@@ -6,11 +6,15 @@ use cosym_core::{Rng, Seed};
 use rand::RngExt;
 
 use crate::anneal::near;
+use crate::board::WIDE;
 use crate::placed::{Placed, unnamed};
 use crate::tiling::terminals;
 
 /// How many nodes are looked at for a loose end: first near it, and then anywhere.
 const PROBES: usize = 48;
+
+/// If those do not suit, so many of the earliest nodes are looked at, or of the latest.
+const LAST_RESORTS: usize = 512;
 
 /// The nodes of the region in the order of their places, with the wires among them.
 struct Region {
@@ -18,6 +22,10 @@ struct Region {
     levels: Vec<u32>,
     fan_in: Vec<Vec<u32>>,
     fan_out: Vec<u32>,
+    /// The nodes of the lowest levels.
+    earliest: Vec<u32>,
+    /// The nodes that may still have a pin to spare, the latest last.
+    sinks: Vec<u32>,
     rng: Rng,
 }
 
@@ -40,7 +48,14 @@ pub(crate) fn cut(whole: &Placed, share: f64, rent: f64, seed: Seed) -> Result<P
     let inside =
         |nodes: &[u32]| nodes.iter().filter_map(|&n| numbers[n as usize]).collect::<Vec<_>>();
     let levels = system.levels();
+    let mut earliest: Vec<u32> = (0..chosen.len() as u32).collect();
+    earliest.sort_by_key(|&node| levels[chosen[node as usize] as usize]);
+    let mut sinks = earliest.clone();
+    sinks.sort_by_key(|&node| system.nodes[chosen[node as usize] as usize] == Node::FlipFlop);
+    earliest.truncate(LAST_RESORTS);
     let mut region = Region {
+        earliest,
+        sinks,
         kinds: chosen.iter().map(|&node| system.nodes[node as usize]).collect(),
         levels: chosen.iter().map(|&node| levels[node as usize]).collect(),
         fan_in: chosen.iter().map(|&node| inside(&system.fan_in[node])).collect(),
@@ -49,8 +64,10 @@ pub(crate) fn cut(whole: &Placed, share: f64, rent: f64, seed: Seed) -> Result<P
     };
     region.fan_in.iter().flatten().for_each(|&source| region.fan_out[source as usize] += 1);
     for (node, &old) in (0..).zip(&chosen) {
-        (region.fan_in[node as usize].len()..system.fan_in[old].len())
-            .for_each(|_| region.feed(node));
+        // A wide gate shrinks with the circuit, if its kind allows that.
+        let needed = system.component(old).map_or(0, |component| component.min_inputs);
+        let pins = system.fan_in[old].len().min(WIDE).max(needed);
+        (region.fan_in[node as usize].len()..pins).for_each(|_| region.feed(node));
     }
     let outputs = region.outputs(terminals(system.outputs.len(), share, rent));
     Ok(Placed {
@@ -89,19 +106,27 @@ impl Region {
                 let is_free = self.levels[source as usize] == 0;
                 (!self.may_drive(source, node), !is_free, self.fan_out[source as usize])
             };
-            (0..self.kinds.len() as u32).min_by_key(rank).unwrap_or(0)
+            self.earliest.iter().copied().min_by_key(rank).unwrap_or(0)
         });
         self.fan_in[node as usize].push(source);
         self.fan_out[source as usize] += 1;
     }
 
-    /// Lets `node` drive a pin whose source has others.
+    /// A pin of `sink` whose source has others. Wide gates are not searched.
+    fn spare_pin(&self, sink: u32) -> Option<usize> {
+        let pins = Some(&self.fan_in[sink as usize]).filter(|pins| pins.len() <= WIDE)?;
+        pins.iter().position(|&source| self.fan_out[source as usize] > 1)
+    }
+
+    /// Lets `node` drive a spare pin.
     fn employ(&mut self, node: u32) -> bool {
-        let sinks = self.probes(node).into_iter().chain(0..self.kinds.len() as u32);
-        let spare = sinks.filter(|&sink| self.may_drive(node, sink)).find_map(|sink| {
-            let pins = &self.fan_in[sink as usize];
-            Some((sink, pins.iter().position(|&source| self.fan_out[source as usize] > 1)?))
-        });
+        while self.sinks.last().is_some_and(|&sink| self.spare_pin(sink).is_none()) {
+            self.sinks.pop();
+        }
+        let probes = self.probes(node);
+        let spare = (probes.iter().chain(self.sinks.iter().rev().take(LAST_RESORTS)))
+            .filter_map(|&sink| Some((sink, self.spare_pin(sink)?)))
+            .find(|&(sink, _)| self.may_drive(node, sink));
         let Some((sink, pin)) = spare else { return false };
         let former = std::mem::replace(&mut self.fan_in[sink as usize][pin], node);
         self.fan_out[former as usize] -= 1;

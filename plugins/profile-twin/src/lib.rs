@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use cosym_core::library::{Behaviour, Component};
-//! use cosym_core::{Document, Library, Options, Seed, Topology, TopologyGenerator, metrics, system};
+//! use cosym_core::{Document, Library, Options, Seed, Topology, TopologyGenerator, system};
 //! use cosym_profile_twin::ProfileTwin;
 //!
 //! let (name, behaviour) = ("XOR".to_owned(), Behaviour::Fold { step: vec![0, 1, 1, 0], then: vec![0, 1] });
@@ -19,9 +19,9 @@
 //!
 //! let options = Options::default();
 //! let profile = ProfileTwin.profile(&Document::from(original.clone()), &options, Seed(1))?.unwrap();
-//! let twin = ProfileTwin.twin(&profile, 1.0, &options, Seed(2))?.system()?;
-//! assert_eq!(twin.levels(), original.levels());
-//! assert!(metrics::shared_wires(&original, &twin).unwrap() < 0.25);
+//! let twin = ProfileTwin.traced_twin(&profile, 1.0, &options, Seed(2))?;
+//! assert_eq!(twin.model.system()?.levels().iter().max(), original.levels().iter().max());
+//! assert!(twin.shared_wires.unwrap() < 0.25);
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
@@ -34,11 +34,13 @@ mod placed;
 mod profile;
 mod revive;
 mod scramble;
+mod shuffle;
 mod tiling;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use cosym_core::generator::Twin;
 use cosym_core::{
     Document, DocumentKind, Options, Parameter, Plugin, PluginInfo, Registry, Seed, Topology,
     TopologyGenerator,
@@ -55,8 +57,8 @@ pub fn register(registry: &mut Registry) -> Result<()> {
 
 /// `profile`: twins of a system of any library.
 ///
-/// At the original's size, node `k` of a twin stands for node `k` of the original, inputs counted
-/// first. Time is close to linear in the size, apart from measuring the complexity.
+/// Each twin lists its nodes in an order of its own, which cannot be undone without the original or
+/// its profile. Time is close to linear in the size, apart from measuring the complexity.
 #[derive(Clone, Copy, Debug)]
 pub struct ProfileTwin;
 
@@ -82,16 +84,25 @@ impl TopologyGenerator for ProfileTwin {
     }
 
     fn twin(&self, profile: &Value, scale: f64, options: &Options, seed: Seed) -> Result<Document> {
+        Ok(self.traced_twin(profile, scale, options, seed)?.model)
+    }
+
+    fn traced_twin(
+        &self,
+        profile: &Value,
+        scale: f64,
+        options: &Options,
+        seed: Seed,
+    ) -> Result<Twin> {
         ensure!(scale > 0.0, "the scale must be above 0");
         let read = || -> Result<Profile> {
             let profile = Profile::deserialize(profile)?;
             profile.validate().map(|()| profile)
         };
         let profile = read().context("the profile is damaged")?;
-        let twin = match scale {
+        match scale {
             1.0 => profile.twin(seed),
-            _ => profile.scaled(scale, options.get("rent")?, seed),
-        };
-        Ok(twin?.into())
+            _ => Ok(Document::from(profile.scaled(scale, options.get("rent")?, seed)?).into()),
+        }
     }
 }

@@ -31,7 +31,7 @@ pub(crate) struct Errors {
     pub dead_share: f64,
 }
 
-/// Paths start from the same nodes in every twin, so the error of that sample mostly cancels.
+/// Paths start from the same nodes in every wiring, so the error of that sample mostly cancels.
 fn mean_path(board: &Board<'_>) -> Option<f64> {
     board.survey(0.5).mean_path()
 }
@@ -51,6 +51,11 @@ impl Measures {
             clustering: clustering(board),
             dead_share: dead_gates(system) as f64 / system.components().count() as f64,
         }
+    }
+
+    /// The same for the original in another order, where paths start from other nodes.
+    pub fn with_paths_of(self, board: &Board<'_>) -> Measures {
+        Measures { mean_path: mean_path(board), ..self }
     }
 
     /// The error of a twin with this share of dead gates.

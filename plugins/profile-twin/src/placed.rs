@@ -37,6 +37,24 @@ pub(crate) fn unnamed(
         .try_into()
 }
 
+/// The nodes of `system` in this `order`, unnamed. The other arguments go by the old numbers.
+pub(crate) fn renumbered(
+    system: &System,
+    order: &[u32],
+    mut inputs_of: impl FnMut(u32) -> Vec<u32>,
+    outputs: &[u32],
+) -> Result<System> {
+    let mut numbers = vec![0; order.len()];
+    (0..).zip(order).for_each(|(number, &node)| numbers[node as usize] = number);
+    let renumber = |node: u32| numbers[node as usize];
+    unnamed(
+        &system.library,
+        order.iter().map(|&node| system.nodes[node as usize]).collect(),
+        order.iter().map(|&node| inputs_of(node).into_iter().map(renumber)).collect(),
+        outputs.iter().copied().map(renumber).collect(),
+    )
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Placed {
@@ -51,15 +69,8 @@ impl Placed {
     pub fn of(original: &System) -> Result<Placed> {
         let mut order: Vec<u32> = (0..original.nodes.len() as u32).collect();
         order.sort_by_key(|&node| original.nodes[node as usize] != Node::Input);
-        let mut numbers = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(number, &node)| numbers[node as usize] = number);
-        let renumber = |&node: &u32| numbers[node as usize];
-        let system = unnamed(
-            &original.library,
-            order.iter().map(|&node| original.nodes[node as usize]).collect(),
-            order.iter().map(|&node| original.fan_in[node].iter().map(renumber)).collect(),
-            original.outputs.iter().map(renumber).collect(),
-        )?;
+        let inputs_of = |node: u32| original.fan_in[node].to_vec();
+        let system = renumbered(original, &order, inputs_of, &original.outputs)?;
 
         let halvings = (order.len() / SMALLEST_BLOCK).max(1).ilog2();
         let blocks = blocks(&system, halvings);

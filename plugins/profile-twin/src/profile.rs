@@ -1,7 +1,9 @@
 //! What twins know of their original.
 
 use anyhow::{Result, ensure};
+use cosym_core::generator::Twin;
 use cosym_core::limits::GRAPH_SIZE;
+use cosym_core::memory::Footprint;
 use cosym_core::metrics::rent_exponent;
 use cosym_core::progress::{self, Progress};
 use cosym_core::{Seed, System};
@@ -11,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::measures::Measures;
 use crate::placed::Placed;
 use crate::scramble::{Controls, Scramble};
+use crate::shuffle::{secret_seed, shuffled};
 use crate::{excerpt, tiling};
 
 /// The share of the original's wires that a twin may keep.
@@ -20,6 +23,9 @@ const KEPT: f64 = 0.21;
 const KEPT_BY_TEMPLATE: f64 = 0.15;
 
 const SWEEPS_OF_A_TILE: usize = 3;
+
+/// Of a twin of another size, until it has been written and measured.
+const FOOTPRINT: Footprint = Footprint { node: 170.0, edge: 50.0 };
 
 /// How often a tile is swept again while its share of dead gates is this far above the original's.
 const FRESH_STARTS: usize = 4;
@@ -40,17 +46,24 @@ pub(crate) struct Profile {
 impl Profile {
     pub fn of(original: &System, seed: Seed) -> Result<Profile> {
         ensure!(original.components().next().is_some(), "`{}` has no gates", original.name);
+        let progress = Progress::start("studying the original", 4);
         let (start, exponent) = rayon::join(|| Placed::of(original), || rent_exponent(original));
         let start = start?;
+        progress.advance(1);
         let measures = Measures::of(&start.board());
+        progress.advance(1);
+        let secret = secret_seed(&start.system, seed)?;
         let mut scramble =
-            Scramble::new(start.board(), Controls::first(&measures), &measures, seed.rng());
+            Scramble::new(start.board(), Controls::first(&measures), &measures, secret.rng());
         scramble.melt(KEPT_BY_TEMPLATE)?;
         scramble.revive();
+        progress.advance(1);
+        // The places that it has now tell which nodes lay together in the original, so it gets new ones.
+        let template = shuffled(&scramble.board.system()?, &scramble.board.places, secret)?.system;
         Ok(Profile {
             rent_exponent: if exponent.is_nan() { 0.6 } else { exponent.clamp(0.3, 0.9) },
             controls: scramble.controls,
-            template: Placed { system: scramble.board.system()?, places: scramble.board.places },
+            template: Placed::of(&template)?,
             private: Some(start),
             measures,
         })
@@ -66,19 +79,17 @@ impl Profile {
     }
 
     /// A twin of the original's size.
-    pub fn twin(&self, seed: Seed) -> Result<System> {
-        let (mut scramble, kept) = match &self.private {
-            Some(start) => (
-                Scramble::new(
-                    start.board(),
-                    Controls::first(&self.measures),
-                    &self.measures,
-                    seed.rng(),
-                ),
-                KEPT,
-            ),
-            None => (self.drift(&self.template, seed), 1.0),
+    pub fn twin(&self, seed: Seed) -> Result<Twin> {
+        let Placed { system, places } = self.private.as_ref().unwrap_or(&self.template);
+        let secret = secret_seed(system, seed)?;
+        // The order decides the ties of min-fill, so it is settled before complexity is steered.
+        let start = shuffled(system, places, secret)?;
+        let (board, is_original) = (start.board(), self.private.is_some());
+        let (measures, controls, kept) = match is_original {
+            true => (self.measures.with_paths_of(&board), Controls::first(&self.measures), KEPT),
+            false => (self.measures, self.controls.drifting(), 1.0),
         };
+        let mut scramble = Scramble::new(board, controls, &measures, secret.rng());
         scramble.melt(kept)?;
         scramble.polish(kept)?;
         if scramble.board.kept() > kept.max(0.5) {
@@ -86,14 +97,18 @@ impl Profile {
                 "this circuit has few other wirings, so its twins keep most of its wires",
             );
         }
-        scramble.board.system()
+        let shared_wires = is_original.then(|| scramble.board.kept());
+        Ok(Twin { model: scramble.board.system()?.into(), shared_wires })
     }
 
     /// A twin of another size: variations of the template, side by side, and a part of one more.
     pub fn scaled(&self, scale: f64, rent: Option<f64>, seed: Seed) -> Result<System> {
-        let wires = scale
-            * self.template.system.fan_in.items().len().max(self.template.places.len()) as f64;
-        GRAPH_SIZE.check(wires as usize, "wires")?;
+        let template = &self.template.system;
+        let [nodes, wires] = [template.nodes.len(), template.fan_in.items().len()]
+            .map(|count| (scale * count as f64) as usize);
+        GRAPH_SIZE.check(wires.max(nodes), "wires")?;
+        let _memory = FOOTPRINT.claim("a twin", nodes, wires)?;
+        let seed = secret_seed(template, seed)?;
         let (rent, count) = (rent.unwrap_or(self.rent_exponent), scale.ceil() as usize);
         let progress = Progress::start("making tiles", count);
         let tile = |index: usize| {
@@ -101,7 +116,9 @@ impl Profile {
             let part =
                 (share < 1.0).then(|| excerpt::cut(&self.template, share, rent, seed.child(0)));
             let part = part.transpose()?;
-            let mut scramble = self.drift(part.as_ref().unwrap_or(&self.template), seed);
+            let Placed { system, places } = part.as_ref().unwrap_or(&self.template);
+            let start = shuffled(system, places, seed)?;
+            let mut scramble = self.drift(&start, seed);
             (0..SWEEPS_OF_A_TILE).for_each(|_| scramble.sweep(1.0, 1.0));
             let mut dead_share = scramble.revive();
             // Where no small exchange revives a gate, another wiring may do without it.
@@ -115,6 +132,6 @@ impl Profile {
             Ok(tiling::Tile::new(&scramble.board, share))
         };
         let tiles = (0..count).into_par_iter().map(tile).collect::<Result<_>>()?;
-        tiling::join(tiles, &self.template.system, rent, seed.child(count as u64))
+        tiling::join(tiles, template, rent, seed.child(count as u64))
     }
 }

@@ -10,7 +10,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use crate::anneal::Atlas;
-use crate::board::Board;
+use crate::board::{Board, WIDE};
 
 const PASSES: usize = 40;
 
@@ -20,7 +20,8 @@ const PASSES_OF_KINDS: usize = 2;
 /// How many exchanges are tried for one dead gate in a pass.
 const TRIES: usize = 16;
 
-/// The search ends after this many evaluations, and this many more for each gate.
+/// The search ends after this many evaluations, and this many more for each gate. A wide gate, or
+/// one that feeds as many, counts for several.
 const WORK: [usize; 2] = [100_000, 60];
 
 /// Some gates need two changes, so now and then an exchange is kept although it revives none.
@@ -63,6 +64,7 @@ pub(crate) fn revive(board: &mut Board<'_>, allowed: f64, rng: &mut Rng) -> f64 
     let (undo, queue) = Default::default();
     let mut search = Search { board, peers, waves, dead: 0, undo, queue, work: 0, rng };
     gates.iter().for_each(|&gate| search.waves[gate as usize] = search.wave(gate));
+    search.work = gates.len();
     search.dead = gates.iter().filter(|&&gate| search.is_dead(gate)).count();
     let share = |dead: usize| dead as f64 / gates.len().max(1) as f64;
     let is_done = |search: &Search| {
@@ -112,7 +114,8 @@ impl Search<'_, '_> {
     }
 
     fn wave(&mut self, node: u32) -> Wave {
-        self.work += 1;
+        let degree = self.board.degree(node);
+        self.work += if degree > WIDE { degree / 4 } else { 1 };
         let Node::Component(kind) = self.board.kinds[node as usize] else {
             return self.waves[node as usize].clone();
         };

@@ -7,6 +7,7 @@
 
 use anyhow::Result;
 use cosym_core::Rng;
+use cosym_core::progress::Progress;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,12 @@ const MELTS: [usize; 2] = [4, 80];
 
 /// The rounds where no price drives the old wires out.
 const DRIFTS: usize = 12;
+
+/// Melting gives up if, at the highest price, a share of old wires above [`RIGID`] falls by less than
+/// [`RIGID_FALL`] in a round. The wires of a hub, for one, have nowhere else to go.
+const HIGHEST_KEPT_PRICE: f64 = 100.0;
+const RIGID: f64 = 0.35;
+const RIGID_FALL: f64 = 0.002;
 
 /// Polishing ends when no error is above the first, or above the second once [`PATIENCE`] runs out.
 const GOOD_ENOUGH: [f64; 2] = [0.6, 0.9];
@@ -89,7 +96,8 @@ impl Controls {
         self.triangle = (self.triangle + 2.0 * clustering).clamp(-30.0, 5.0);
         // Wires that are forced out in haste leave a circuit harder.
         let haste = if complexity > 1.0 { 0.4 } else { 1.5 };
-        self.kept = (self.kept * (1.0 + haste * (excess_kept + 0.03).clamp(-0.2, 0.2))).min(100.0);
+        self.kept = (self.kept * (1.0 + haste * (excess_kept + 0.03).clamp(-0.2, 0.2)))
+            .min(HIGHEST_KEPT_PRICE);
     }
 }
 
@@ -130,10 +138,19 @@ impl<'a> Scramble<'a> {
     /// Melts until at most the share `kept` of the old wires is left, if that can be done.
     pub fn melt(&mut self, kept: f64) -> Result<()> {
         let fewest = if self.controls.kept == 0.0 { DRIFTS } else { MELTS[0] };
+        let (progress, mut shown) = (Progress::start("rewiring", 100), 0);
+        let mut least_left = f64::INFINITY;
         for melt in 0..MELTS[1] {
-            if melt >= fewest && self.board.kept() <= kept {
+            let left = self.board.kept();
+            let is_stuck = left > least_left.max(RIGID) - RIGID_FALL;
+            let is_rigid = is_stuck && self.controls.kept == HIGHEST_KEPT_PRICE;
+            least_left = least_left.min(left);
+            if melt >= fewest && left <= kept || is_rigid {
                 break;
             }
+            let done = (melt as f64 / fewest as f64).min((1.0 - left) / (1.0 - kept));
+            let percent = shown.max((100.0 * done) as usize);
+            progress.advance(percent - std::mem::replace(&mut shown, percent));
             self.sweep(1.0, 1.0);
             self.sweep(1.0, 1.0);
             self.survey();
@@ -161,7 +178,10 @@ impl<'a> Scramble<'a> {
     pub fn polish(&mut self, kept: f64) -> Result<()> {
         let mut errors = self.revived_errors(f64::INFINITY)?;
         let (most_kept, mut failures) = (self.board.kept().max(kept) + KEPT_SLACK, 0);
-        for _ in 0..POLISHES[0].min(POLISHES[1] / self.board.levels.len()) {
+        let most_polishes = POLISHES[0].min(POLISHES[1] / self.board.levels.len());
+        let progress = Progress::start("polishing", most_polishes);
+        for _ in 0..most_polishes {
+            progress.advance(1);
             let (total, largest) = (errors.total(), errors.largest());
             if largest <= GOOD_ENOUGH[0] || largest <= GOOD_ENOUGH[1] && failures > PATIENCE {
                 break;

@@ -1,6 +1,7 @@
 //! The Erdős-Rényi generator.
 
 use anyhow::Result;
+use cosym_core::memory::Footprint;
 use cosym_core::{Options, Plugin, PluginInfo, Seed, Topology, TopologyGenerator};
 
 use crate::size::Size;
@@ -19,7 +20,8 @@ impl Plugin for ErdosRenyi {
 
 impl TopologyGenerator for ErdosRenyi {
     fn generate(&self, options: &Options, seed: Seed) -> Result<Topology> {
-        let (size, mut rng) = (Size::read(options)?, seed.rng());
+        let footprint = Footprint { node: 0.0, edge: 32.0 };
+        let ((size, _memory), mut rng) = (Size::read(options, footprint)?, seed.rng());
         let count = size.edges(&mut rng);
         let pairs = size.nodes * (size.nodes - 1) / 2;
         let mut chosen = rand::seq::index::sample(&mut rng, pairs, count).into_vec();

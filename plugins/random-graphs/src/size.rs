@@ -1,6 +1,7 @@
 //! The two parameters that all the generators share.
 
 use anyhow::{Result, ensure};
+use cosym_core::memory::{Claim, Footprint};
 use cosym_core::{Options, Parameter, PluginInfo, Rng, limits};
 use rand::RngExt;
 
@@ -19,7 +20,8 @@ impl Size {
         info.with(nodes.min(3)).with(degree.min(least_degree))
     }
 
-    pub fn read(options: &Options) -> Result<Size> {
+    /// The size that `options` ask for, and the memory that a generator of this `footprint` needs.
+    pub fn read(options: &Options, footprint: Footprint) -> Result<(Size, Claim)> {
         let Size { nodes, degree } =
             Size { nodes: options.get("nodes")?, degree: options.get("degree")? };
         let most = nodes.saturating_sub(1);
@@ -27,9 +29,10 @@ impl Size {
             degree <= most as f64,
             "`degree` can be at most {most} with {nodes} nodes, not {degree}"
         );
+        let edges = (nodes as f64 * degree / 2.0) as usize;
         limits::GRAPH_SIZE.check(nodes, "nodes")?;
-        limits::GRAPH_SIZE.check((nodes as f64 * degree / 2.0) as usize, "edges")?;
-        Ok(Size { nodes, degree })
+        limits::GRAPH_SIZE.check(edges, "edges")?;
+        Ok((Size { nodes, degree }, footprint.claim("a graph", nodes, edges)?))
     }
 
     /// `nodes * degree / 2`, rounded up or down at random so that its mean is exact.

@@ -1,6 +1,7 @@
 //! The extended Watts-Strogatz generator.
 
 use anyhow::Result;
+use cosym_core::memory::Footprint;
 use cosym_core::{
     Document, Options, Parameter, Plugin, PluginInfo, Rng, Seed, Topology, TopologyGenerator,
 };
@@ -44,9 +45,11 @@ impl TopologyGenerator for WattsStrogatz {
     }
 
     fn generate(&self, options: &Options, seed: Seed) -> Result<Topology> {
-        let (size, mut rng) = (Size::read(options)?, seed.rng());
+        let p: f64 = options.get("p")?;
+        let footprint = Footprint { node: 12.0, edge: 10.0 + 20.0 * p };
+        let ((size, _memory), mut rng) = (Size::read(options, footprint)?, seed.rng());
         let mut ring = Ring::new(size, &mut rng);
-        ring.rewire(Bernoulli::new(options.get("p")?)?, &mut rng);
+        ring.rewire(Bernoulli::new(p)?, &mut rng);
         ring.edges.iter_mut().for_each(|[a, b]| [*a, *b] = [*a.max(b), *a.min(b)]);
         Ok(Topology::new(size.nodes, ring.edges))
     }

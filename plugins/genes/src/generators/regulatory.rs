@@ -1,6 +1,9 @@
 //! The generator of directed, signed networks with given degrees and feed-forward loops.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
+use cosym_core::memory::Footprint;
 use cosym_core::topology::Column;
 use cosym_core::{
     Document, Options, Parameter, Plugin, PluginInfo, Rng, Seed, Topology, TopologyGenerator,
@@ -21,6 +24,8 @@ const SIGNS: [&str; 4] = ["+", "-", "+-", "?"];
 
 const MOST_GENES: usize = 1_000_000;
 const MOST_EDGES: usize = 20_000_000;
+
+const FOOTPRINT: Footprint = Footprint { node: 200.0, edge: 150.0 };
 
 /// `regulatory`: a few regulators with many targets, and many feed-forward loops.
 ///
@@ -172,6 +177,13 @@ impl TopologyGenerator for Regulatory {
     }
 }
 
+/// A twin of a bare network, of the same size.
+pub(super) fn rewired(topology: Topology, seed: Seed) -> Result<Topology> {
+    let options = Options::default();
+    let profile = Regulatory.profile(&topology.into(), &options, seed)?.unwrap_or_default();
+    Ok(Arc::unwrap_or_clone(Regulatory.twin(&profile, 1.0, &options, seed)?.topology()))
+}
+
 fn wire(mut genes: Vec<Gene>, loops: f64, rng: &mut Rng) -> Result<Topology> {
     genes.shuffle(rng);
     let is_sound = |gene: &Gene| {
@@ -185,6 +197,7 @@ fn wire(mut genes: Vec<Gene>, loops: f64, rng: &mut Rng) -> Result<Topology> {
         genes.iter().all(is_sound) && ends() <= 2 * MOST_EDGES,
         "a network has at most {MOST_EDGES} edges, each with a sign"
     );
+    let _memory = FOOTPRINT.claim("a gene network", genes.len(), ends() / 2)?;
     let (mut sources, mut targets) = (Vec::new(), Vec::new());
     for (number, gene) in (0..).zip(&genes) {
         let mut own = (0..4)

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Kinetics;
+use super::regulatory::rewired;
 use crate::kinetics::distinct_edges;
 
 /// The next gene is any of this share of the neighbours: those that raise the modularity most.
@@ -21,16 +22,23 @@ const SHORTLIST: f64 = 0.2;
 /// Of more neighbours than this, a random sample stands for all.
 const MOST_COMPARED: usize = 50;
 
-/// `subnetwork`: some genes of a real network, under their own names, with all the edges among them.
+/// `subnetwork`: some genes of a real network with all the edges among them, if it is to be
+/// `verbatim`, and else a [`super::Regulatory`] twin of that piece.
 ///
-/// It grows from a random regulator by adding neighbours that keep it modular, after Marbach et al.,
+/// The piece grows from a random regulator by adding neighbours that keep it modular, after Marbach et al.,
 /// J. Comput. Biol. 16 (2009). So it is connected, if the original has a part that is large enough.
 #[derive(Clone, Copy, Debug)]
 pub struct Subnetwork;
 
 #[derive(Serialize, Deserialize)]
 struct Profile {
+    /// A twin of the original, unless pieces are to be verbatim.
     topology: Topology,
+    /// The original in that case, which is left out of a saved profile.
+    private: Option<Topology>,
+    /// Whether `topology` is such a twin.
+    #[serde(default)]
+    is_rewired: bool,
     kinetics: Option<Kinetics>,
 }
 
@@ -42,6 +50,10 @@ impl Plugin for Subnetwork {
         );
         PluginInfo::new("subnetwork", "a piece of a real gene network, for `twin --scale`")
             .with(regulators.min(0).max(1).default(0.25))
+            .with(Parameter::switch(
+                "verbatim",
+                "keep the piece's real names and edges, which discloses them",
+            ))
     }
 }
 
@@ -50,16 +62,25 @@ impl TopologyGenerator for Subnetwork {
         bail!("it needs a real network: use `cosym twin FILE --model subnetwork --scale 0.1`")
     }
 
-    fn profile(&self, original: &Document, _: &Options, _: Seed) -> Result<Option<Value>> {
-        let profile = Profile {
-            topology: distinct_edges(&original.topology())?,
-            kinetics: Kinetics::of(original),
+    fn profile(&self, original: &Document, options: &Options, seed: Seed) -> Result<Option<Value>> {
+        let (real, kinetics) = (distinct_edges(&original.topology())?, Kinetics::of(original));
+        let profile = if options.get::<Option<bool>>("verbatim")? == Some(true) {
+            Profile { topology: real, private: None, is_rewired: false, kinetics }
+        } else {
+            let topology = rewired(real.clone(), seed)?;
+            Profile { topology, private: Some(real), is_rewired: true, kinetics }
         };
         Ok(Some(serde_json::to_value(profile)?))
     }
 
     fn twin(&self, profile: &Value, scale: f64, options: &Options, seed: Seed) -> Result<Document> {
-        let Profile { topology, kinetics } = Profile::deserialize(profile)?;
+        let Profile { topology, private, is_rewired, kinetics } = Profile::deserialize(profile)?;
+        let is_verbatim: bool = options.get("verbatim")?;
+        ensure!(
+            !is_verbatim || !is_rewired || private.is_some(),
+            "this profile was saved without `verbatim`, so it holds no real names or edges"
+        );
+        let topology = private.unwrap_or(topology);
         topology.validate()?;
         let (count, all) = ((topology.nodes as f64 * scale).round() as usize, topology.nodes);
         ensure!(
@@ -84,6 +105,7 @@ impl TopologyGenerator for Subnetwork {
             ("sign".to_owned(), Column::labels(rows.iter().map(|&row| signs.text(row))))
         });
         piece.edge_attributes.extend(signs);
+        let piece = if is_verbatim { piece } else { rewired(piece, seed.child(2))? };
         Kinetics::give(kinetics, piece, seed.child(1))
     }
 }

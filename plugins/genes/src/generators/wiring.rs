@@ -1,6 +1,7 @@
 //! A random directed graph with given degrees, and swaps that keep them.
 
 use cosym_core::Rng;
+use cosym_core::progress::Progress;
 use foldhash::HashMap;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -11,6 +12,9 @@ const TRIES: usize = 2000;
 /// Swaps tried for each edge, before a number of loops counts as out of reach.
 const PATIENCE: usize = 400;
 
+/// A gene with more regulators has too many to search.
+const MOST_SEARCHED: usize = 1000;
+
 /// It has no loops and no parallel edges.
 pub(super) struct Wiring {
     /// Each edge, with a mark that stays with its source.
@@ -19,6 +23,8 @@ pub(super) struct Wiring {
     pairs: HashMap<[u32; 2], usize>,
     targets: Vec<Vec<u32>>,
     regulators: Vec<Vec<u32>>,
+    /// The places of edges among their target's regulators, from [`MOST_SEARCHED`] on.
+    late_places: HashMap<[u32; 2], usize>,
 }
 
 impl Wiring {
@@ -34,6 +40,7 @@ impl Wiring {
         let mut wiring = Wiring {
             edges: Vec::new(),
             pairs: HashMap::default(),
+            late_places: HashMap::default(),
             targets: lists.clone(),
             regulators: lists,
         };
@@ -74,17 +81,23 @@ impl Wiring {
 
     /// The feed-forward loops that an edge which is not there would be part of.
     fn loops_through(&self, [from, to]: [u32; 2]) -> i64 {
-        let has = |a: u32, b: u32| i64::from(self.pairs.contains_key(&[a, b]));
-        let above: i64 = self.regulators[to as usize]
-            .iter()
-            .map(|&third| has(third, from) + has(from, third))
-            .sum();
-        let (few, other) = if self.targets[from as usize].len() < self.targets[to as usize].len() {
-            (from, to)
-        } else {
-            (to, from)
+        // Of two lists, the shorter is read, and the edge that the other would show is looked up.
+        let has = |a: u32, b: u32| self.pairs.contains_key(&[a, b]);
+        let [above_from, above_to] = [from, to].map(|gene| &self.regulators[gene as usize]);
+        let [below_from, below_to] = [from, to].map(|gene| &self.targets[gene as usize]);
+        let above = match above_from.len() < above_to.len() {
+            true => above_from.iter().filter(|&&third| has(third, to)).count(),
+            false => above_to.iter().filter(|&&third| has(third, from)).count(),
         };
-        above + self.targets[few as usize].iter().map(|&third| has(other, third)).sum::<i64>()
+        let between = match below_from.len() < above_to.len() {
+            true => below_from.iter().filter(|&&third| has(third, to)).count(),
+            false => above_to.iter().filter(|&&third| has(from, third)).count(),
+        };
+        let below = match below_from.len() < below_to.len() {
+            true => below_from.iter().filter(|&&third| has(to, third)).count(),
+            false => below_to.iter().filter(|&&third| has(from, third)).count(),
+        };
+        (above + between + below) as i64
     }
 
     /// Adds or removes an edge, and gives the change in the number of feed-forward loops.
@@ -93,7 +106,11 @@ impl Wiring {
             let gained = self.loops_through(edge);
             self.pairs.insert(edge, self.targets[from as usize].len());
             self.targets[from as usize].push(to);
-            self.regulators[to as usize].push(from);
+            let regulators = &mut self.regulators[to as usize];
+            if regulators.len() >= MOST_SEARCHED {
+                self.late_places.insert(edge, regulators.len());
+            }
+            regulators.push(from);
             return gained;
         }
         let targets = &mut self.targets[from as usize];
@@ -101,8 +118,22 @@ impl Wiring {
             targets.swap_remove(place);
             self.pairs.extend(targets.get(place).map(|&moved| ([from, moved], place)));
         }
-        self.regulators[to as usize].retain(|&regulator| regulator != from);
+        self.remove_regulator(edge);
         -self.loops_through(edge)
+    }
+
+    fn remove_regulator(&mut self, edge @ [from, to]: [u32; 2]) {
+        let regulators = &mut self.regulators[to as usize];
+        if regulators.len() <= MOST_SEARCHED {
+            return regulators.retain(|&regulator| regulator != from);
+        }
+        let search = || regulators.iter().position(|&regulator| regulator == from);
+        let Some(place) = self.late_places.remove(&edge).or_else(search) else { return };
+        regulators.swap_remove(place);
+        if let Some(&moved) = regulators.get(place) {
+            self.late_places.remove(&[moved, to]);
+            self.late_places.extend((place >= MOST_SEARCHED).then_some(([moved, to], place)));
+        }
     }
 
     /// Swaps the targets of two edges, and gives the change in the number of feed-forward loops.
@@ -122,9 +153,13 @@ impl Wiring {
             - (0..self.edges.len()).map(|place| self.set(self.edges[place].0, true)).sum::<i64>();
         let mut places: HashMap<[u32; 2], usize> =
             self.edges.iter().map(|edge| edge.0).zip(0..).collect();
-        for _ in 0..PATIENCE * self.edges.len() {
+        let progress = Progress::start("closing feed-forward loops", PATIENCE);
+        for attempt in 1..=PATIENCE * self.edges.len() {
             if missing == 0 {
                 break;
+            }
+            if attempt % self.edges.len() == 0 {
+                progress.advance(1);
             }
             let [first, mut second] = [(); 2].map(|()| rng.random_range(0..self.edges.len()));
             let [a, b] = self.edges[first].0;

@@ -178,7 +178,7 @@ pub(super) fn draw_boolean(
                 if activates[edge as usize] { "" } else { "!" },
                 &names[topology.edges[edge as usize][0]],
             );
-            text = format!("{text}{}{negation}{name}", if place == 0 { "" } else { next });
+            text.extend([if place == 0 { "" } else { next }, negation, name]);
             operator = next;
         }
         rules.push(

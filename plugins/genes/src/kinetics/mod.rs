@@ -9,6 +9,7 @@ mod system;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use cosym_core::memory::Footprint;
 use cosym_core::solver::{Change, Experiment, Outcome, Run, Site};
 use cosym_core::{
     Library, Options, Parameter, Plant, Plugin, PluginInfo, Rng, Seed, Solver, Topology, suggest,
@@ -103,6 +104,9 @@ impl Solver for Kinetic {
         options: &Options,
         seed: Seed,
     ) -> Result<Plant> {
+        const FOOTPRINT: Footprint = Footprint { node: 6000.0, edge: 3000.0 };
+        let _memory =
+            FOOTPRINT.claim("the kinetics of a network", topology.nodes, topology.edges.len())?;
         let (topology, redraws) = (Arc::new(distinct_edges(topology)?), options.get("redraws")?);
         let draw = if options.get("boolean")? { drawing::draw_boolean } else { drawing::draw };
         let mut trouble = String::new();

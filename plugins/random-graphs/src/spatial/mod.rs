@@ -6,6 +6,7 @@ mod sampler;
 mod tests;
 
 use anyhow::Result;
+use cosym_core::memory::Footprint;
 use cosym_core::progress::Progress;
 use cosym_core::topology::Column;
 use cosym_core::{Options, Parameter, Plugin, PluginInfo, Rng, Seed, Topology, TopologyGenerator};
@@ -40,9 +41,11 @@ impl Plugin for SpatialBarabasiAlbert {
 
 impl TopologyGenerator for SpatialBarabasiAlbert {
     fn generate(&self, options: &Options, seed: Seed) -> Result<Topology> {
-        let (size, mut rng) = (Size::read(options)?, seed.rng());
+        let alpha: f64 = options.get("alpha")?;
+        let footprint = Footprint { node: if alpha == 0.0 { 40.0 } else { 72.0 }, edge: 8.0 };
+        let ((size, _memory), mut rng) = (Size::read(options, footprint)?, seed.rng());
         let positions: Vec<Position> = (0..size.nodes).map(|_| rng.random()).collect();
-        let edges = match options.get("alpha")? {
+        let edges = match alpha {
             0.0 => grow(size, ByDegree::new(size.nodes), &mut rng),
             alpha => grow(size, Sampler::new(&positions, alpha), &mut rng),
         };

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::extras::{Extras, Series};
 use crate::inp::FORMULAS;
 
-/// How many quantiles stand for the demands, so that none of a real network's is given away.
+/// The means of at most so many groups of nodes stand for the demands. No group is smaller than
+/// [`SMALLEST_GROUP`], so that no single demand of a real network is given away.
 const QUANTILES: usize = 20;
+const SMALLEST_GROUP: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Likeness {
@@ -37,11 +39,9 @@ impl Likeness {
             demands[node as usize] += flow.max(0.0) * pattern.map_or(1.0, |pattern| means[pattern]);
         }
         demands.sort_by(f64::total_cmp);
+        let groups = (demands.len() / SMALLEST_GROUP).clamp(1, QUANTILES);
         let quantile = |q: usize| {
-            mean(
-                &demands
-                    [q * demands.len() / QUANTILES..((q + 1) * demands.len()).div_ceil(QUANTILES)],
-            )
+            mean(&demands[q * demands.len() / groups..((q + 1) * demands.len()).div_ceil(groups)])
         };
         let count = |role| plant.sites_of(role).count();
         let formula = FORMULAS.iter().find(|formula| count(formula[1]) > 0).unwrap_or(&FORMULAS[0]);
@@ -50,7 +50,7 @@ impl Likeness {
                 .map(|role| count(role) as f64 / plant.nodes.len() as f64),
             is_pumped: count("pump") > 0,
             mean_length: mean(&plant.column(Place::Edge, "length", 0.0)),
-            demands: (0..QUANTILES).filter(|_| mean(&demands) > 0.0).map(quantile).collect(),
+            demands: (0..groups).filter(|_| mean(&demands) > 0.0).map(quantile).collect(),
             units: extras.units.flow,
             headloss: formula[0].to_owned(),
         })

@@ -9,6 +9,7 @@ mod town;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use cosym_core::memory::Footprint;
 use cosym_core::solver::{Instance, Site};
 use cosym_core::{Library, Names, Options, Parameter, Plant, Rng, Seed, Topology};
 use itertools::Itertools;
@@ -19,6 +20,9 @@ use crate::reach::Reach;
 use crate::units::FLOWS;
 pub(crate) use likeness::Likeness;
 use town::Town;
+
+/// Most of it goes to simulating a day.
+const FOOTPRINT: Footprint = Footprint { node: 900.0, edge: 500.0 };
 
 /// The options of a design.
 pub(crate) fn parameters() -> Vec<Parameter> {
@@ -61,6 +65,7 @@ pub(crate) fn design(
     seed: Seed,
 ) -> Result<Plant> {
     ensure!(topology.edges.iter().all(|[a, b]| a != b), "a pipe cannot start and end at one node");
+    let _memory = FOOTPRINT.claim("a water network", topology.nodes, topology.edges.len())?;
     let mut rng = seed.rng();
     let town = Town::new(topology, like.map_or(100.0, |like| like.mean_length.max(1.0)), &mut rng);
     let alike =

@@ -6,7 +6,9 @@ mod streets;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use cosym_core::memory::Footprint;
 use cosym_core::metrics::{self, SimpleGraph};
+use cosym_core::progress::Progress;
 use cosym_core::topology::Column;
 use cosym_core::{
     Document, Library, Options, Parameter, Plugin, PluginInfo, Seed, Topology, TopologyGenerator,
@@ -21,8 +23,12 @@ use streets::Streets;
 /// How many meshes are tried for one that has the wanted mean path, and how near is near enough.
 const ATTEMPTS: u64 = 40;
 const NEAR_ENOUGH: f64 = 0.02;
+/// No luck makes up for this error in the logarithm, once the town can be changed no further.
+const OUT_OF_REACH: f64 = 0.5;
 /// The mean path of more nodes comes from a sample of sources, so that time stays near linear.
 const LARGEST_EXACT: usize = 1000;
+
+const FOOTPRINT: Footprint = Footprint { node: 300.0, edge: 0.0 };
 
 /// `mesh`: a connected graph that is drawn without crossings, with `x` and `y` in metres.
 ///
@@ -84,6 +90,7 @@ impl Wish {
 
     fn grow_with_mean_path(&self, wanted: f64, seed: Seed) -> Topology {
         let (mut spread, mut best) = (0.0_f64, (f64::INFINITY, Topology::default()));
+        let progress = Progress::start("laying out streets", ATTEMPTS as usize);
         for attempt in 0..ATTEMPTS {
             let topology = self.grow(spread, seed.child(attempt));
             let graph = SimpleGraph::new(self.nodes, topology.edges.iter().copied());
@@ -94,7 +101,12 @@ impl Wish {
             if best.0 < NEAR_ENOUGH {
                 break;
             }
-            spread = (spread + 3.0 * shortfall).clamp(-2.0, (self.nodes as f64).ln());
+            let next = (spread + 3.0 * shortfall).clamp(-2.0, (self.nodes as f64).ln());
+            if next == spread && shortfall.abs() > OUT_OF_REACH {
+                break;
+            }
+            spread = next;
+            progress.advance(1);
         }
         best.1
     }
@@ -111,6 +123,7 @@ impl TopologyGenerator for PlanarMesh {
             edges: count("degree", 2.0)?.max(nodes - 1),
             dead_ends: count("dead_ends", 1.0)?,
         };
+        let _memory = FOOTPRINT.claim("a mesh", nodes, wish.edges)?;
         let topology = match options.get("mean_path")? {
             Some(wanted) => wish.grow_with_mean_path(wanted, seed),
             None => wish.grow(0.0, seed),
@@ -157,6 +170,7 @@ impl TopologyGenerator for PlanarMesh {
             .with("dead_ends", share_degree_1)
             .with("mean_path", (mean_path * scale.sqrt()).max(1.0));
         let topology = self.generate(&options.checked(&self.info().parameters)?, seed.child(0))?;
+        let topology = topology.shuffled(seed.child(2));
         let Some((likeness, library)) = water else { return Ok(topology.into()) };
         library.validate()?;
         let options = Options::default().checked(&design::parameters())?;
