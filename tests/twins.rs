@@ -133,6 +133,14 @@ fn a_gate_with_thousands_of_inputs_gets_twins_at_any_scale() {
 }
 
 #[test]
+fn a_net_with_hundreds_of_pins_feeds_no_gate_twice() {
+    let row = |n: usize| format!("INPUT(a{n})\nOUTPUT(y{n})\ny{n} = AND(r, a{n})\n");
+    let folder = Folder::new();
+    folder.write("net.bench", format!("INPUT(r)\n{}", (0..400).map(row).collect::<String>()));
+    assert_eq!(number(&folder.json("twin net.bench --count 1")["mean"]["edges"]), 800.0);
+}
+
+#[test]
 fn a_gene_with_thousands_of_regulators_keeps_them_and_its_loops() {
     let spokes = (0..1500).map(|gene| format!("g{gene},hub\n"));
     let others =

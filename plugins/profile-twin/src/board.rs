@@ -79,8 +79,11 @@ impl<'a> Board<'a> {
     pub fn new(start: &'a System, places: Vec<u32>) -> Board<'a> {
         let fan_in = &start.fan_in;
         let sources = fan_in.items().to_vec();
-        let nets = Lists::group(fan_in.len(), sources.iter().zip(0..).map(|(&s, pin)| [s, pin]));
         let owners: Vec<u32> = fan_in.pairs().map(|[node, _]| node).collect();
+        // By place, so that the pins which are searched in a large net are the near ones.
+        let mut pins: Vec<u32> = (0..sources.len() as u32).collect();
+        pins.sort_by_cached_key(|&pin| places[owners[pin as usize] as usize]);
+        let nets = Lists::group(fan_in.len(), pins.iter().map(|&pin| [sources[pin as usize], pin]));
         let (mut slots, mut slot_pins, mut slot_places) = (vec![0; sources.len()], vec![], vec![]);
         for (pins, &place) in nets.iter().zip(&places) {
             slot_pins.push(u32::MAX);
@@ -258,6 +261,11 @@ impl<'a> Board<'a> {
         let ([a, b], [x, y]) =
             ([p, q].map(|pin| self.sources[pin]), [p, q].map(|pin| self.owners[pin]));
         if a == b || x == y || !self.accepts(q, a) || !self.accepts(p, b) {
+            return false;
+        }
+        // The price of a second wire between two nodes can be missed in a large net.
+        let repeats = |net: u32, node| self.net(net).len() > MOST_SEARCHED && self.feeds(net, node);
+        if repeats(a, y) || repeats(b, x) {
             return false;
         }
         let old = |source: u32, node: u32| f32::from(self.was_there(source, node));
