@@ -108,6 +108,32 @@ fn a_step_that_takes_long_shows_progress_before_it_ends() {
 }
 
 #[test]
+fn a_hierarchy_that_cannot_fit_is_refused_from_the_sizes_of_its_modules() {
+    let verilog = |levels: usize, name: &str| {
+        let level = |k: usize| {
+            let instances = format!("m{k} {name}1 (i, w), {name}2 (w, o);");
+            format!("module m{} (input i, output o); {instances} endmodule\n", k + 1)
+        };
+        (0..levels).map(level).collect::<String>()
+            + "module m0 (input i, output o); not (o, i); endmodule"
+    };
+    let model =
+        |k: usize, body: &str| format!(".model m{k}\n.inputs i\n.outputs o\n{body}\n.end\n");
+    let level = |k: usize| model(k + 1, &format!(".subckt m{k} i=i o=w\n.subckt m{k} i=w o=o"));
+    let blif = (0..22).map(level).collect::<String>() + &model(0, ".names i o\n0 1");
+    let folder = Folder::new();
+    for (file, text, cause) in [
+        ("past_the_limit.v", verilog(25, "u"), "--limit graph-size"),
+        ("many_gates.v", verilog(22, "u"), "would need about"),
+        ("long_names.v", verilog(16, &"u".repeat(500)), "would need about"),
+        ("many_gates.blif", blif, "would need about"),
+    ] {
+        let said = refusal(folder.write(file, text), &format!("stats {file}"));
+        assert!(said.contains(cause) && said.contains(&format!("{file}:")), "{said}");
+    }
+}
+
+#[test]
 fn nesting_is_limited_and_the_limit_can_be_raised() {
     let folder = Folder::new();
     let output = format!("{}a{}", "(".repeat(1000), ")".repeat(1000));

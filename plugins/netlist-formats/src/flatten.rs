@@ -43,7 +43,8 @@ pub(crate) fn flatten<'a>(
     supplies: &[&str],
 ) -> Result<System> {
     let hierarchy = Hierarchy::new(source, modules)?;
-    hierarchy.check_size(top)?;
+    // A flat file is no larger in memory than the limit on its bytes allows.
+    let _claim = (!top.instances.is_empty()).then(|| hierarchy.claim_memory(top)).transpose()?;
     let library = libraries.library(DEFAULT_LIBRARY)?;
     let mut flattener = Flattener {
         source,

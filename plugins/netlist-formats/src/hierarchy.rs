@@ -2,10 +2,19 @@
 
 use anyhow::{Error, Result};
 use cosym_core::limits::{GRAPH_SIZE, NESTING};
+use cosym_core::memory::{self, Claim};
 use cosym_core::{Source, progress};
 use foldhash::{HashMap, HashSet};
 
 use crate::design::{Instance, Module};
+
+// Bytes at the peak of flattening, fitted to hierarchies of 2^11 to 2^19 leaves. They are rounded
+// up, as a cap on address space also counts the room that growing lists have not yet used.
+const CELL_BYTES: f64 = 100.0;
+const PIN_BYTES: f64 = 16.0;
+const INSTANCE_BYTES: f64 = 200.0;
+/// For each byte of a net's name, which is held more than once.
+const NAME_BYTES: f64 = 4.0;
 
 /// The module that no other uses. Among several, `choose` gives the circuit if the format can tell.
 pub(crate) fn top<'m, 'a>(
@@ -51,8 +60,32 @@ struct Size {
     /// Those of cells and of instances, and one for each instance itself.
     pins: u64,
     cells: u64,
-    /// Of the names of all the cells' outputs.
-    name_bytes: u64,
+    instances: u64,
+    /// The length of the names of all the cells' outputs.
+    net_names: f64,
+    /// The length of the names of all the instances.
+    instance_names: f64,
+}
+
+impl Size {
+    /// Adds an instance of a module of size `inner`.
+    fn add(&mut self, instance: &Instance<'_>, inner: Size) {
+        let connected: usize = instance.connections.iter().map(|it| it.nets.len()).sum();
+        let prefix = (instance.name.len() + 1) as f64;
+        self.pins += inner.pins + connected as u64;
+        self.cells += inner.cells;
+        self.instances += inner.instances + 1;
+        self.net_names += inner.net_names + prefix * inner.cells as f64;
+        self.instance_names += inner.instance_names + prefix * (inner.instances + 1) as f64;
+    }
+
+    fn bytes(self) -> f64 {
+        CELL_BYTES * self.cells as f64
+            + PIN_BYTES * self.pins as f64
+            + INSTANCE_BYTES * self.instances as f64
+            + NAME_BYTES * self.net_names
+            + self.instance_names
+    }
 }
 
 impl<'m, 'a> Hierarchy<'m, 'a> {
@@ -72,9 +105,15 @@ impl<'m, 'a> Hierarchy<'m, 'a> {
         module.ok_or_else(|| error(self.source, instance.offset, instance.module, rest))
     }
 
-    /// Checks, before any work is done, that `top` unfolds into something that can be held.
-    pub fn check_size(&self, top: &Module<'a>) -> Result<()> {
-        self.size(top, 0, &mut HashMap::default()).map(drop)
+    /// Sets aside the memory for `top` to unfold in. One that is too large is refused before any work.
+    pub fn claim_memory(&self, top: &Module<'a>) -> Result<Claim> {
+        let size = self.size(top, 0, &mut HashMap::default())?;
+        let what = format_args!(
+            "unfolds into {} gates in {} instances, which",
+            size.cells, size.instances
+        );
+        memory::claim(size.bytes(), what)
+            .map_err(|cause| error(self.source, top.offset, top.name, &cause.to_string()))
     }
 
     fn size(
@@ -87,7 +126,9 @@ impl<'m, 'a> Hierarchy<'m, 'a> {
         let mut size = Size {
             pins: 1 + module.literals.len() as u64,
             cells: module.cells.len() as u64,
-            name_bytes: outputs.map(|output| output.name().len() as u64).sum(),
+            instances: 0,
+            net_names: outputs.map(|output| output.name().len() as f64).sum(),
+            instance_names: 0.0,
         };
         for instance in &module.instances {
             let error = |rest: String| error(self.source, instance.offset, instance.module, &rest);
@@ -98,10 +139,7 @@ impl<'m, 'a> Hierarchy<'m, 'a> {
                 Some(&inner) => inner,
                 None => self.size(self.module_of(instance)?, depth + 1, known)?,
             };
-            let connected: usize = instance.connections.iter().map(|it| it.nets.len()).sum();
-            size.pins += inner.pins + connected as u64;
-            size.cells += inner.cells;
-            size.name_bytes += inner.name_bytes + inner.cells * (instance.name.len() as u64 + 1);
+            size.add(instance, inner);
             if size.pins > GRAPH_SIZE.get() as u64 {
                 return Err(error(GRAPH_SIZE.refusal("unfolds into a number of pins that")));
             }
