@@ -85,7 +85,7 @@ fn twins() {
         timed("twin of a gene network", 1000, "genes", |n| inputs::genes(n), |it| twin(it)),
         timed("twin_of", 10000, "nodes", |n| [studied.call(200), n / 200.0], |it| twin_of(it[0], it[1])),
         timed("traced_twin", 1000, "nodes", studied, |it| traced_twin(it)),
-        timed("as_written", 10000, "nodes", circuit, |it| as_written(it, "it.bench")),
+        timed("read_back", 10000, "nodes", circuit, |it| read_back(it, "it.bench")),
         timed("write_profile", 1000, "nodes", studied, |it| write_profile(it, out_path("it.profile"))),
         timed("read_profile", 1000, "nodes", |n| write_profile(studied.call(n), out_path("it.profile")), |it| read_profile(it)),
     ]

@@ -5,7 +5,7 @@
 fn write_twin(profile, scale, path, original) {
     let made = traced_twin(profile, scale);
     let file = write(made.model, path);
-    let model = as_written(made.model, path);
+    let model = read_back(made.model, path);
     let alike = if original == () { #{} } else { likeness(original, model) };
     if made.shared_wires != () {
         // The generator has counted them in its own wiring, which a format may change.

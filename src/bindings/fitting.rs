@@ -189,7 +189,7 @@ script_functions!(
     /// The model as it would read back from the file `path`, which is not written. Some formats
     /// change a model: AIGER has only AND gates and inverters. A format that cosym cannot read gives
     /// the model itself.
-    fn as_written(call: &Call, model: Document, path: String) -> Result<Document> {
+    fn read_back(call: &Call, model: Document, path: String) -> Result<Document> {
         let (format, mut bytes) = (&call.job.registry.format_of(path.as_ref())?.plugin, Vec::new());
         format.write(&model, &mut bytes)?;
         let source = Source::new(path, bytes);
