@@ -1,5 +1,5 @@
-/* The interface between cosym and a native plugin. docs/plugins.md has a tutorial, and
- * docs/plugin-abi.md the JSON of every method.
+/* The interface between cosym and a native plugin. docs/plugins.md describes the JSON of every
+ * method.
  *
  * A plugin is a shared library that exports cosym_entry. It is never unloaded. The interface grows
  * by new methods, and by fields at the end of a struct, whose `size` tells which are there. All
@@ -27,7 +27,8 @@ extern "C" {
 /* One call of one method. It, and all that it points to, lives until `run` returns. */
 typedef struct cosym_request {
     size_t size;
-    const char *kind;      /* "generator", "library", "backend", "simulator", "format" or "solver" */
+    const char *kind;      /* "generator", "library", "backend", "simulator", "format", "solver",
+                              "metric_set" or "function_set" */
     const char *name;      /* which of the plugin's parts of that kind is meant */
     const char *method;    /* such as "generate" */
     const char *options;   /* JSON: the declared parameters, checked, with defaults filled in */
@@ -38,6 +39,9 @@ typedef struct cosym_request {
     size_t threads;        /* how many the user allows */
     void *reply;           /* the host's own */
 } cosym_request;
+
+/* Receives the answer to `call`, which lives only until this returns. */
+typedef void (*cosym_answer)(void *reply, const void *bytes, size_t size);
 
 /* What the host does for a plugin. It lives as long as the process. Only one thread at a time may
  * use the functions on one request. They copy what they are given, unless they say otherwise. */
@@ -76,6 +80,12 @@ typedef struct cosym_host {
     void *(*allocate_zeroed)(size_t size, size_t alignment);
     void *(*reallocate)(void *memory, size_t size, size_t alignment, size_t new_size);
     void (*release)(void *memory, size_t size, size_t alignment);
+
+    /* Asks another plugin, or with the kind "host" the job. cosym 0.1.0 lacks this field, so look at
+     * `size` first. `question` is a request of the plugin's own, in which `options` and `arguments`
+     * may be NULL. `answer` is called once, with its `reply` and the result, or with the reason for a
+     * failure. Returns how it ended. Any thread may call this while `request` lives. */
+    int32_t (*call)(const cosym_request *request, const cosym_request *question, cosym_answer answer);
 } cosym_host;
 
 typedef struct cosym_plugin {

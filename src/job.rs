@@ -1,11 +1,13 @@
 //! What one run of a script works with.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
+use cosym_core::function::Caller;
 use cosym_core::library::DEFAULT_LIBRARY;
 use cosym_core::{
     Document, Libraries, Library, Options, Registry, Source, files, progress, suggest,
@@ -136,5 +138,27 @@ impl Libraries for Job {
 
     fn names(&self) -> Vec<String> {
         self.registry.names()
+    }
+}
+
+impl Caller for Job {
+    fn registry(&self) -> Result<Arc<Registry>> {
+        Ok(self.registry.clone())
+    }
+
+    fn library(&self, usual: &str) -> Result<Arc<Library>> {
+        self.library.clone().map_or_else(|| self.find_library(usual), Ok)
+    }
+
+    fn load(&self, path: &str) -> Result<Source> {
+        Job::load(self, path)
+    }
+
+    fn save(
+        &self,
+        path: &str,
+        contents: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        self.output.save(path.as_ref(), contents)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::PoisonError;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
@@ -12,8 +12,8 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use crate::Source;
 use crate::limits::INPUT_BYTES;
+use crate::{Source, context};
 
 /// Starts the name of a file that is still being written. One is left only if the process is killed.
 const DRAFT_PREFIX: &str = ".cosym-draft";
@@ -27,17 +27,17 @@ pub fn stamp(path: &Path) -> Stamp {
     Some((file.len(), file.modified().ok()?))
 }
 
-static LOADED: Mutex<BTreeMap<PathBuf, Stamp>> = Mutex::new(BTreeMap::new());
-
-/// Every file that this process has [`load`]ed, as it first was: the inputs of its results.
+/// Every file that the running job has [`load`]ed, as it first was: the inputs of its results.
 pub fn loaded() -> BTreeMap<PathBuf, Stamp> {
-    LOADED.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    context::with(|job| job.inputs.lock().unwrap_or_else(PoisonError::into_inner).clone())
 }
 
 /// Counts a file as [`loaded`] that is read in some other way, as a shared library is.
 pub fn record_input(path: &Path) {
-    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    loaded.entry(path.to_owned()).or_insert_with(|| stamp(path));
+    context::with(|job| {
+        let mut inputs = job.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        inputs.entry(path.to_owned()).or_insert_with(|| stamp(path));
+    });
 }
 
 fn is_gzip(path: &Path) -> bool {

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{memory, suggest};
+use crate::{context, memory, suggest};
 
 /// Whatever a limit counts takes at least this much memory.
 const LEAST_BYTES_EACH: f64 = 8.0;
 
-/// One limit, which holds for the whole process.
+/// One limit. Its value is that of the job's [`crate::Context`].
 #[derive(Debug)]
 pub struct Limit {
     /// What `--limit` calls it.
@@ -20,11 +20,14 @@ pub struct Limit {
     pub about: &'static str,
     /// How far it can be raised: as far as the program's own numbers or stack reach.
     pub ceiling: u64,
-    value: AtomicU64,
+    default: u64,
 }
 
-const fn limit(name: &'static str, value: u64, ceiling: u64, about: &'static str) -> Limit {
-    Limit { name, about, ceiling, value: AtomicU64::new(value) }
+/// The limits that a job has set, in the order of [`ALL`]. Each is 0 until then.
+pub(crate) type Settings = [AtomicU64; ALL.len()];
+
+const fn limit(name: &'static str, default: u64, ceiling: u64, about: &'static str) -> Limit {
+    Limit { name, about, ceiling, default }
 }
 
 /// Offsets into a text are 32 bits wide.
@@ -64,22 +67,26 @@ pub static TASKS: Limit = limit(
 );
 
 /// Every limit.
-pub static ALL: [&Limit; 6] =
-    [&INPUT_BYTES, &GRAPH_SIZE, &TABLE_ENTRIES, &NESTING, &VALUES, &TASKS];
+pub const ALL: [&Limit; 6] = [&INPUT_BYTES, &GRAPH_SIZE, &TABLE_ENTRIES, &NESTING, &VALUES, &TASKS];
 
-/// Sets the limit called `name`.
+/// Sets the limit called `name` for the running job.
 pub fn set(name: &str, value: u64) -> Result<()> {
     let unknown = || suggest::unknown("limit", name, ALL.iter().map(|limit| limit.name));
     let limit = ALL.iter().find(|limit| limit.name == name).with_context(unknown)?;
     ensure!(value <= limit.ceiling, "the limit `{name}` can be at most {}", limit.ceiling);
-    limit.value.store(value, Ordering::Relaxed);
+    context::with(|job| job.limits[limit.place()].store(value.max(1), Ordering::Relaxed));
     Ok(())
 }
 
 impl Limit {
     /// Its present value.
     pub fn get(&self) -> usize {
-        self.value.load(Ordering::Relaxed).try_into().unwrap_or(usize::MAX)
+        let set = context::with(|job| job.limits[self.place()].load(Ordering::Relaxed));
+        (if set == 0 { self.default } else { set }).try_into().unwrap_or(usize::MAX)
+    }
+
+    fn place(&self) -> usize {
+        ALL.iter().position(|&limit| std::ptr::eq(limit, self)).expect("`ALL` has every limit")
     }
 
     /// The message for `what` being too much: "`what` is past the limit of ..".

@@ -1,6 +1,6 @@
 //! Progress of long work and notes to the user, shown by whichever program uses the library.
 
-use std::sync::OnceLock;
+use crate::{Context, context};
 
 /// Shows progress and notes. Until one is [`install`]ed, both are dropped.
 pub trait Observer: Send + Sync {
@@ -12,18 +12,19 @@ pub trait Observer: Send + Sync {
     fn note(&self, message: &str);
 }
 
-static OBSERVER: OnceLock<Box<dyn Observer>> = OnceLock::new();
-
-/// Sets the observer for the whole process. Later calls change nothing.
+/// Sets the observer of this thread's [`Context`]. Later calls change nothing.
 pub fn install(observer: Box<dyn Observer>) {
-    OBSERVER.get_or_init(|| observer);
+    Context::current().observer.get_or_init(|| observer);
+}
+
+fn observe<T>(tell: impl FnOnce(&dyn Observer) -> T) -> Option<T> {
+    let job = Context::current();
+    job.observer.get().or(context::DEFAULT.observer.get()).map(|observer| tell(&**observer))
 }
 
 /// Tells the user something that is no error.
 pub fn note(message: impl AsRef<str>) {
-    if let Some(observer) = OBSERVER.get() {
-        observer.note(message.as_ref());
-    }
+    observe(|observer| observer.note(message.as_ref()));
 }
 
 /// Work under way. It ends when this is dropped.
@@ -32,7 +33,7 @@ pub struct Progress(Option<Box<dyn Fn(u64) + Send + Sync>>);
 impl Progress {
     /// Announces work of `total` steps. Work that ends quickly is never shown.
     pub fn start(label: &str, total: usize) -> Progress {
-        Progress(OBSERVER.get().map(|observer| observer.start(label, total as u64)))
+        Progress(observe(|observer| observer.start(label, total as u64)))
     }
 
     /// Counts `steps` more as done. Threads share the count, so keep it out of the innermost loop.

@@ -11,7 +11,7 @@ pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
 ///
 /// Parallel work gives task `i` the seed `seed.child(i)`, so that a result does not depend on
 /// which thread or machine ran the task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Seed(pub u64);
 
 impl Seed {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use crate::{
-    ComponentLibrary, Document, FileFormat, InferenceBackend, Libraries, Library, Options,
+    ComponentLibrary, Document, FileFormat, FunctionSet, InferenceBackend, Libraries, Library, MetricSet, Options,
     Parameter, Plugin, PluginInfo, RuleSystem, Solver, Source, TopologyGenerator, files, suggest,
 };
 
@@ -106,6 +106,12 @@ impl<T: ?Sized + Plugin> Shelf<T> {
         Ok(())
     }
 
+    fn prefer(&mut self, other: &Shelf<T>) {
+        for entry in &mut self.entries {
+            other.find(&entry.info.name).into_iter().for_each(|own| entry.clone_from(own));
+        }
+    }
+
     fn check_is_new(&self, name: &str) -> Result<()> {
         match self.listings().find(|listing| listing.info.name == name) {
             Some(taken) => {
@@ -194,6 +200,10 @@ pub struct Registry {
     pub formats: Shelf<dyn FileFormat>,
     /// Solvers of numeric laws.
     pub solvers: Shelf<dyn Solver>,
+    /// Sets of metrics.
+    pub metrics: Shelf<dyn MetricSet>,
+    /// Sets of script functions.
+    pub functions: Shelf<dyn FunctionSet>,
 }
 
 impl Default for Registry {
@@ -205,6 +215,8 @@ impl Default for Registry {
             rule_systems: Shelf::new("simulator"),
             formats: Shelf::new("format"),
             solvers: Shelf::new("solver"),
+            metrics: Shelf::new("metric_set"),
+            functions: Shelf::new("function_set"),
         }
     }
 }
@@ -218,6 +230,18 @@ impl Registry {
             .chain(self.rule_systems.listings())
             .chain(self.formats.listings())
             .chain(self.solvers.listings())
+            .chain(self.metrics.listings())
+            .chain(self.functions.listings())
+    }
+
+    /// Replaces each plugin that `other` has too by that one.
+    pub(crate) fn prefer(&mut self, other: &Registry) {
+        self.generators.prefer(&other.generators);
+        self.backends.prefer(&other.backends);
+        self.rule_systems.prefer(&other.rule_systems);
+        self.formats.prefer(&other.formats);
+        self.solvers.prefer(&other.solvers);
+        self.metrics.prefer(&other.metrics);
     }
 
     /// Checks that no two formats claim one extension, as the second would never be used.

@@ -3,8 +3,9 @@
 //! A job is deterministic, so it makes the same lists in the same order whenever it is run. That is
 //! all that a [`Runner`] needs to resume it, or to share it out among machines.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result};
@@ -36,7 +37,7 @@ pub fn map<T: Serialize + DeserializeOwned + Send>(
     drop(memory::claim(bytes_each * count as f64, format_args!("a list of {count} tasks"))?);
     let slots = Typed { results: (0..count).map(|_| Mutex::new(None)).collect(), task };
     let list = List { label, count, slots: &slots, progress: Progress::start(label, count) };
-    match RUNNER.get().filter(|_| !is_in_task()) {
+    match crate::Context::current().runner.get().filter(|_| !is_in_task()) {
         Some(runner) => runner.complete(&list)?,
         None => list.run(&list.missing(), &|_, _| Ok(()))?,
     }
@@ -45,9 +46,21 @@ pub fn map<T: Serialize + DeserializeOwned + Send>(
         .collect()
 }
 
+thread_local! {
+    static IS_IN_STEPS: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Whether this thread is doing a task, rather than the job's own sequence of steps.
 pub fn is_in_task() -> bool {
-    rayon::current_thread_index().is_some()
+    !IS_IN_STEPS.get()
+}
+
+/// Does `work` as the job's own steps, or not. While those wait for tasks, their thread does tasks too.
+pub(crate) fn as_steps<T>(is_in_steps: bool, work: impl FnOnce() -> T) -> T {
+    let outer = IS_IN_STEPS.replace(is_in_steps);
+    let result = work();
+    IS_IN_STEPS.set(outer);
+    result
 }
 
 /// Decides where and whether the tasks of a job's outermost lists are run.
@@ -56,11 +69,9 @@ pub trait Runner: Send + Sync {
     fn complete(&self, list: &List<'_>) -> Result<()>;
 }
 
-static RUNNER: OnceLock<&'static dyn Runner> = OnceLock::new();
-
-/// Sets the runner for the whole process. Without one, every task is simply run here.
-pub fn install(runner: &'static dyn Runner) {
-    RUNNER.get_or_init(|| runner);
+/// Sets the runner of this thread's [`crate::Context`]. Without one, every task is simply run here.
+pub fn install(runner: Arc<dyn Runner>) {
+    crate::Context::current().runner.get_or_init(|| runner);
 }
 
 /// One call of [`map`], as a [`Runner`] sees it.
@@ -107,7 +118,7 @@ impl List<'_> {
         };
         rayon::scope(|scope| {
             (0..rayon::current_num_threads().min(numbers.len()))
-                .for_each(|_| scope.spawn(|_| work()))
+                .for_each(|_| scope.spawn(|_| as_steps(false, work)))
         });
         let first = lock(&failures).drain(..).min_by_key(|&(number, _)| number);
         first.map_or(Ok(()), |(_, error)| Err(error))

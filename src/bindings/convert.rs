@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use cosym_core::function::{Data, Object};
 use cosym_core::{BayesNet, Document, Options, Plant, System, Topology};
 use rhai::{Dynamic, FnPtr};
 use serde::Serialize;
@@ -25,10 +26,6 @@ pub trait IntoScript {
     fn into_script(self) -> Result<Dynamic>;
 }
 
-/// Plain data, which scripts see as maps, arrays, numbers and strings. It crosses by serde.
-#[derive(Default)]
-pub struct Data<T>(pub T);
-
 pub fn to_script(data: &impl Serialize) -> Result<Dynamic> {
     Ok(rhai::serde::to_dynamic(data)?)
 }
@@ -36,7 +33,8 @@ pub fn to_script(data: &impl Serialize) -> Result<Dynamic> {
 /// The value as a `T`, which messages call `wanted`.
 pub fn cast<T: Clone + 'static>(value: Dynamic, wanted: &str) -> Result<T> {
     value.try_cast_result().map_err(|value| {
-        let found = match value.type_name() {
+        let object = value.read_lock::<Object>().map(|object| object.type_name.clone());
+        let found = match object.as_deref().unwrap_or(value.type_name()) {
             "i64" => "int",
             "f64" => "float",
             "cosym_core::document::Document" => "Model",
@@ -150,7 +148,7 @@ impl<T: DeserializeOwned> FromScript for Data<T> {
 
     /// By way of JSON, whose numbers convert freely: Rhai's own would refuse `3` for a float.
     fn from_script(value: Dynamic) -> Result<Self> {
-        Ok(Data(serde_path_to_error::deserialize(serde_json::to_value(value)?)?))
+        Data::from_json(serde_json::to_value(value)?)
     }
 }
 

@@ -1,32 +1,19 @@
-//! A Rust function, described so that scripts can call it.
+//! The host's own functions, and how any function is registered with Rhai.
 
 use std::any::TypeId;
-use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use cosym_core::Seed;
+use cosym_core::function::{BadArgument, Signature};
 use itertools::Itertools;
 use rhai::{Dynamic, Engine, EvalAltResult, FnPtr, FuncArgs, NativeCallContext};
 
-use super::FromScript;
 use crate::bundled::SCRIPTS;
 use crate::job::Job;
 use crate::script::{job_of, stream};
 
-pub struct Function {
-    pub name: &'static str,
-    /// Its doc comment, in Markdown.
-    pub doc: &'static str,
-    pub arguments: &'static [Argument],
-    pub returns: &'static str,
-    pub run: fn(&Call<'_>, &[&mut Dynamic]) -> Result<Dynamic>,
-}
-
-pub struct Argument {
-    pub name: &'static str,
-    pub type_name: &'static str,
-    pub is_optional: bool,
-}
+/// How one of the host's functions is run.
+pub type Body = fn(&Call<'_>, Vec<Dynamic>) -> Result<Dynamic>;
 
 /// What a function knows about the script that calls it.
 pub struct Call<'a> {
@@ -40,85 +27,42 @@ impl Call<'_> {
         stream::next()
     }
 
-    /// Converts an argument. A bundled script has no mistakes of its own, so there the fault is
-    /// in the user's input, and naming the argument would not help.
-    pub fn argument<T: FromScript>(&self, value: Dynamic, which: &'static str) -> Result<T> {
-        let is_bundled =
-            self.context.call_source().is_some_and(|it| it.starts_with(SCRIPTS.prefix));
-        T::from_script(value).map_err(|error| if is_bundled { error } else { error.context(which) })
-    }
-
     /// Calls a function of the script.
     pub fn invoke(&self, function: &FnPtr, arguments: impl FuncArgs) -> Result<Dynamic> {
         Ok(function.call_within_context(self.context, arguments)?)
     }
-}
 
-impl Function {
-    /// As in `stats(model, [metrics])`.
-    pub fn signature(&self) -> String {
-        let shown =
-            |a: &Argument| if a.is_optional { format!("[{}]", a.name) } else { a.name.to_owned() };
-        format!("{}({})", self.name, self.arguments.iter().map(shown).join(", "))
-    }
-
-    /// The numbers of arguments that it can be called with.
-    pub fn argument_counts(&self) -> RangeInclusive<usize> {
-        self.arguments.iter().filter(|argument| !argument.is_optional).count()
-            ..=self.arguments.len()
-    }
-
-    /// Rhai is told that any type will do, so that a wrong one gets our message, which names the argument.
-    pub(super) fn register(&'static self, engine: &mut Engine) {
-        for count in self.argument_counts() {
-            engine.register_raw_fn(
-                self.name,
-                vec![TypeId::of::<Dynamic>(); count],
-                |context, values| {
-                    let job = job_of(context.engine());
-                    (self.run)(&Call { job: &job, context: &context }, values).map_err(|error| {
-                        // An error from a function of the script keeps its own place.
-                        let at = context.call_position();
-                        let ours = |error| {
-                            Box::new(EvalAltResult::ErrorRuntime(format!("{error:#}").into(), at))
-                        };
-                        error.downcast::<Box<EvalAltResult>>().unwrap_or_else(ours)
-                    })
-                },
-            );
-        }
+    /// An error from a function of the script keeps its own place. A bundled script has no mistakes
+    /// of its own, so there the fault is in the user's input, and naming the argument would not help.
+    fn failure(&self, error: anyhow::Error) -> Box<EvalAltResult> {
+        error.downcast().unwrap_or_else(|error: anyhow::Error| {
+            let is_bundled =
+                self.context.call_source().is_some_and(|it| it.starts_with(SCRIPTS.prefix));
+            let skipped = usize::from(is_bundled && error.is::<BadArgument>());
+            let message = error.chain().skip(skipped).join(": ");
+            EvalAltResult::ErrorRuntime(message.into(), self.context.call_position()).into()
+        })
     }
 }
 
-/// Defines functions, and a constant `FUNCTIONS` that describes them.
-///
-/// Each takes a [`Call`] and then arguments that are [`super::FromScript`], of which the last may be
-/// `Option`s that a script can leave out. It returns something that is [`super::IntoScript`].
+/// Rhai is told that any type will do, so that a wrong one gets our message, which names the argument.
+pub(super) fn register(
+    engine: &mut Engine,
+    signature: &Signature,
+    body: impl Fn(&Call<'_>, Vec<Dynamic>) -> Result<Dynamic> + Clone + Send + Sync + 'static,
+) {
+    for count in signature.argument_counts() {
+        let (types, body) = (vec![TypeId::of::<Dynamic>(); count], body.clone());
+        engine.register_raw_fn(&*signature.name, types, move |context, values| {
+            let call = Call { job: &job_of(context.engine()), context: &context };
+            let values = values.iter().map(|value| value.flatten_clone()).collect();
+            body(&call, values).map_err(|error| call.failure(error))
+        });
+    }
+}
+
+/// As [`cosym_core::script_functions`], for functions that work on Rhai's own values.
 macro_rules! script_functions {
-    ($(
-        $(#[doc = $doc:literal])+
-        fn $name:ident($call:tt: &Call $(, $argument:ident: $type:ty)* $(,)?) -> Result<$returns:ty> $body:block
-    )*) => {
-        $(fn $name($call: &$crate::bindings::Call<'_> $(, $argument: $type)*) -> anyhow::Result<$returns> $body)*
-
-        pub const FUNCTIONS: &[$crate::bindings::Function] = &[$($crate::bindings::Function {
-            name: stringify!($name),
-            doc: concat!($($doc, "\n"),+),
-            arguments: &[$($crate::bindings::Argument {
-                name: stringify!($argument),
-                type_name: <$type as $crate::bindings::FromScript>::TYPE,
-                is_optional: <$type as $crate::bindings::FromScript>::IS_OPTIONAL,
-            }),*],
-            returns: <$returns as $crate::bindings::IntoScript>::TYPE,
-            run: |call, values| {
-                let _values = &mut values.iter().map(|value| value.flatten_clone());
-                let result = $name(call $(, call.argument::<$type>(
-                    _values.next().unwrap_or_default(),
-                    concat!("argument `", stringify!($argument), "` of `", stringify!($name), "`"),
-                )?)*)?;
-                $crate::bindings::IntoScript::into_script(result)
-            },
-        }),*];
-    };
+    ($($functions:tt)*) => { cosym_core::script_functions!(in $crate::bindings; $($functions)*); };
 }
 pub(crate) use script_functions;

@@ -13,21 +13,27 @@ mod graphs;
 mod inference;
 mod numbers;
 mod parallel;
+mod plugged_in;
 mod portable;
 mod reporting;
 mod rewriting;
 mod suites;
 
+use anyhow::{Result, bail};
+use cosym_core::Registry;
+use cosym_core::function::Signature;
+use itertools::Itertools;
 use rhai::Engine;
 
 pub(crate) use convert::script_types;
-pub use convert::{Data, FromScript, IntoScript, to_script};
+pub use convert::{FromScript, IntoScript, to_script};
+pub use cosym_core::function::Data;
 pub(crate) use function::script_functions;
-pub use function::{Argument, Call, Function};
+pub use function::{Body, Call};
 pub use reporting::rows_of;
 
-/// The functions by topic.
-pub const TOPICS: &[(&str, &[Function])] = &[
+/// The host's own functions, by topic.
+const TOPICS: &[(&str, &[(Signature, Body)])] = &[
     ("Parameters", declaring::FUNCTIONS),
     ("Files", files::FUNCTIONS),
     ("Topologies and systems", graphs::FUNCTIONS),
@@ -52,13 +58,36 @@ const TYPES: &[fn(&mut Engine)] = &[
     fluid::register_types,
     biology::register_types,
     reporting::register_types,
+    plugged_in::register_types,
 ];
 
-pub fn functions() -> impl Iterator<Item = &'static Function> + Clone {
-    TOPICS.iter().flat_map(|(_, functions)| *functions)
+/// Every function that scripts can call with these plugins, under its heading.
+pub fn topics(registry: &Registry) -> Vec<(String, Vec<Signature>)> {
+    let own = TOPICS.iter().map(|(heading, functions)| {
+        (heading.to_string(), functions.iter().map(|(signature, _)| signature.clone()).collect())
+    });
+    let sets = registry.functions.iter();
+    own.chain(sets.map(|set| (set.info.about.clone(), set.plugin.signatures().into_owned())))
+        .collect()
 }
 
-pub fn register(engine: &mut Engine) {
+/// The same, without the headings.
+pub fn functions(registry: &Registry) -> Vec<Signature> {
+    topics(registry).into_iter().flat_map(|(_, functions)| functions).collect()
+}
+
+/// Checks that no two functions have one name, as one of them could never be called.
+pub fn check_names(registry: &Registry) -> Result<()> {
+    match functions(registry).iter().map(|function| &function.name).duplicates().next() {
+        Some(name) => bail!("there is already a script function called `{name}`"),
+        None => Ok(()),
+    }
+}
+
+pub fn register(engine: &mut Engine, registry: &Registry) {
     TYPES.iter().for_each(|register| register(engine));
-    functions().for_each(|function| function.register(engine));
+    for (signature, body) in TOPICS.iter().flat_map(|(_, functions)| *functions) {
+        function::register(engine, signature, *body);
+    }
+    registry.functions.iter().for_each(|set| plugged_in::register(engine, &set.plugin));
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cosym_core::Document;
+use cosym_core::function::Object;
 use rhai::Dynamic;
 use serde::ser::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -25,6 +26,7 @@ enum Stored {
     Map(BTreeMap<String, Stored>),
     Model(Document),
     Block(Block),
+    Object(Object),
 }
 
 impl Stored {
@@ -44,6 +46,7 @@ impl Stored {
             .or_else(|| value.is_string().then(|| Stored::Text(value.to_string())))
             .or_else(|| Some(Stored::Model(value.read_lock::<Document>()?.clone())))
             .or_else(|| Some(Stored::Block(value.read_lock::<Block>()?.clone())))
+            .or_else(|| Some(Stored::Object(value.read_lock::<Object>()?.clone())))
             .ok_or_else(|| {
                 format!("it holds a {}; return data, models, tables or plots", value.type_name())
             })
@@ -64,6 +67,7 @@ impl Stored {
                 map.into_iter().map(|(key, value)| (key.into(), value.into_value())).collect(),
             ),
             Stored::Model(model) => Dynamic::from(model),
+            Stored::Object(object) => Dynamic::from(object),
             Stored::Block(block) => Dynamic::from(block),
         }
     }

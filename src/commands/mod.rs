@@ -52,6 +52,9 @@ pub enum HostCommand {
     Reference {
         #[arg(default_value = "functions")]
         topic: reference::Topic,
+        /// Include the functions of this plugin
+        #[arg(long, value_name = "FILE")]
+        plugin: Vec<PathBuf>,
     },
     /// List the bundled examples, libraries and scripts, or print one
     Examples {
@@ -76,7 +79,9 @@ impl HostCommand {
                 check::run(&file, &common)?
             }
             HostCommand::Repl { common } => repl::run(&common)?,
-            HostCommand::Reference { topic } => terminal::print(topic.text().trim_end()),
+            HostCommand::Reference { topic, plugin } => {
+                terminal::print(topic.text(&plugins::registry(&plugin)?).trim_end())
+            }
             HostCommand::Examples { file: Some(name) } => {
                 let name = if name.contains(':') {
                     name

@@ -4,13 +4,16 @@
 //! from one thread at a time, and pointers to as much as it says.
 
 use std::alloc::{self, Layout};
+use std::cell::UnsafeCell;
 use std::ffi::{CString, c_char};
 
 use anyhow::{Context, Error, anyhow};
-use cosym_core::abi::{HostTable, Request, from_c, status, to_c};
+use cosym_core::abi::{self, Extras, HostTable, Request, from_c, status, to_c};
 use cosym_core::topology::Column;
-use cosym_core::{Libraries, Options, Rng, Seed, Topology, progress};
+use cosym_core::{Libraries, Options, Rng, Topology, progress};
 use rand::RngExt;
+
+use super::call::{Requester, call};
 
 pub static HOST: HostTable = HostTable {
     size: size_of::<HostTable>(),
@@ -28,27 +31,53 @@ pub static HOST: HostTable = HostTable {
     allocate_zeroed,
     reallocate,
     release,
+    call,
 };
 
-pub struct Reply<'a> {
-    pub bytes: Vec<u8>,
-    pub topology: Topology,
-    pub failure: Option<Error>,
-    options: Options,
+/// What a request's `reply` points to.
+pub struct Exchange<'a> {
+    pub requester: Requester<'a>,
+    reply: UnsafeCell<Reply<'a>>,
+}
+
+struct Reply<'a> {
+    bytes: Vec<u8>,
+    topology: Topology,
+    failure: Option<Error>,
+    options: &'a Options,
     rng: Rng,
     libraries: Option<&'a dyn Libraries>,
     /// Texts that the plugin has been given, which must live as long as the request.
     lent: Vec<CString>,
 }
 
-impl<'a> Reply<'a> {
-    pub fn new(options: Options, seed: Seed, libraries: Option<&'a dyn Libraries>) -> Reply<'a> {
+impl<'a> Exchange<'a> {
+    pub fn new(extras: &'a Extras<'a>) -> Exchange<'a> {
+        let Extras { options, seed, libraries, caller, .. } = extras;
         let (bytes, topology, failure, lent) = Default::default();
-        Reply { bytes, topology, failure, options, rng: seed.rng(), libraries, lent }
+        let reply = Reply {
+            bytes,
+            topology,
+            failure,
+            options,
+            rng: seed.rng(),
+            libraries: *libraries,
+            lent,
+        };
+        let requester = Requester { context: cosym_core::Context::current(), caller: *caller };
+        Exchange { requester, reply: reply.into() }
     }
 
+    /// What the plugin answered, and any reason that it gave for a failure.
+    pub fn finish(self) -> (abi::Reply, Option<Error>) {
+        let Reply { bytes, topology, failure, .. } = self.reply.into_inner();
+        (abi::Reply { bytes, topology }, failure)
+    }
+}
+
+impl<'a> Reply<'a> {
     unsafe fn of(request: *const Request) -> &'a mut Reply<'a> {
-        unsafe { &mut *(*request).reply.cast() }
+        unsafe { &mut *(*(*request).reply.cast::<Exchange<'a>>()).reply.get() }
     }
 
     fn lend(&mut self, text: Option<&str>) -> *const c_char {

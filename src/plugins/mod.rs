@@ -83,5 +83,6 @@ pub fn load(path: &Path, registry: &mut Registry) -> Result<()> {
     };
     add()
         .and_then(|()| registry.check_extensions())
+        .and_then(|()| crate::bindings::check_names(registry))
         .with_context(|| format!("plugin {}", path.display()))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use comfy_table::{CellAlignment, presets};
-use cosym_core::spreadsheet;
+use cosym_core::{function, spreadsheet};
 use itertools::Itertools;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
@@ -152,6 +152,18 @@ impl Table {
         )?;
         self.rows.iter().try_for_each(|row| writer.write_record(row.iter().map(text)))?;
         Ok(writer.flush()?)
+    }
+}
+
+impl From<function::Table> for Table {
+    fn from(function::Table { columns, rows }: function::Table) -> Table {
+        Table { columns, rows: rows.into() }
+    }
+}
+
+impl From<Table> for function::Table {
+    fn from(Table { columns, rows }: Table) -> function::Table {
+        function::Table { columns, rows: Arc::unwrap_or_clone(rows) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Error, anyhow};
 use cosym_core::source::offset_of;
-use cosym_core::suggest;
+use cosym_core::{Registry, suggest};
 use itertools::Itertools;
 use rhai::{EvalAltResult, ParseErrorType, Position};
 
@@ -19,13 +19,18 @@ struct Frame {
     at: Position,
 }
 
-pub fn explain(error: EvalAltResult, script: &str, sources: &Sources) -> Error {
+pub fn explain(
+    error: EvalAltResult,
+    script: &str,
+    sources: &Sources,
+    registry: &Registry,
+) -> Error {
     let (cause, mut frames) = unwind(error, script);
     // In a bundled script such an error is about the user's input, not about the script.
     if matches!(cause, EvalAltResult::ErrorRuntime(..)) {
         frames.retain(|frame| !frame.script.starts_with(SCRIPTS.prefix));
     }
-    let message = describe(&cause);
+    let message = describe(&cause, registry);
     let mut frames = frames.into_iter().rev().filter(|frame| !frame.at.is_none()).dedup();
     let Some((source, at)) =
         frames.next().and_then(|frame| Some((sources.get(&frame.script)?, frame.at)))
@@ -86,7 +91,7 @@ fn advice(cause: &EvalAltResult, here: &str, after_word: &str) -> &'static str {
     }
 }
 
-fn describe(cause: &EvalAltResult) -> String {
+fn describe(cause: &EvalAltResult, registry: &Registry) -> String {
     match cause {
         EvalAltResult::ErrorRuntime(value, _) => value.to_string(),
         EvalAltResult::ErrorParsing(kind, _) => kind.to_string(),
@@ -95,10 +100,10 @@ fn describe(cause: &EvalAltResult) -> String {
         }
         EvalAltResult::ErrorFunctionNotFound(call, _) => {
             let name = call.split([' ', '(']).next().unwrap_or_default();
-            let nearest =
-                suggest::nearest(name, bindings::functions().map(|function| function.name));
-            let known = bindings::functions().find(|function| Some(function.name) == nearest);
-            let advice = known.map(|function| format!("; there is `{}`", function.signature()));
+            let functions = bindings::functions(registry);
+            let nearest = suggest::nearest(name, functions.iter().map(|function| &*function.name));
+            let known = functions.iter().find(|function| Some(&*function.name) == nearest);
+            let advice = known.map(|function| format!("; there is `{}`", function.usage()));
             let call =
                 call.replace("&str | ImmutableString | String", "string").replacen(" (", "(", 1);
             format!("there is no function `{call}`{}", advice.unwrap_or_default())

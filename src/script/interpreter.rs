@@ -75,11 +75,11 @@ impl Interpreter {
             .set_max_expr_depths(DEEPEST_EXPRESSION, DEEPEST_EXPRESSION)
             .set_module_resolver(Modules::new(sources.clone()))
             .set_max_call_levels(limits::NESTING.get())
-            .set_default_tag(Dynamic::from(job))
+            .set_default_tag(Dynamic::from(job.clone()))
             .on_print(terminal::message)
             .on_debug(|text, _, _| terminal::message(text));
         engine.on_var(resolve);
-        bindings::register(&mut engine);
+        bindings::register(&mut engine, &job.registry);
         Interpreter { engine, sources }
     }
 
@@ -116,7 +116,7 @@ impl Interpreter {
 
     /// Fails at the first import, call or parameter that cannot work. Warns of those that may not.
     pub fn check(&self, program: &Program) -> Result<Vec<String>> {
-        let explain = |error| errors::explain(error, &program.name, &self.sources);
+        let explain = |error| self.failure(&program.name, error);
         let doubts = calls::check(&self.engine, &program.ast, &self.parameters(program)?);
         let doubts = self.explain(&program.name, doubts)?;
         Ok(doubts.into_iter().map(|doubt| explain(doubt).to_string()).collect())
@@ -198,6 +198,10 @@ impl Interpreter {
     }
 
     fn explain<T>(&self, script: &str, outcome: Result<T, Box<EvalAltResult>>) -> Result<T> {
-        outcome.map_err(|error| errors::explain(*error, script, &self.sources))
+        outcome.map_err(|error| self.failure(script, *error))
+    }
+
+    fn failure(&self, script: &str, error: EvalAltResult) -> anyhow::Error {
+        errors::explain(error, script, &self.sources, &job_of(&self.engine).registry)
     }
 }

@@ -47,14 +47,14 @@ impl Tasks {
         run: &Run,
         place: Place,
         is_folder_named: bool,
-    ) -> Result<&'static Tasks> {
+    ) -> Result<Arc<Tasks>> {
         let is_wanted = is_folder_named || !matches!(place, Place::Here);
         let store = match &place {
             Place::Element(element) => Store::join(job, run, &element.snapshot)?,
             Place::Here | Place::Cluster(_) => Store::open(job, run, is_wanted)?,
         };
-        let runner = Box::leak(Box::new(Tasks { store, place, lists: AtomicUsize::new(0) }));
-        tasks::install(runner);
+        let runner = Arc::new(Tasks { store, place, lists: AtomicUsize::new(0) });
+        tasks::install(runner.clone());
         Ok(runner)
     }
 

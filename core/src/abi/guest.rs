@@ -5,15 +5,17 @@ use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 
+use super::callback::HostJob;
 use super::messages::Description;
-use super::serve::{Call, Reply, parts};
-use super::{HostTable, Request, allocator, from_c, status, to_c};
+use super::serve::parts;
+use super::{Extras, HostTable, Question, Request, allocator, from_c, status, to_c, with_question};
 use crate::bayes::Refusal;
+use crate::function::Caller;
 use crate::progress::{self, Observer};
 use crate::topology::Column;
-use crate::{Libraries, Library, Registry, Seed, Topology};
+use crate::{Libraries, Library, Registry, Topology};
 
 static REGISTRY: OnceLock<Registry> = OnceLock::new();
 
@@ -62,7 +64,11 @@ pub unsafe extern "C" fn run(host: &'static HostTable, request: &Request) -> i32
         drop(rayon::ThreadPoolBuilder::new().num_threads(request.threads).build_global())
     });
     let exchange = Exchange { host, request };
-    match guarded(|| exchange.serve()) {
+    let own = REGISTRY.get_or_init(Registry::default);
+    let job = Arc::new(HostJob::new(host, request, own));
+    let outcome = guarded(|| exchange.serve(&job, own));
+    job.hang_up();
+    match outcome {
         Ok(status) => status,
         Err(error) => match error.downcast_ref::<Refusal>().map(serde_json::to_vec) {
             Some(Ok(refusal)) => {
@@ -86,29 +92,17 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    fn serve(&self) -> Result<i32> {
-        let Request { kind, name, method, options, arguments, data, data_size, seed, .. } =
-            *self.request;
-        let [kind, name, method, options, arguments] =
-            [kind, name, method, options, arguments].map(|text| unsafe { from_c(text) });
-        let call = Call {
-            kind: &kind,
-            name: &name,
-            method: &method,
-            options: serde_json::from_str(&options)?,
-            arguments: &arguments,
-            data: if data_size == 0 {
-                &[]
-            } else {
-                unsafe { std::slice::from_raw_parts(data, data_size) }
-            },
-            seed: Seed(seed),
-            libraries: self,
+    fn serve(&self, job: &Arc<HostJob>, own: &Registry) -> Result<i32> {
+        let (context, source) = (crate::Context::new(), job.clone());
+        context.set_registry_source(move || source.registry());
+        let serve = |question: Question<'_>| {
+            let extras = Extras { libraries: Some(self), caller: Some(&**job), ..question.extras };
+            context.enter(|| Question { extras, ..question }.serve(own))
         };
-        match call.serve(REGISTRY.get().context("it was run before it was described")?)? {
-            Reply::Unsupported => return Ok(status::UNSUPPORTED),
-            Reply::Bytes(bytes) => self.write(&bytes),
-            Reply::Topology(topology) => self.send(topology)?,
+        match unsafe { with_question(self.request, serve) }? {
+            None => return Ok(status::UNSUPPORTED),
+            Some(reply) if reply.topology != Topology::default() => self.send(reply.topology)?,
+            Some(reply) => self.write(&reply.bytes),
         }
         Ok(status::OK)
     }

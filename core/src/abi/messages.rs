@@ -12,9 +12,10 @@ use serde_json::Value;
 
 use crate::bayes::{Abilities, Answer, Details, Query, gaussian};
 use crate::diagnosis::{self, Case, Finding};
+use crate::function::{ScriptValue, Signature};
 use crate::rewriting::{self, Model};
 use crate::solver::{Experiment, Outcome};
-use crate::{BayesNet, Document, DocumentKind, Plant, PluginInfo, Seed, System, Topology};
+use crate::{BayesNet, Document, DocumentKind, Metric, Plant, PluginInfo, Seed, System, Topology};
 
 /// One part that a plugin provides.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +43,8 @@ pub enum Kind {
         drops_node_attributes: bool,
     },
     Solver,
+    MetricSet { measures: Vec<DocumentKind> },
+    FunctionSet { functions: Vec<Signature> },
 }
 
 /// What `describe` returns: the parts, or why there are none.
@@ -95,4 +98,14 @@ messages! {
 
     "solver" "solve": Solve<'a> { plant: Cow<'a, Plant>, experiment: Cow<'a, Experiment> } -> Vec<Outcome>;
     "solver" "equip": Equip<'a> { topology: Cow<'a, Topology>, library: Arc<crate::Library>, like: Option<Cow<'a, Plant>> } -> Plant;
+
+    "metric_set" "list": ListMetrics { document: Document } -> Vec<Metric>;
+    "metric_set" "measure": Measure<'a> { document: Document, names: Cow<'a, [String]> } -> Vec<Value>;
+
+    "function_set" "call": CallFunction { function: String, arguments: Vec<ScriptValue> } -> ScriptValue;
+
+    "host" "parts": Parts {} -> Vec<Part>;
+    "host" "library": ChosenLibrary { usual: String } -> Arc<crate::Library>;
+    "host" "load": Load { path: String } -> ();
+    "host" "save": Save { path: String } -> ();
 }

@@ -3,15 +3,21 @@
 
 #![expect(unsafe_code, reason = "this is the boundary")]
 
+mod adapters;
 mod allocator;
+mod callback;
 mod guest;
 pub mod messages;
+mod remote;
 mod serve;
 
 use std::ffi::{CStr, CString, c_char, c_void};
 
 pub use allocator::HostAllocator;
 pub use guest::{describe, run};
+pub use remote::{Channel, Extras, Question, Remote, Reply};
+
+use crate::{Result, Seed};
 
 /// `COSYM_ABI_VERSION`.
 pub const VERSION: u32 = 1;
@@ -65,7 +71,11 @@ pub struct HostTable {
     pub allocate_zeroed: unsafe extern "C" fn(usize, usize) -> *mut u8,
     pub reallocate: unsafe extern "C" fn(*mut u8, usize, usize, usize) -> *mut u8,
     pub release: unsafe extern "C" fn(*mut u8, usize, usize),
+    pub call: unsafe extern "C" fn(*const Request, &Request, Answer) -> i32,
 }
+
+/// `cosym_answer`.
+pub type Answer = unsafe extern "C" fn(*mut c_void, *const u8, usize);
 
 /// `cosym_plugin`. The functions are options because C can leave them null.
 #[repr(C)]
@@ -88,6 +98,50 @@ pub fn to_c(text: &str) -> CString {
 /// `text` must be null, or end in a zero byte and live for `'a`.
 pub unsafe fn from_c<'a>(text: *const c_char) -> std::borrow::Cow<'a, str> {
     if text.is_null() { "".into() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy() }
+}
+
+/// Calls `send` with `question` as a request, which points to `reply`.
+pub fn with_request<T>(
+    question: &Question<'_>,
+    reply: *mut c_void,
+    send: impl FnOnce(&Request) -> T,
+) -> Result<T> {
+    let Question { kind, name, method, arguments, extras } = question;
+    let texts =
+        [kind, name, method, &*serde_json::to_string(&extras.options)?, arguments].map(to_c);
+    let [kind, name, method, options, arguments] = texts.each_ref().map(|text| text.as_ptr());
+    Ok(send(&Request {
+        size: size_of::<Request>(),
+        kind,
+        name,
+        method,
+        options,
+        arguments,
+        data: extras.data.as_ptr(),
+        data_size: extras.data.len(),
+        seed: extras.seed.0,
+        threads: rayon::current_num_threads(),
+        reply,
+    }))
+}
+
+/// Calls `serve` with `request` as a question.
+///
+/// # Safety
+/// `request` must be as `cosym.h` describes it.
+pub unsafe fn with_question<T>(
+    request: &Request,
+    serve: impl FnOnce(Question<'_>) -> Result<T>,
+) -> Result<T> {
+    let Request { kind, name, method, options, arguments, data, data_size, seed, .. } = *request;
+    let [kind, name, method] = [kind, name, method].map(|text| unsafe { from_c(text) });
+    let [options, arguments] = [options, arguments]
+        .map(|json| if json.is_null() { "{}".into() } else { unsafe { from_c(json) } });
+    let data =
+        if data_size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data, data_size) } };
+    let (options, seed) = (serde_json::from_str(&options)?, Seed(seed));
+    let extras = Extras { options, seed, data, ..Extras::default() };
+    serve(Question { kind: &kind, name: &name, method: &method, arguments: &arguments, extras })
 }
 
 /// Makes a `cdylib` crate a cosym plugin. Each entry is a shelf of the [`crate::Registry`], and a

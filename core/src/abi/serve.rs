@@ -1,29 +1,14 @@
-//! On the plugin's side: turns a request into a call of a trait's method.
+//! Turns a question into a call of a trait's method. A plugin serves the host so, and the host a plugin.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
 use super::messages::{self as m, Kind, Message, Part};
-use crate::{Libraries, Options, Registry, Seed, Source, Topology};
+use super::remote::{Extras, Question, Reply};
+use crate::function::{Call, Caller};
+use crate::{Libraries, Registry, Source};
 
-/// A request, in safe types.
-pub(super) struct Call<'a> {
-    pub kind: &'a str,
-    pub name: &'a str,
-    pub method: &'a str,
-    pub options: Options,
-    pub arguments: &'a str,
-    pub data: &'a [u8],
-    pub seed: Seed,
-    pub libraries: &'a dyn Libraries,
-}
-
-pub(super) enum Reply {
-    Bytes(Vec<u8>),
-    Topology(Topology),
-    Unsupported,
-}
-
+/// What a registry provides.
 pub(super) fn parts(registry: &Registry) -> Vec<Part> {
     let mut parts = Vec::new();
     let mut add = |info: &crate::PluginInfo, kind| parts.push(Part { info: info.clone(), kind });
@@ -35,103 +20,95 @@ pub(super) fn parts(registry: &Registry) -> Vec<Part> {
         add(&part.info, Kind::Backend { abilities: part.plugin.abilities() });
     }
     for part in registry.formats.iter() {
-        add(
-            &part.info,
-            Kind::Format {
-                extensions: part.plugin.extensions(),
-                holds: part.plugin.holds(),
-                drops_node_attributes: part.plugin.drops_node_attributes(),
-            },
-        );
+        let (extensions, holds) = (part.plugin.extensions(), part.plugin.holds());
+        let drops_node_attributes = part.plugin.drops_node_attributes();
+        add(&part.info, Kind::Format { extensions, holds, drops_node_attributes });
+    }
+    for part in registry.metrics.iter() {
+        add(&part.info, Kind::MetricSet { measures: part.plugin.measures() });
+    }
+    for part in registry.functions.iter() {
+        add(&part.info, Kind::FunctionSet { functions: part.plugin.signatures().into_owned() });
     }
     parts
 }
 
-impl Call<'_> {
+/// Gives what the arm for the question's message gives, as its `Reply` or as the bytes of a file.
+macro_rules! dispatch {
+    ($question:ident; $($message:ident { $($field:ident),* } => $form:ident $answer:expr,)*) => {{
+        $(if $question.is::<m::$message>() {
+            let m::$message { $($field),* } = $question.message()?;
+            return dispatch!(@$form $message $answer).map(Some);
+        })*
+        Ok(None)
+    }};
+    (@json $message:ident $answer:expr) => { json::<m::$message>($answer) };
+    (@flat $message:ident $answer:expr) => { $answer.map(|topology| Reply { topology, ..Reply::default() }) };
+    (@file $message:ident $answer:expr) => { $answer.map(|bytes| Reply { bytes, ..Reply::default() }) };
+}
+
+fn json<M: Message>(answer: Result<M::Reply>) -> Result<Reply> {
+    Ok(Reply { bytes: serde_json::to_vec(&answer?)?, ..Reply::default() })
+}
+
+impl Question<'_> {
     fn is<M: Message>(&self) -> bool {
         (self.kind, self.method) == (M::KIND, M::METHOD)
     }
 
-    /// Answers with `method`, if the request is an `M`.
-    fn on<M: Message + DeserializeOwned>(
-        &self,
-        method: impl FnOnce(M) -> Result<M::Reply>,
-    ) -> Option<Result<Reply>> {
-        let answer = || {
-            Ok(Reply::Bytes(serde_json::to_vec(&method(serde_json::from_str(self.arguments)?)?)?))
-        };
-        self.is::<M>().then(answer)
+    fn message<M: DeserializeOwned>(&self) -> Result<M> {
+        Ok(serde_json::from_str(self.arguments)?)
     }
 
-    pub fn serve(&self, registry: &Registry) -> Result<Reply> {
-        let Call { name, options, seed, .. } = self;
+    /// Answers with the plugins of `registry`. Gives `None` for a method that is not known.
+    pub fn serve(&self, registry: &Registry) -> Result<Option<Reply>> {
+        let (name, Extras { options, seed, data, libraries, caller }) = (self.name, &self.extras);
+        let (seed, libraries) = (*seed, libraries.unwrap_or(registry));
         let generator = || registry.generators.get(name).map(|part| &part.plugin);
         let backend = || registry.backends.get(name).map(|part| &part.plugin);
         let simulator = || registry.rule_systems.get(name).map(|part| &part.plugin);
         let format = || registry.formats.get(name).map(|part| &part.plugin);
         let solver = || registry.solvers.get(name).map(|part| &part.plugin);
+        let metrics = || registry.metrics.get(name).map(|part| &part.plugin);
+        let functions = || registry.functions.get(name).map(|part| &part.plugin);
+        let job = || -> Result<&dyn Caller> { caller.context("no job is calling") };
+        let mut file = Vec::new();
 
-        if self.is::<m::Generate>() {
-            return generator()?.generate(options, *seed).map(Reply::Topology);
-        }
-        if self.is::<m::Write>() {
-            let (m::Write { document }, mut file) =
-                (serde_json::from_str(self.arguments)?, Vec::new());
-            return format()?.write(&document, &mut file).map(|()| Reply::Bytes(file));
-        }
-        (self.on(|m::Suitability { original }| Ok(generator()?.suitability(&original))))
-            .or_else(|| {
-                self.on(|m::Profile { original }| generator()?.profile(&original, options, *seed))
-            })
-            .or_else(|| {
-                self.on(|m::Twin { profile, scale }| {
-                    generator()?.twin(&profile, scale, options, *seed)
-                })
-            })
-            .or_else(|| self.on(|m::Library {}| registry.libraries.get(name)?.plugin.library()))
-            .or_else(|| {
-                self.on(|m::Infer { network, queries }| {
-                    backend()?.infer(&network, &queries, options, *seed)
-                })
-            })
-            .or_else(|| {
-                self.on(|m::Sample { network, count }| backend()?.sample(&network, count, *seed))
-            })
-            .or_else(|| self.on(|m::Plan { network }| backend()?.plan(&network, options, *seed)))
-            .or_else(|| {
-                self.on(|m::Diagnose { system, cases }| {
-                    backend()?.diagnose(&system, &cases, options, *seed)
-                })
-            })
-            .or_else(|| {
-                self.on(|m::Problem { system, case }| backend()?.problem(&system, &case, options))
-            })
-            .or_else(|| {
-                self.on(|m::Condition { network, observed }| {
-                    backend()?.condition(&network, &observed, options)
-                })
-            })
-            .or_else(|| self.on(|m::Check { model }| simulator()?.check(&model)))
-            .or_else(|| {
-                self.on(|m::Simulate { model, request, seeds }| {
-                    simulator()?.run(&model, &request, &seeds)
-                })
-            })
-            .or_else(|| {
-                self.on(|m::Read { file }| {
-                    format()?.read_with(&Source::new(file, self.data), self.libraries, options)
-                })
-            })
-            .or_else(|| {
-                self.on(|m::Solve { plant, experiment }| {
-                    solver()?.solve(&plant, &experiment, options)
-                })
-            })
-            .or_else(|| {
-                self.on(|m::Equip { topology, library, like }| {
-                    solver()?.equip(&topology, &library, like.as_deref(), options, *seed)
-                })
-            })
-            .unwrap_or(Ok(Reply::Unsupported))
+        dispatch!(self;
+            Generate {} => flat generator()?.generate(options, seed),
+            Suitability { original } => json Ok(generator()?.suitability(&original)),
+            Profile { original } => json generator()?.profile(&original, options, seed),
+            Twin { profile, scale } => json generator()?.twin(&profile, scale, options, seed),
+
+            Library {} => json registry.library(name).map(std::sync::Arc::unwrap_or_clone),
+
+            Infer { network, queries } => json backend()?.infer(&network, &queries, options, seed),
+            Sample { network, count } => json backend()?.sample(&network, count, seed),
+            Plan { network } => json backend()?.plan(&network, options, seed),
+            Diagnose { system, cases } => json backend()?.diagnose(&system, &cases, options, seed),
+            Problem { system, case } => json backend()?.problem(&system, &case, options),
+            Condition { network, observed } => json backend()?.condition(&network, &observed, options),
+
+            Check { model } => json simulator()?.check(&model),
+            Simulate { model, request, seeds } => json simulator()?.run(&model, &request, &seeds),
+
+            Read { file } => json format()?.read_with(&Source::new(file, *data), libraries, options),
+            Write { document } => file format()?.write(&document, &mut file).map(|()| file),
+
+            Solve { plant, experiment } => json solver()?.solve(&plant, &experiment, options),
+            Equip { topology, library, like } =>
+                json solver()?.equip(&topology, &library, like.as_deref(), options, seed),
+
+            ListMetrics { document } => json metrics()?.list(&document),
+            Measure { document, names } => json metrics()?.measure(&document, &names),
+
+            CallFunction { function, arguments } =>
+                json Call::seeded(job()?, seed, |call| functions()?.call(&function, arguments, call)),
+
+            Parts {} => json Ok(parts(registry)),
+            ChosenLibrary { usual } => json job()?.library(&usual),
+            Load { path } => file job()?.load(&path).map(|source| source.bytes().to_vec()),
+            Save { path } => json job()?.save(&path, &mut |out| Ok(out.write_all(data)?)),
+        )
     }
 }

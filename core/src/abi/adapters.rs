@@ -1,48 +1,54 @@
-//! Core's traits, implemented by asking a native plugin.
+//! Core's traits, implemented by asking the other side of the interface.
 
-use std::borrow::Cow::Borrowed;
+use std::borrow::Cow::{self, Borrowed};
 use std::io::Write;
 use std::sync::Arc;
 
-use anyhow::Result;
-use cosym_core::abi::messages::{self as m, Kind};
-use cosym_core::bayes::gaussian::{GaussianNet, GaussianPosterior};
-use cosym_core::bayes::{Abilities, Answer, Details, Query};
-use cosym_core::diagnosis::{self, Case, Finding, Problem};
-use cosym_core::rewriting::{self, Model};
-use cosym_core::solver::{Experiment, Outcome};
-use cosym_core::{
+use super::messages::{self as m, Kind};
+use crate::bayes::gaussian::{GaussianNet, GaussianPosterior};
+use crate::bayes::{Abilities, Answer, Details, Query};
+use crate::diagnosis::{self, Case, Finding, Problem};
+use crate::rewriting::{self, Model};
+use crate::solver::{Experiment, Outcome};
+use crate::{
     BayesNet, ComponentLibrary, Document, DocumentKind, FileFormat, InferenceBackend, Libraries,
     Library, Options, Plant, Plugin, PluginInfo, Registry, RuleSystem, Seed, Solver, Source,
     System, Topology, TopologyGenerator,
 };
+use anyhow::Result;
 use serde_json::Value;
 
-use super::{Extras, Native};
+use super::remote::{Extras, Remote};
+use crate::function::{Call, ScriptValue, Signature};
+use crate::{FunctionSet, Metric, MetricSet, Origin};
 
-pub(super) fn register(native: Native, registry: &mut Registry) -> Result<()> {
-    let (origin, native) = (native.origin.clone(), Arc::new(native));
-    match native.part.kind {
-        Kind::Generator => registry.generators.add_from(origin, native),
-        Kind::Library => registry.libraries.add_from(origin, native),
-        Kind::Backend { .. } => registry.backends.add_from(origin, native),
-        Kind::Simulator => registry.rule_systems.add_from(origin, native),
-        Kind::Format { .. } => registry.formats.add_from(origin, native),
-        Kind::Solver => registry.solvers.add_from(origin, native),
+impl Remote {
+    /// Puts it on the shelf of its kind.
+    pub fn register(self, origin: Origin, registry: &mut Registry) -> Result<()> {
+        let remote = Arc::new(self);
+        match remote.part.kind {
+            Kind::Generator => registry.generators.add_from(origin, remote),
+            Kind::Library => registry.libraries.add_from(origin, remote),
+            Kind::Backend { .. } => registry.backends.add_from(origin, remote),
+            Kind::Simulator => registry.rule_systems.add_from(origin, remote),
+            Kind::Format { .. } => registry.formats.add_from(origin, remote),
+            Kind::Solver => registry.solvers.add_from(origin, remote),
+            Kind::MetricSet { .. } => registry.metrics.add_from(origin, remote),
+            Kind::FunctionSet { .. } => registry.functions.add_from(origin, remote),
+        }
     }
 }
 
-impl Plugin for Native {
+impl Plugin for Remote {
     fn info(&self) -> PluginInfo {
         self.part.info.clone()
     }
 }
 
-impl TopologyGenerator for Native {
+impl TopologyGenerator for Remote {
     /// What came through the flat sinks is joined with whatever came as JSON.
     fn generate(&self, options: &Options, seed: Seed) -> Result<Topology> {
         let reply = self.send(&m::Generate {}, Extras::of(options, seed))?;
-        let reply = reply.ok_or_else(|| self.unsupported::<m::Generate>())?;
         let mut flat = reply.topology;
         if reply.bytes.is_empty() {
             return Ok(flat);
@@ -68,13 +74,13 @@ impl TopologyGenerator for Native {
     }
 }
 
-impl ComponentLibrary for Native {
+impl ComponentLibrary for Remote {
     fn library(&self) -> Result<Library> {
         self.ask(m::Library {}, Extras::default())
     }
 }
 
-impl InferenceBackend for Native {
+impl InferenceBackend for Remote {
     fn abilities(&self) -> Abilities {
         if let Kind::Backend { abilities } = self.part.kind {
             abilities
@@ -141,7 +147,7 @@ impl InferenceBackend for Native {
     }
 }
 
-impl RuleSystem for Native {
+impl RuleSystem for Remote {
     fn check(&self, model: &Model) -> Result<Vec<String>> {
         Ok(self
             .try_ask(m::Check { model: Borrowed(model) }, Extras::default())?
@@ -161,7 +167,7 @@ impl RuleSystem for Native {
     }
 }
 
-impl FileFormat for Native {
+impl FileFormat for Remote {
     fn extensions(&self) -> Vec<String> {
         let Kind::Format { extensions, .. } = &self.part.kind else { return Vec::new() };
         extensions
@@ -194,17 +200,17 @@ impl FileFormat for Native {
             ..Extras::of(options, Seed(0))
         };
         let document = self.ask(m::Read { file: source.name().to_owned() }, extras)?;
-        document.validate().map_err(|error| self.blame(error))?;
+        document.validate().map_err(|error| self.channel.blame(error))?;
         Ok(document)
     }
 
     fn write(&self, document: &Document, out: &mut dyn Write) -> Result<()> {
         let reply = self.send(&m::Write { document: document.clone() }, Extras::default())?;
-        Ok(out.write_all(&reply.ok_or_else(|| self.unsupported::<m::Write>())?.bytes)?)
+        Ok(out.write_all(&reply.bytes)?)
     }
 }
 
-impl Solver for Native {
+impl Solver for Remote {
     fn solve(
         &self,
         plant: &Plant,
@@ -231,5 +237,42 @@ impl Solver for Native {
             like: like.map(Borrowed),
         };
         self.ask(message, Extras::of(options, seed))
+    }
+}
+
+impl MetricSet for Remote {
+    fn measures(&self) -> Vec<DocumentKind> {
+        if let Kind::MetricSet { measures } = &self.part.kind {
+            measures.clone()
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn list(&self, document: &Document) -> Result<Vec<Metric>> {
+        self.ask(m::ListMetrics { document: document.clone() }, Extras::default())
+    }
+
+    fn measure(&self, document: &Document, names: &[String]) -> Result<Vec<Value>> {
+        self.ask(m::Measure { document: document.clone(), names: names.into() }, Extras::default())
+    }
+}
+
+impl FunctionSet for Remote {
+    fn signatures(&self) -> Cow<'_, [Signature]> {
+        let Kind::FunctionSet { functions } = &self.part.kind else { return Cow::default() };
+        functions.into()
+    }
+
+    fn call(
+        &self,
+        name: &str,
+        arguments: Vec<ScriptValue>,
+        call: &Call<'_>,
+    ) -> Result<ScriptValue> {
+        let extras = Extras { seed: call.seed(), caller: Some(call.job), ..Extras::default() };
+        let result = self.ask(m::CallFunction { function: name.to_owned(), arguments }, extras)?;
+        result.validate().map_err(|error| self.channel.blame(error))?;
+        Ok(result)
     }
 }
