@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use cosym::rewriting::{Experiment, Model, Request};
 use cosym::serde_json::json;
-use cosym::{Libraries, Options, Result, Seed, bundled, system};
+use cosym::{Libraries, Options, Result, Seed, bundled};
 
 /// Prints the least time of `work`, which is repeated for as long as `functions.rhai` repeats it.
 fn time<T>(name: &str, size: usize, work: impl Fn(Seed) -> Result<T>) -> Result<()> {
@@ -28,7 +28,7 @@ fn main() -> Result<()> {
         let options = Options::default().with("nodes", size);
         time("generate ws", size, |seed| ws.generate(&options, seed))?;
         let graph = ws.generate(&options, Seed(1))?;
-        time("assign", size, |seed| system::assign("", &graph, gates.clone(), seed))?;
+        time("assign", size, |seed| cosym_logic::assign("", &graph, gates.clone(), seed))?;
         epidemic.set_from_text(&format!("N={size}"))?;
         let runs = |seed| Experiment::new(&epidemic, &Request::until(20.0), 1, seed);
         time("simulate", size, |seed| runs(seed).perform(simulator, ""))?;

@@ -1,33 +1,30 @@
 #![doc = include_str!("../docs/rust.md")]
 
+mod built_in;
 pub mod bundled;
 
-use std::sync::Arc;
-
+pub use built_in::{built_in, genes, water};
 pub use cosym_core::*;
-pub use {cosym_genes as genes, cosym_water as water, cosym_yaml_library::YamlLibrary};
+#[cfg(feature = "cli")]
+pub use cosym_host as host;
+pub use cosym_studies::{abstraction, evidence, fit, metrics, observations, suite, summary};
+pub use cosym_yaml_library::YamlLibrary;
+pub use {cosym_graphs as graphs, cosym_loader as loader, cosym_logic as logic};
 
-const BUILT_IN: &[fn(&mut Registry) -> Result<()>] = &[
-    cosym_random_graphs::register,
-    cosym_profile_twin::register,
-    cosym_junction_tree::register,
-    cosym_maxsat::register,
-    cosym_sampling::register,
-    cosym_linear_gaussian::register,
-    cosym_sgts::register,
-    cosym_netlist_formats::register,
-    cosym_graph_formats::register,
-    cosym_bayes_formats::register,
-    cosym_water::register,
-    cosym_genes::register,
-];
+/// Rule models, and experiments on them.
+pub mod rewriting {
+    pub use cosym_core::rewriting::*;
+    pub use cosym_studies::simulation::*;
+}
 
-/// A registry with every built-in plugin and component library.
-pub fn built_in() -> Result<Registry> {
-    let mut registry = Registry::default();
-    BUILT_IN.iter().try_for_each(|register| register(&mut registry))?;
-    for source in bundled::LIBRARIES.files() {
-        registry.libraries.add(Arc::new(YamlLibrary(source)))?;
-    }
-    Ok(registry)
+/// Discrete systems, and how they are made from topologies.
+pub mod system {
+    pub use cosym_core::system::*;
+    pub use cosym_logic::{Terminals, assign, with_terminals};
+}
+
+/// Observations and diagnoses, and how faults are injected.
+pub mod diagnosis {
+    pub use cosym_core::diagnosis::*;
+    pub use cosym_logic::{Scenario, explains, inject, observable, simulate};
 }

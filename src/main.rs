@@ -1,19 +1,10 @@
 //! The `cosym` command: the host that runs scripts over the plugins.
 
-mod bindings;
+mod allocator;
 mod cli;
 mod commands;
 mod flags;
-mod folders;
-mod interrupt;
-mod job;
 mod memory;
-mod native;
-mod output;
-mod plugins;
-mod report;
-mod script;
-mod tasks;
 mod terminal;
 
 use std::process::ExitCode;
@@ -21,15 +12,10 @@ use std::process::ExitCode;
 use cosym::bundled;
 
 #[global_allocator]
-static ALLOCATOR: native::allocator::Allocator = native::allocator::Allocator;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// Scripts recurse on the native stack. This much holds the deepest nesting that can be allowed.
 const STACK_BYTES: usize = 64 << 20;
-
-/// Stacks count against a cap on memory, as clusters set, so they are no larger than needed.
-fn worker_stack_bytes() -> usize {
-    (cosym_core::limits::NESTING.get() << 16).clamp(8 << 20, STACK_BYTES)
-}
 
 fn main() -> ExitCode {
     cosym_core::memory::install(memory::allowance);

@@ -30,6 +30,7 @@ pub fn allowance() -> Option<Allowance> {
 /// These limits count the stacks whole, however little of them is used.
 #[cfg(unix)]
 fn beside_stacks(resource: rlimit::Resource) -> Option<u64> {
-    let stacks = crate::STACK_BYTES + rayon::current_num_threads() * crate::worker_stack_bytes();
+    let stacks =
+        crate::STACK_BYTES + rayon::current_num_threads() * cosym_core::context::stack_bytes();
     Some(resource.get_soft().ok()?.saturating_sub(stacks as u64).max(1))
 }

@@ -4,13 +4,14 @@ mod common;
 
 use std::sync::Arc;
 
-use common::{Folder, repository};
-use cosym_core::testing::shared;
 use cosym_core::{ComponentLibrary, FileFormat, Source, files};
 use cosym_netlist_formats::Bench;
+use cosym_testing::shared;
 use cosym_yaml_library::YamlLibrary;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+
+use common::{Folder, repository};
 
 const CLEAN: &str = "\
 INPUT(a[0])

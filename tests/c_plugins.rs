@@ -4,11 +4,12 @@ mod common;
 
 use std::mem::offset_of;
 
+use cosym_core::abi::{self, HostTable, PluginTable, Request, status};
+use cosym_testing::checker;
+use serde_json::json;
+
 use common::plugins::succeed;
 use common::{Folder, number, repository};
-use cosym_core::abi::{self, HostTable, PluginTable, Request, status};
-use cosym_core::testing::checker;
-use serde_json::json;
 
 /// C conditions that hold if a struct has the size and the fields of a Rust one.
 macro_rules! layout {
@@ -35,7 +36,7 @@ fn the_header_matches_the_rust_side_in_c_and_in_cpp() {
         layout!("cosym_plugin", PluginTable: abi_version, size, describe, run),
         layout!("cosym_request", Request: size, kind, name, method, options, arguments, data, data_size, seed, threads, reply),
         layout!("cosym_host", HostTable: size, number, text, random, write, fail, note, set_nodes, add_edges,
-            set_node_numbers, library, allocate, allocate_zeroed, reallocate, release),
+            set_node_numbers, library, allocate, allocate_zeroed, reallocate, release, call),
     ];
     let assertions: String =
         conditions.concat().iter().map(|c| format!("static_assert({c}, \"{c}\");\n")).collect();
@@ -175,4 +176,23 @@ fn native_code_is_loaded_only_from_where_the_user_says() {
         succeed(folder.command("plugins").env("COSYM_PLUGIN_PATH", search_path));
         assert_eq!(folder.path("loaded").exists(), is_loaded, "{search_path:?}");
     }
+}
+
+#[test]
+fn a_plugin_calls_another_and_adds_a_function_whose_name_is_free() {
+    let folder = Folder::new();
+    let compile = |name: &str| {
+        folder.compile_c(
+            "tests/plugins/relay.c",
+            "data/cosym/plugins/relay",
+            &[&format!("-DFUNCTION=\"{name}\"")],
+        )
+    };
+    let Some(_) = compile("echo") else { return };
+    let result =
+        folder.script(r#"[stats(generate("ring"), ["edges", "max_degree"]), echo([1, "a"])]"#);
+    let asked = json!({ "function": "echo", "arguments": [{ "data": [1, "a"] }] });
+    assert_eq!(result["result"], json!([{ "edges": 7, "max_degree": 2 }, asked]));
+    compile("stats");
+    assert!(folder.error("plugins").contains("there is already a script function called `stats`"));
 }

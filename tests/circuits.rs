@@ -2,8 +2,9 @@
 
 mod common;
 
+use cosym_testing::shared;
+
 use common::{Folder, contents, number};
-use cosym_core::testing::shared;
 
 #[test]
 fn the_study_runs_on_its_own_circuit_and_is_the_same_on_any_number_of_threads() {

@@ -2,19 +2,20 @@
 
 mod common;
 
-use common::{Folder, number};
-use cosym_core::bayes::testing::{
-    distance, enumerate, random_library, random_query, random_system,
-};
 use cosym_core::bayes::{Purpose, Refusal, compose};
-use cosym_core::diagnosis::testing::{all_diagnoses, random_case, rank};
-use cosym_core::diagnosis::{Case, Failure, explains, inject, log10_prior, read_observations};
+use cosym_core::diagnosis::{Case, Failure, log10_prior};
 use cosym_core::system::FaultModel;
-use cosym_core::testing::{checker, shared};
 use cosym_core::{Options, Registry, Seed, files};
+use cosym_logic::{explains, inject};
+use cosym_studies::observations::read_observations;
+use cosym_testing::bayes::{distance, enumerate, random_library, random_query, random_system};
+use cosym_testing::diagnosis::{all_diagnoses, random_case, rank};
+use cosym_testing::{checker, shared};
 use cosym_yaml_library::YamlLibrary;
 use itertools::Itertools;
 use serde_json::{Value, json};
+
+use common::{Folder, number};
 
 /// Two outputs that share the gate `shared`.
 const FORK: &str = "INPUT(a)\nINPUT(b)\nOUTPUT(x)\nOUTPUT(y)\nshared = AND(a, b)\nx = NOT(shared)\ny = BUF(shared)\n";

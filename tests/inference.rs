@@ -4,10 +4,11 @@ mod common;
 
 use std::path::PathBuf;
 
-use common::{Folder, number, repository};
-use cosym_core::testing::{checker, shared};
+use cosym_testing::{checker, shared};
 use itertools::Itertools;
 use serde_json::{Value, json};
+
+use common::{Folder, number, repository};
 
 const PUMP: &str = "example:networks/pump.bif";
 

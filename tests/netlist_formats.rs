@@ -4,13 +4,14 @@ mod common;
 
 use std::sync::Arc;
 
-use common::{Folder, repository};
-use cosym_core::testing::{checker, shared};
 use cosym_core::{ComponentLibrary, FileFormat, Source, files};
 use cosym_netlist_formats::{Aiger, Bench, Blif, Verilog};
+use cosym_testing::{checker, shared};
 use cosym_yaml_library::YamlLibrary;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+
+use common::{Folder, repository};
 
 /// All that formats have trouble with: keywords and brackets in names, an input that is an output,
 /// a repeated output, wide gates, constants, and a flip-flop that starts at 1.

@@ -4,8 +4,9 @@ mod common;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cosym_testing::shared;
+
 use common::{Folder, contents, number, rows};
-use cosym_core::testing::shared;
 
 /// A working folder with the released files under `released/`.
 fn released() -> Option<Folder> {

@@ -6,8 +6,9 @@ mod common;
 
 use std::os::unix::fs::MetadataExt;
 
+use cosym_testing::checker;
+
 use common::Folder;
-use cosym_core::testing::checker;
 
 const COMMANDS: &[&str] = &[
     "circuits --samples 5 --twins 1",

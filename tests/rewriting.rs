@@ -2,12 +2,13 @@
 
 mod common;
 
-use common::{Folder, number, repository};
 use cosym_core::Source;
 use cosym_core::rewriting::Model;
-use cosym_core::testing::{checker, shared};
 use cosym_core::yaml::Yaml;
+use cosym_testing::{checker, shared};
 use serde_json::json;
+
+use common::{Folder, number, repository};
 
 const DECAY: &str = "
 parameters: { N: 100, rate: 1 }

@@ -98,3 +98,41 @@ fn a_solver_takes_the_place_of_the_built_in_one() {
         "{heads:?}"
     );
 }
+
+#[test]
+fn a_metric_is_shown_and_fitted_like_a_built_in_one() {
+    let folder = with_examples();
+    assert_eq!(folder.write("star.csv", "a,b\na,c\na,d\n").json("stats star.csv")["leaves"], 3);
+    // In G(n, m) with mean degree k, n k exp(-k) nodes are leaves.
+    let fitted = folder.script(
+        r#"sweep(generate("er", #{ nodes: 1000 }), "er", "degree", [2.0], #{ metrics: #{ leaves: 1 }, samples: 40 })[0]"#,
+    );
+    let leaves = number(&fitted["metrics"]["leaves"]["mean"]);
+    assert!((leaves - 2000.0 * (-2_f64).exp()).abs() < 8.0, "{fitted}");
+}
+
+#[test]
+fn a_function_uses_the_registry_the_job_and_objects_of_its_own() {
+    let folder = with_examples();
+    let result = folder.script(
+        r#"let made = par_map([20, 30], |nodes| survey("ws", "edges", 2, #{ nodes: nodes, degree: 4 }));
+        write_survey(made[0], out_path("edges.txt"));
+        #{ shown: `${made[0]}`, table: survey_table(made[1]), own: survey_table(survey("layers", "leaves", 1)) }"#,
+    );
+    assert_eq!(result["shown"], "`edges` of 2 graphs");
+    assert_eq!(result["table"], serde_json::json!([{ "edges": 60 }, { "edges": 60 }]));
+    assert!(result["own"][0]["leaves"].is_u64());
+    assert_eq!(folder.read("test-out/edges.txt"), "40\n40\n");
+    assert!(folder.ok("reference").contains("survey_table(survey: Survey) -> Block"));
+
+    let mistakes = [
+        (r#"survey("wz", "edges", 1)"#, "did you mean `ws`"),
+        (r#"survey("ws", "edges", 1, #{ p: 2 })"#, "from 0 to 1"),
+        (r#"survey_table(5)"#, "expected Survey, not int"),
+        (r#"write_survey(survey("ws", "edges", 1), "outside.txt")"#, "only in its output folder"),
+    ];
+    for (script, cause) in mistakes {
+        let error = folder.write("s.rhai", script).error("s.rhai");
+        assert!(error.contains(cause) && error.contains("s.rhai:1"), "{error}");
+    }
+}

@@ -2,8 +2,9 @@
 
 mod common;
 
+use cosym_testing::shared;
+
 use common::{Folder, number, rows};
-use cosym_core::testing::shared;
 
 fn matches_reference(data: &str, is_tested: impl Fn(&str) -> bool) {
     let Some(data) = shared(data) else { return };

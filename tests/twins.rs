@@ -6,9 +6,10 @@ mod disclosure;
 
 use std::collections::BTreeMap;
 
-use common::{Folder, contents, number};
-use cosym_core::testing::shared;
+use cosym_testing::shared;
 use serde_json::Value;
+
+use common::{Folder, contents, number};
 
 const ALU: &str = "example:circuits/alu.bench";
 

@@ -6,7 +6,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context as _, Result};
 
@@ -32,7 +33,7 @@ type RegistrySource = Box<dyn Fn() -> Result<Arc<Registry>> + Send + Sync>;
 pub struct Context {
     pub(crate) limits: limits::Settings,
     pub(crate) inputs: Mutex<BTreeMap<PathBuf, Stamp>>,
-    pub(crate) observer: OnceLock<Box<dyn Observer>>,
+    pub(crate) observer: OnceLock<Arc<dyn Observer>>,
     pub(crate) runner: OnceLock<Arc<dyn Runner>>,
     registry: OnceLock<RegistrySource>,
 }
@@ -54,6 +55,13 @@ pub fn registry() -> Result<Arc<Registry>> {
     context.registry.get().context("no registry was given to `Context::set_registry`")?()
 }
 
+/// The stack of each of a job's threads. Scripts and expressions recurse on it, but it counts against
+/// a cap on memory, as clusters set. So it is no larger than the limit on nesting needs.
+pub fn stack_bytes() -> usize {
+    const BYTES_PER_LEVEL: usize = 64 << 10;
+    (limits::NESTING.get() * BYTES_PER_LEVEL).clamp(8 << 20, 64 << 20)
+}
+
 impl Context {
     /// A context with the default limits. Until it has an observer, it shares the default's.
     pub fn new() -> Arc<Context> {
@@ -63,6 +71,16 @@ impl Context {
     /// The context of this thread.
     pub fn current() -> Arc<Context> {
         with(Arc::clone)
+    }
+
+    /// A context for a job, which starts with this one's limits, inputs and observer.
+    pub fn fork(&self) -> Arc<Context> {
+        Arc::new(Context {
+            limits: self.limits.each_ref().map(|limit| limit.load(Ordering::Relaxed).into()),
+            inputs: self.inputs.lock().unwrap_or_else(PoisonError::into_inner).clone().into(),
+            observer: self.observer.clone(),
+            ..Context::default()
+        })
     }
 
     /// Sets what [`registry`] gives.
@@ -95,15 +113,10 @@ impl Context {
         threads: usize,
         job: impl FnOnce() -> T + Send,
     ) -> Result<T> {
-        /// Scripts and expressions recurse on the native stack. Stacks count against a cap on memory,
-        /// as clusters set, so they are no larger than the limit on nesting needs.
-        const STACK_BYTES_PER_LEVEL: usize = 64 << 10;
-        const STACK_BYTES: [usize; 2] = [8 << 20, 64 << 20];
-        let stack = self.enter(|| limits::NESTING.get()) * STACK_BYTES_PER_LEVEL;
         let context = self.clone();
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
-            .stack_size(stack.clamp(STACK_BYTES[0], STACK_BYTES[1]))
+            .stack_size(self.enter(stack_bytes))
             .start_handler(move |_| CURRENT.set(Some(context.clone())))
             .build()
             .context("cannot start the threads; try fewer --jobs")?;

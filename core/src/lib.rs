@@ -1,28 +1,23 @@
-//! What cosym and its plugins share: the types, the traits, the registry, the expression language,
-//! and the work that is done through the traits.
+//! What cosym and its plugins share: the types, the traits, the registry, the expression language
+//! and the C interface. It is all that a plugin's author needs.
 //!
 //! The core names no plugin and knows nothing of Rhai.
 
 pub mod abi;
-pub mod abstraction;
 pub mod bayes;
+pub mod compressed_rows;
 pub mod context;
 pub mod diagnosis;
 pub mod document;
 pub mod expression;
 pub mod files;
-pub mod fit;
 pub mod format;
 pub mod function;
 pub mod generator;
-pub mod json;
-pub mod layout;
 pub mod library;
 pub mod limits;
-pub mod lists;
 pub mod memory;
 pub mod metric;
-pub mod metrics;
 pub mod names;
 pub mod order;
 pub mod parameters;
@@ -35,13 +30,9 @@ pub mod solver;
 pub mod source;
 #[doc(hidden)]
 pub mod sources;
-pub mod spreadsheet;
 pub mod suggest;
-pub mod summary;
 pub mod system;
 pub mod tasks;
-#[cfg(any(test, feature = "testing"))]
-pub mod testing;
 pub mod topology;
 pub mod yaml;
 
@@ -49,13 +40,13 @@ pub use anyhow::{Error, Result, anyhow, bail, ensure};
 pub use {rand, serde_json};
 
 pub use bayes::{BayesNet, InferenceBackend};
+pub use compressed_rows::CompressedRows;
 pub use context::Context;
 pub use document::{Document, DocumentKind};
 pub use format::FileFormat;
 pub use function::FunctionSet;
 pub use generator::TopologyGenerator;
 pub use library::{ComponentLibrary, Libraries, Library};
-pub use lists::Lists;
 pub use metric::{Metric, MetricSet};
 pub use names::Names;
 pub use parameters::{Options, Parameter};

@@ -14,7 +14,7 @@ pub trait Observer: Send + Sync {
 
 /// Sets the observer of this thread's [`Context`]. Later calls change nothing.
 pub fn install(observer: Box<dyn Observer>) {
-    Context::current().observer.get_or_init(|| observer);
+    Context::current().observer.get_or_init(|| observer.into());
 }
 
 fn observe<T>(tell: impl FnOnce(&dyn Observer) -> T) -> Option<T> {

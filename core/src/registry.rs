@@ -8,8 +8,9 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use crate::{
-    ComponentLibrary, Document, FileFormat, FunctionSet, InferenceBackend, Libraries, Library, MetricSet, Options,
-    Parameter, Plugin, PluginInfo, RuleSystem, Solver, Source, TopologyGenerator, files, suggest,
+    ComponentLibrary, Document, FileFormat, FunctionSet, InferenceBackend, Libraries, Library,
+    MetricSet, Options, Parameter, Plugin, PluginInfo, RuleSystem, Solver, Source,
+    TopologyGenerator, files, suggest,
 };
 
 /// This extension says nothing of a file's contents, so a plugin may take it from a built-in format.

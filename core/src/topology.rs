@@ -9,7 +9,7 @@ use petgraph::graph::Graph;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::{Lists, Names, Seed, limits};
+use crate::{CompressedRows, Names, Seed, limits};
 
 /// Nodes `0..nodes` and the edges between them, in flat arrays. [`Topology::to_petgraph`] and
 /// `From` convert to and from a [`petgraph::Graph`].
@@ -109,7 +109,7 @@ impl Topology {
         (0..).zip(&order).for_each(|(number, &node)| numbers[node as usize] = number);
         let edge = |row: u32| self.edges[row as usize].map(|node| numbers[node as usize]);
         let rows = (0..self.edges.len() as u32).map(|row| [edge(row)[0], row]);
-        let rows = Lists::group(self.nodes, rows);
+        let rows = CompressedRows::group(self.nodes, rows);
         let reordered = |columns: &BTreeMap<String, Column>, order: &[u32]| {
             columns.iter().map(|(name, column)| (name.clone(), column.reordered(order))).collect()
         };

@@ -1,6 +1,6 @@
 //! The command line: finds the command that is meant, and runs it.
 
-mod results;
+mod front_end;
 mod run_script;
 
 use std::path::Path;
@@ -8,17 +8,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Command, FromArgMatches, Subcommand};
-use cosym_core::{Registry, progress};
+use cosym_core::Registry;
+use cosym_host::script::Script;
+use cosym_host::tasks::slurm::Element;
+use cosym_host::{Host, Pipeline, plugins};
 use itertools::Itertools;
 
 use crate::commands::HostCommand;
-use crate::script::Script;
-use crate::tasks::slurm::Element;
-use crate::{flags, interrupt, plugins, terminal};
+use crate::flags;
 
 pub fn run() -> Result<()> {
-    progress::install(Box::<terminal::Terminal>::default());
-    interrupt::install();
+    let host = &front_end::start();
     let words: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let element = Element::from_words(&words)?;
@@ -28,7 +28,7 @@ pub fn run() -> Result<()> {
         _ => words,
     };
     let (name, rest) = flags::split_command(&words);
-    let registry = || plugins::registry(&flags::plugins_in(&rest));
+    let registry = || plugins::registry(host, &flags::plugins_in(&rest));
     let Some(name) = name else {
         // Without a command, there is only help to give, or the version.
         if rest.iter().any(|word| word == "-V" || word == "--version") {
@@ -37,14 +37,14 @@ pub fn run() -> Result<()> {
                 .map(drop)?);
         }
         let asked = rest.iter().filter(|word| ["-h", "--help"].contains(&word.as_str()));
-        let command = overview(summaries()).after_help(epilogue(&registry()?));
+        let command = overview(summaries(host)).after_help(epilogue(&registry()?));
         return Ok(command.try_get_matches_from(asked).map(drop)?);
     };
-    match Script::find(name)?.filter(|_| !HostCommand::has_subcommand(name)) {
+    match Script::find(host, name)?.filter(|_| !HostCommand::has_subcommand(name)) {
         Some(script) => {
             let registry = registry()?;
             plugins::load_those_named(&registry, &rest)?;
-            run_script::run(name, &script, registry.into(), &rest, element)
+            run_script::run(host, name, script, registry.into(), &rest, element)
         }
         None if !HostCommand::has_subcommand(name)
             && Path::new(&format!("{name}.rhai")).is_file() =>
@@ -56,15 +56,15 @@ pub fn run() -> Result<()> {
         }
         None => {
             let words = [name].into_iter().chain(rest.iter().map(String::as_str));
-            HostCommand::from_arg_matches(&overview(summaries()).try_get_matches_from(words)?)?
-                .run(in_full)
+            HostCommand::from_arg_matches(&overview(summaries(host)).try_get_matches_from(words)?)?
+                .run(host, in_full)
         }
     }
 }
 
 /// The scripts by name and summary, which needs no compiling.
-fn summaries() -> impl Iterator<Item = Command> {
-    Script::commands().map(|script| summary(&script))
+fn summaries(host: &Host) -> impl Iterator<Item = Command> {
+    Script::commands(host).map(|script| summary(&script))
 }
 
 fn summary(script: &Script) -> Command {
@@ -72,10 +72,14 @@ fn summary(script: &Script) -> Command {
 }
 
 /// The program with every flag of its own commands. To find a user's flags, the script would have to run.
-fn in_full(registry: Arc<Registry>) -> Command {
-    overview(Script::commands().filter_map(|script| match script.is_bundled() {
-        true => flags::command_of(&script, registry.clone()).ok(),
-        false => Some(summary(&script)),
+fn in_full(host: &Host, registry: Arc<Registry>) -> Command {
+    overview(Script::commands(host).filter_map(|script| {
+        match script.is_bundled() {
+            true => Pipeline::new(host, script, registry.clone())
+                .and_then(|pipeline| flags::command_of(&pipeline, &registry))
+                .ok(),
+            false => Some(summary(&script)),
+        }
     }))
 }
 
@@ -96,7 +100,7 @@ fn epilogue(registry: &Registry) -> String {
     let by_kind = registry.listings().chunk_by(|listing| listing.kind);
     let lines = by_kind
         .into_iter()
-        .map(|(kind, all)| format!("  {kind:10} {}", all.map(|one| &one.info.name).join(", ")));
+        .map(|(kind, all)| format!("  {kind:12} {}", all.map(|one| &one.info.name).join(", ")));
     format!(
         "Plugins:\n{}\n\n`cosym COMMAND --help` lists a command's options. To begin, try `cosym circuits`.",
         lines.format("\n")

@@ -1,36 +1,30 @@
 //! Runs a script as a command.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use cosym_core::{Options, Registry, Seed, progress};
+use anyhow::Result;
+use cosym_core::{Registry, progress};
+use cosym_host::script::Script;
+use cosym_host::tasks::Place;
+use cosym_host::tasks::slurm::{Cluster, Element};
+use cosym_host::{Host, Launch, Pipeline};
 
-use super::results;
-use crate::flags::{Common, Interface, Parsed};
-use crate::interrupt;
-use crate::job::Job;
-use crate::output::Run;
-use crate::script::{Interpreter, Script};
-use crate::tasks::slurm::{Cluster, Element};
-use crate::tasks::{Place, Tasks};
+use crate::flags::{Interface, Parsed};
+use crate::terminal;
 
 /// `words` are the command line without `name`, which is how the user named the script.
 pub fn run(
+    host: &Host,
     name: &str,
-    script: &Script,
+    script: Script,
     registry: Arc<Registry>,
     words: &[String],
     element: Option<Element>,
 ) -> Result<()> {
-    let mut interpreter = Interpreter::new(Arc::new(Job::new(registry.clone())));
-    let program = interpreter.compile(script)?;
-    let declared = &interpreter.parameters(&program)?;
-    let Parsed { mut common, placement, arguments, output_files } =
+    let pipeline = Pipeline::new(host, script, registry.clone())?;
+    let Pipeline { script, declared, .. } = &pipeline;
+    let Parsed { common, placement, arguments, output_files } =
         Interface { script, declared, registry: &registry }.parse(words)?;
-    common.jobs =
-        element.as_ref().map_or(common.jobs, |element| NonZeroUsize::new(element.threads));
-    common.start_threads()?;
 
     let file_flag = declared.iter().find(|it| it.is_output && it.parameter.name == "file");
     if let Some(out) = file_flag.and(common.out.as_ref()).filter(|out| out.extension().is_some()) {
@@ -39,44 +33,23 @@ pub fn run(
             out.display()
         ));
     }
-    let mut job = common.job(registry, &script.name(), output_files)?;
-    job.output.is_replay = element.is_some();
-    let job = Arc::new(job);
-    interpreter.set_job(job.clone());
+    let job = common.job(host, registry, &script.name(), output_files)?;
+    let threads = element.as_ref().map_or(common.threads(), |element| element.threads);
     let place = match element {
         Some(element) => Place::Element(element),
-        None if placement.on == "slurm" => {
-            Place::Cluster(Cluster::new(placement.slurm, [&[name.to_owned()], words].concat())?)
-        }
+        None if placement.on == "slurm" => Place::Cluster(Cluster::new(
+            placement.slurm.into(),
+            [&[name.to_owned()], words].concat(),
+        )?),
         None => Place::Here,
     };
-
-    let arguments = arguments.with("library", common.library.clone());
-    let run =
-        Run { is_bundled: script.is_bundled(), ..Run::new(script.name(), common.seed, arguments) };
-    let ending = job.clone();
-    interrupt::before_exit(move || ending.output.freeze());
-    let tasks = Tasks::install(job.clone(), &run, place, common.out.is_some())?;
-    let result =
-        interpreter.run(&program, &args(&run, &common), Seed(common.seed)).and_then(|result| {
-            ensure!(
-                !job.output.is_replay,
-                "the script took another course here than where it was submitted"
-            );
-            if common.out.is_some() || job.output.is_folder_used() {
-                results::save(&job, &run, &result)?;
-            }
-            Ok(result)
-        });
-    tasks.close(result.is_err());
-    results::print(&job, result?)
-}
-
-/// What the script sees as `args`.
-fn args(run: &Run, common: &Common) -> Options {
-    let mut args = run.arguments.clone().with("seed", common.seed).with("json", common.json);
-    args.0
-        .entry("out")
-        .or_insert(common.out.as_ref().map(|path| path.display().to_string()).into());
-    args
+    let arguments = arguments.with("library", common.library);
+    let results = pipeline
+        .run(job, Launch { arguments, seed: common.seed, threads, out: common.out, place })?;
+    if common.json {
+        terminal::print(&serde_json::to_string(&results)?);
+    } else if let Some(table) = results.table()? {
+        terminal::print(&table.to_string());
+    }
+    Ok(())
 }

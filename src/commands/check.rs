@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 use cosym_core::rewriting::Model;
 use cosym_core::yaml::Yaml;
 use cosym_core::{Origin, Source, files};
+use cosym_host::job::Job;
+use cosym_host::script::Script;
+use cosym_host::{Host, Pipeline, Table, plugins};
 use serde::Serialize;
 
 use super::conformance::{self, Check};
 use crate::flags::{self, Common};
-use crate::job::Job;
-use crate::report::Table;
-use crate::script::{Interpreter, Script};
-use crate::{bundled, native, plugins, terminal};
+use crate::{bundled, terminal};
 
 #[derive(Default, Serialize)]
 struct Verdict {
@@ -30,18 +30,18 @@ impl Verdict {
     }
 }
 
-pub fn run(file: &Path, common: &Common) -> Result<()> {
-    common.start_threads()?;
+pub fn run(host: &Host, file: &Path, common: &Common) -> Result<()> {
     let name = file.display().to_string();
-    let job = || common.job(plugins::registry(&common.plugin)?.into(), "check", Vec::new());
+    let job =
+        || common.job(host, plugins::registry(host, &common.plugin)?.into(), "check", Vec::new());
     let verdict = match files::extension(file).as_str() {
         "rhai" => match (Script { source: bundled::load(&name)? }) {
-            generator if generator.is_generator() => plugin(file, common)?,
-            command => script(&command, job()?)?,
+            generator if generator.is_generator() => plugin(host, file, common)?,
+            command => script(command, job()?)?,
         },
         "yaml" | "yml" => yaml(bundled::load(&name)?, &job()?)?,
-        extension if native::EXTENSIONS.contains(&extension) || file.is_dir() => {
-            plugin(file, common)?
+        extension if cosym_loader::EXTENSIONS.contains(&extension) || file.is_dir() => {
+            plugin(host, file, common)?
         }
         _ => Verdict::sound(&job()?.read(&name)?.kind().to_string(), Vec::new()),
     };
@@ -59,10 +59,10 @@ pub fn run(file: &Path, common: &Common) -> Result<()> {
     Ok(())
 }
 
-fn script(script: &Script, job: Job) -> Result<Verdict> {
-    flags::command_of(script, job.registry.clone())?;
-    let interpreter = Interpreter::new(job.into());
-    Ok(Verdict::sound("a script", interpreter.check(&interpreter.compile(script)?)?))
+fn script(script: Script, job: Job) -> Result<Verdict> {
+    let pipeline = Pipeline::new(&job.host, script, job.registry.clone())?;
+    flags::command_of(&pipeline, &job.registry)?;
+    Ok(Verdict::sound("a script", pipeline.check()?))
 }
 
 fn yaml(source: Source, job: &Job) -> Result<Verdict> {
@@ -73,17 +73,19 @@ fn yaml(source: Source, job: &Job) -> Result<Verdict> {
         return Ok(Verdict::sound("a component library", Vec::new()));
     }
     let model = Model::read(&yaml)?;
-    let mut warnings = model.warnings();
+    let mut warnings = cosym_studies::simulation::warnings(&model);
     if let Some(simulator) = job.registry.rule_systems.iter().next() {
         warnings.extend(simulator.plugin.check(&model)?);
     }
     Ok(Verdict::sound("a rule model", warnings))
 }
 
-fn plugin(file: &Path, common: &Common) -> Result<Verdict> {
+fn plugin(host: &Host, file: &Path, common: &Common) -> Result<Verdict> {
     // An earlier build of it may be installed, under the same names.
-    let registry = plugins::without_installed(&[&[file.to_owned()], &common.plugin[..]].concat())?;
-    let checks = conformance::run(&registry, &Origin::File(file.to_owned()))?;
+    let registry =
+        plugins::without_installed(host, &[&[file.to_owned()], &common.plugin[..]].concat())?;
+    let (job, origin) = (Job::new(host.clone(), registry.into()), Origin::File(file.to_owned()));
+    let checks = job.run(common.threads(), || conformance::run(&job.registry, &origin))??;
     let ok = checks.iter().all(|check| check.failure().is_none());
     Ok(Verdict { ok, kind: "a plugin".to_owned(), checks, ..Verdict::default() })
 }

@@ -13,13 +13,13 @@ use anyhow::Result;
 use clap::{Command, Subcommand};
 use clap_complete::Shell;
 use cosym_core::{Registry, Source, limits};
+use cosym_host::{Host, Table, plugins};
 use itertools::Itertools;
 use serde_json::json;
 
 use crate::bundled::{self, Bundle};
 use crate::flags::{Common, Reading};
-use crate::report::Table;
-use crate::{plugins, terminal};
+use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum HostCommand {
@@ -69,18 +69,18 @@ pub enum HostCommand {
 
 impl HostCommand {
     /// `in_full` gives the whole command line of the program, for completions.
-    pub fn run(self, in_full: fn(Arc<Registry>) -> Command) -> Result<()> {
+    pub fn run(self, host: &Host, in_full: fn(&Host, Arc<Registry>) -> Command) -> Result<()> {
         match self {
             HostCommand::New { kind, name, from, common } => {
-                new::run(kind, &name, from.as_deref(), &common)?
+                new::run(host, kind, &name, from.as_deref(), &common)?
             }
             HostCommand::Check { file, reading, mut common } => {
                 common.reading = reading.0;
-                check::run(&file, &common)?
+                check::run(host, &file, &common)?
             }
-            HostCommand::Repl { common } => repl::run(&common)?,
+            HostCommand::Repl { common } => repl::run(host, &common)?,
             HostCommand::Reference { topic, plugin } => {
-                terminal::print(topic.text(&plugins::registry(&plugin)?).trim_end())
+                terminal::print(topic.text(&plugins::registry(host, &plugin)?).trim_end())
             }
             HostCommand::Examples { file: Some(name) } => {
                 let name = if name.contains(':') {
@@ -105,7 +105,7 @@ impl HostCommand {
             }
             HostCommand::Completions { shell } => {
                 let (mut command, mut script) =
-                    (in_full(plugins::registry(&[])?.into()), Vec::new());
+                    (in_full(host, plugins::registry(host, &[])?.into()), Vec::new());
                 clap_complete::generate(shell, &mut command, "cosym", &mut script);
                 terminal::print(&String::from_utf8(script)?);
             }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use cosym_core::{files, sources};
+use cosym_host::{Host, plugins};
 use include_dir::Dir;
 use serde_json::json;
 
 use crate::bundled::SCRIPTS;
 use crate::flags::Common;
-use crate::{plugins, terminal};
+use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Kind {
@@ -26,7 +27,7 @@ struct Start {
     next: String,
 }
 
-pub fn run(kind: Kind, name: &str, from: Option<&str>, common: &Common) -> Result<()> {
+pub fn run(host: &Host, kind: Kind, name: &str, from: Option<&str>, common: &Common) -> Result<()> {
     ensure!(from.is_none() || kind == Kind::Script, "--from goes with `new script`");
     let name = [".rhai", ".yaml"]
         .iter()
@@ -62,7 +63,7 @@ pub fn run(kind: Kind, name: &str, from: Option<&str>, common: &Common) -> Resul
             include_str!("../../templates/rules.yaml"),
             "cosym simulate FILE --time 20 --runs 100",
         ),
-        (Kind::Plugin, _) => plugin(&folder.join(name), name)?,
+        (Kind::Plugin, _) => plugin(host, &folder.join(name), name)?,
     };
     for (path, _) in &files {
         ensure!(
@@ -92,8 +93,8 @@ fn filled(template: &str, name: &str) -> Vec<u8> {
 }
 
 /// A crate with a copy of `cosym-core` beside it, locked to the dependencies of this program.
-fn plugin(folder: &Path, name: &str) -> Result<Start> {
-    let is_free = !plugins::registry(&[])?.generators.has(name);
+fn plugin(host: &Host, folder: &Path, name: &str) -> Result<Start> {
+    let is_free = !plugins::registry(host, &[])?.generators.has(name);
     ensure!(is_free, "there is already a generator called `{name}`; choose another name");
     let mut files = vec![
         (folder.join("src/lib.rs"), filled(include_str!("../../templates/plugin/lib.rs.in"), name)),

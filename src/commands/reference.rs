@@ -3,9 +3,8 @@
 use clap::ValueEnum;
 use cosym_core::Registry;
 use cosym_core::function::{Argument, Signature};
+use cosym_host::bindings::{functions, topics};
 use itertools::Itertools;
-
-use crate::bindings::{functions, topics};
 
 const INTRODUCTION: &str = "\
 # Script functions

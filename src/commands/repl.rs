@@ -5,29 +5,35 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use cosym_core::{Options, Seed};
+use cosym_host::job::Job;
+use cosym_host::output::Run;
+use cosym_host::script::{Conversation, Interpreter};
+use cosym_host::{Host, Table, plugins};
 use rhai::Dynamic;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use crate::flags::Common;
-use crate::output::Run;
-use crate::report::Table;
-use crate::script::{Conversation, Interpreter};
-use crate::{interrupt, plugins, terminal};
+use crate::terminal;
 
 const GREETING: &str = "Rhai, with the functions that `cosym reference` lists. Ctrl-D leaves.";
 
-pub fn run(common: &Common) -> Result<()> {
-    common.start_threads()?;
-    let job = common.job(plugins::registry(&common.plugin)?.into(), "repl", Vec::new())?;
-    let (job, run) = (Arc::new(job), Run::new("repl".to_owned(), common.seed, Options::default()));
+pub fn run(host: &Host, common: &Common) -> Result<()> {
+    let job =
+        common.job(host, plugins::registry(host, &common.plugin)?.into(), "repl", Vec::new())?;
+    let job = Arc::new(job);
+    job.run(common.threads(), || converse(&job, common))?
+}
+
+fn converse(job: &Arc<Job>, common: &Common) -> Result<()> {
+    let run = Run::new("repl".to_owned(), common.seed, Options::default());
     let mut interpreter = Interpreter::new(job.clone());
     interpreter.set_job(job.clone());
     let is_interrupted = Arc::new(AtomicBool::new(false));
     interpreter.stop_when(is_interrupted.clone());
     // Work in Rust does not see the flag, so a second Ctrl-C ends the program.
     let flag = is_interrupted.clone();
-    let _guard = interrupt::Guard::new(move || !flag.swap(true, Ordering::Relaxed));
+    let _guard = job.host.interrupts.guard(move || !flag.swap(true, Ordering::Relaxed));
 
     terminal::message(GREETING);
     let (mut editor, mut conversation, mut entry) =

@@ -7,10 +7,11 @@ use std::sync::{Arc, LazyLock};
 use anyhow::{Context, Result};
 use clap::{Args, Command};
 use cosym_core::{Options, Parameter, Registry, limits};
+use cosym_host::Host;
+use cosym_host::job::Job;
+use cosym_host::output::Output;
 
-use crate::job::Job;
-use crate::output::Output;
-use crate::tasks::slurm;
+use super::slurm::SlurmFlags;
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Options of every command", about = None, long_about = None)]
@@ -61,7 +62,7 @@ pub struct Placement {
     pub on: String,
 
     #[command(flatten)]
-    pub slurm: slurm::Settings,
+    pub slurm: SlurmFlags,
 }
 
 fn set_limit(setting: &str) -> Result<()> {
@@ -84,11 +85,12 @@ impl Common {
     /// The job of the command `name`, which may write `output_files` as well as in its folder.
     pub fn job(
         &self,
+        host: &Host,
         registry: Arc<Registry>,
         name: &str,
         output_files: Vec<PathBuf>,
     ) -> Result<Job> {
-        let mut job = Job::new(registry);
+        let mut job = Job::new(host.clone(), registry);
         let folder = self.out.clone().unwrap_or_else(|| format!("{name}-out").into());
         job.output = Output::new(folder, name, output_files, self.force)?;
         job.library = self.library.as_ref().map(|name| job.find_library(name)).transpose()?;
@@ -97,11 +99,9 @@ impl Common {
         Ok(job)
     }
 
-    pub fn start_threads(&self) -> Result<()> {
-        let threads = self.jobs.map_or(0, NonZeroUsize::get);
-        let stack = crate::worker_stack_bytes();
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(stack);
-        pool.build_global().context("cannot start the threads; try fewer --jobs")
+    /// 0 stands for all.
+    pub fn threads(&self) -> usize {
+        self.jobs.map_or(0, NonZeroUsize::get)
     }
 }
 

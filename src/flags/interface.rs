@@ -1,7 +1,6 @@
 //! Turns a script's declared parameters into flags and help, and the command line into their values.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -10,13 +9,13 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use cosym_core::parameters::ParameterKind;
 use cosym_core::{Options, Parameter, PluginInfo, Registry};
+use cosym_host::Pipeline;
+use cosym_host::script::{Declared, Script};
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::common::{Common, Placement};
 use super::reading;
-use crate::job::Job;
-use crate::script::{Declared, Interpreter, Script};
 
 /// What the command line says.
 pub struct Parsed {
@@ -268,10 +267,11 @@ pub(super) fn given(matches: &ArgMatches, parameter: &Parameter) -> Option<Value
 }
 
 /// A script's command line, with the flags of every plugin that it can be given.
-pub fn command_of(script: &Script, registry: Arc<Registry>) -> Result<Command> {
-    let interpreter = Interpreter::new(Arc::new(Job::new(registry.clone())));
-    let declared = &interpreter.parameters(&interpreter.compile(script)?)?;
-    Interface { script, declared, registry: &registry }
+pub fn command_of(
+    Pipeline { script, declared, .. }: &Pipeline,
+    registry: &Registry,
+) -> Result<Command> {
+    Interface { script, declared, registry }
         .command(None)
         .map(|command| command.disable_help_flag(false))
 }

@@ -3,6 +3,7 @@
 mod common;
 mod interface;
 mod reading;
+mod slurm;
 
 pub use common::{Common, plugins_in, split_command};
 pub use interface::{Interface, Parsed, command_of};

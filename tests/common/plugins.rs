@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cosym_core::testing::checker;
+use cosym_testing::checker;
 
 use super::{Folder, repository};
 

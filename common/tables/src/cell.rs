@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use cosym_core::spreadsheet;
-
-use crate::{Sign, numbers};
+use crate::{Sign, numbers, spreadsheet};
 
 /// What R, pandas and databases write for a missing value.
 const MISSING: [&str; 7] = ["", "na", "n/a", "nan", "<na>", "null", "none"];

@@ -25,6 +25,7 @@ mod header;
 mod numbers;
 mod scan;
 mod sign;
+pub mod spreadsheet;
 mod table;
 
 pub use cell::{Cell, Row};

@@ -4,23 +4,22 @@ use std::borrow::Cow::{self, Borrowed};
 use std::io::Write;
 use std::sync::Arc;
 
-use super::messages::{self as m, Kind};
-use crate::bayes::gaussian::{GaussianNet, GaussianPosterior};
-use crate::bayes::{Abilities, Answer, Details, Query};
-use crate::diagnosis::{self, Case, Finding, Problem};
-use crate::rewriting::{self, Model};
-use crate::solver::{Experiment, Outcome};
-use crate::{
-    BayesNet, ComponentLibrary, Document, DocumentKind, FileFormat, InferenceBackend, Libraries,
-    Library, Options, Plant, Plugin, PluginInfo, Registry, RuleSystem, Seed, Solver, Source,
-    System, Topology, TopologyGenerator,
-};
 use anyhow::Result;
 use serde_json::Value;
 
+use super::messages::{self as m, Kind};
 use super::remote::{Extras, Remote};
+use crate::bayes::gaussian::{GaussianNet, GaussianPosterior};
+use crate::bayes::{Abilities, Answer, Details, Query};
+use crate::diagnosis::{self, Case, Finding, Problem};
 use crate::function::{Call, ScriptValue, Signature};
-use crate::{FunctionSet, Metric, MetricSet, Origin};
+use crate::rewriting::{self, Model};
+use crate::solver::{Experiment, Outcome};
+use crate::{
+    BayesNet, ComponentLibrary, Document, DocumentKind, FileFormat, FunctionSet, InferenceBackend,
+    Libraries, Library, Metric, MetricSet, Options, Origin, Plant, Plugin, PluginInfo, Registry,
+    RuleSystem, Seed, Solver, Source, System, Topology, TopologyGenerator,
+};
 
 impl Remote {
     /// Puts it on the shelf of its kind.

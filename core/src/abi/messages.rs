@@ -43,8 +43,12 @@ pub enum Kind {
         drops_node_attributes: bool,
     },
     Solver,
-    MetricSet { measures: Vec<DocumentKind> },
-    FunctionSet { functions: Vec<Signature> },
+    MetricSet {
+        measures: Vec<DocumentKind>,
+    },
+    FunctionSet {
+        functions: Vec<Signature>,
+    },
 }
 
 /// What `describe` returns: the parts, or why there are none.
@@ -63,7 +67,10 @@ pub trait Message: Serialize {
 }
 
 macro_rules! messages {
-    ($($kind:literal $method:literal: $name:ident $(<$life:lifetime>)? { $($field:ident: $type:ty),* } -> $reply:ty;)*) => {$(
+    ($($kind:literal $method:literal: $name:ident $(<$life:lifetime>)? { $($field:ident: $type:ty),* } -> $reply:ty;)*) => {
+        /// The kind and the method of every message.
+        pub const ALL: &[(&str, &str)] = &[$(($kind, $method)),*];
+        $(
         #[derive(Serialize, Deserialize)]
         pub struct $name $(<$life>)? { $(pub $field: $type),* }
 

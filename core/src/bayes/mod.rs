@@ -2,12 +2,9 @@
 
 mod backend;
 mod compose;
-pub mod evidence;
 pub mod gaussian;
 mod network;
 mod query;
-#[cfg(any(test, feature = "testing"))]
-pub mod testing;
 
 pub use backend::{Abilities, Details, InferenceBackend, Refusal};
 pub use compose::{Composition, Purpose, WEAK_FAULT_MODE, compose};

@@ -1,20 +1,14 @@
 //! Diagnosis: which components of a system explain what was observed.
 
-mod benchmark;
 mod by_inference;
 mod choose;
 mod observation;
-mod simulate;
-#[cfg(any(test, feature = "testing"))]
-pub mod testing;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-pub use benchmark::benchmark_circuit;
 pub use by_inference::by_inference;
-pub use observation::{Observation, Record, read_observations};
-pub use simulate::{Scenario, explains, inject, observable, simulate};
+pub use observation::Observation;
 
 use crate::System;
 use crate::bayes::WEAK_FAULT_MODE;

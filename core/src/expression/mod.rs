@@ -20,7 +20,7 @@
 mod check;
 mod edit;
 mod parser;
-pub(crate) mod program;
+pub mod program;
 mod syntax;
 
 pub use check::{Binding, Scope, Type};

@@ -64,8 +64,10 @@ pub enum ArithmeticError {
     NotRoundable,
 }
 
+/// An operation on one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Unary {
+#[expect(missing_docs, reason = "each is the operation of that name")]
+pub enum Unary {
     Not,
     ToFloat,
     NegateInt,
@@ -81,7 +83,8 @@ pub(crate) enum Unary {
 
 /// An operation on two integers or on two floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Binary {
+#[expect(missing_docs, reason = "each is the operation of that name")]
+pub enum Binary {
     Add,
     Subtract,
     Multiply,
@@ -96,8 +99,10 @@ pub(crate) enum Binary {
     LessOrEqual,
 }
 
+/// The tree of a program's operations, for compiling it further.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Code {
+#[expect(missing_docs, reason = "each is the operation of that name")]
+pub enum Code {
     Constant(Word),
     Slot(u32),
     Unary(Unary, Box<Code>),
@@ -109,7 +114,8 @@ pub(crate) enum Code {
 /// A type-checked expression whose variables are numbered slots.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
-    pub(crate) code: Code,
+    /// What it does.
+    pub code: Code,
     pub(super) result: Type,
 }
 
@@ -215,7 +221,7 @@ impl Unary {
 
     /// The operation where every value is a float, and truth is 1.
     #[inline(always)]
-    pub(crate) fn on_real(self, x: f64) -> f64 {
+    pub fn on_real(self, x: f64) -> f64 {
         match self {
             Unary::Not => (x == 0.0).into(),
             Unary::ToFloat => x,
@@ -265,7 +271,7 @@ impl Binary {
 
     /// The operation where every value is a float, and truth is 1.
     #[inline(always)]
-    pub(crate) fn on_reals(self, a: f64, b: f64) -> f64 {
+    pub fn on_reals(self, a: f64, b: f64) -> f64 {
         match self {
             Binary::Add => a + b,
             Binary::Subtract => a - b,

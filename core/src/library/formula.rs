@@ -147,7 +147,7 @@ impl Formula {
     }
 
     /// Compiles it, with each name as a float in the slot that `slot_of` gives. It cannot draw.
-    pub(crate) fn compile(&self, slot_of: impl Fn(&str) -> u32) -> Result<Program> {
+    pub fn compile(&self, slot_of: impl Fn(&str) -> u32) -> Result<Program> {
         let scope = &mut Numbers(|name: &str| Ok(Binding::Slot(slot_of(name), Type::Float)));
         Ok(Program::compile(&self.0, scope, Type::Float)?)
     }

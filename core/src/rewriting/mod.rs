@@ -2,22 +2,16 @@
 //! experiments of many runs.
 
 mod delay;
-mod experiment;
 mod model;
 mod pattern;
 mod read;
-#[cfg(any(test, feature = "testing"))]
-pub mod reference;
 mod rewrite;
 mod run;
-mod statistics;
 mod walks;
-mod warnings;
 mod write;
 
 use anyhow::Result;
 pub use delay::{Delay, Family};
-pub use experiment::{Experiment, Results};
 pub use model::{
     Aggregate, Connectivity, Intervention, Literal, Measure, Model, Named, NodeType, Signature,
     Trigger, find,
@@ -25,7 +19,6 @@ pub use model::{
 pub use pattern::{Direction, Pattern, PatternEdge, PatternNode};
 pub use rewrite::{Assignment, Condition, Import, Query, Rewrite, Rule, Step};
 pub use run::{Ending, Event, Limits, ProbeRecord, Request, Run, Seconds, Wait};
-pub use statistics::{Outcome, Statistics};
 
 use crate::{Plugin, Seed};
 

@@ -7,7 +7,7 @@ use crate::expression::Expr;
 
 impl Model {
     /// The steps of `start` and of the interventions, and those that they take `otherwise`.
-    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
         let steps = self.start.iter().chain(self.interventions.iter().flat_map(|i| &i.steps));
         steps.flat_map(|step| match step {
             Step::Import(import) => &import.otherwise[..],
@@ -52,7 +52,7 @@ impl Model {
     }
 
     /// Every expression, wherever it stands.
-    fn expressions(&self) -> Vec<&Expr> {
+    pub fn expressions(&self) -> Vec<&Expr> {
         let mut all = Vec::new();
         let mut queries: Vec<_> = self.aggregates.iter().map(|one| &one.query).collect();
         queries.extend(self.invariants.iter().map(|invariant| &invariant.value));
@@ -88,18 +88,5 @@ impl Model {
         );
         all.extend(self.conditions().map(|(_, condition)| condition));
         all
-    }
-
-    /// The parameters that nothing reads.
-    pub(crate) fn unused_parameters(&self) -> Vec<String> {
-        let read: HashSet<_> = self.expressions().into_iter().flat_map(Expr::names).collect();
-        let names = self.parameters.iter().map(|parameter| &parameter.name);
-        names.filter(|name| !read.contains(name.as_str())).cloned().collect()
-    }
-
-    /// Takes those away.
-    pub(crate) fn drop_unused_parameters(&mut self) {
-        let unused = self.unused_parameters();
-        self.parameters.retain(|parameter| !unused.contains(&parameter.name));
     }
 }

@@ -62,7 +62,8 @@ pub struct Outcome {
     pub unserved: Vec<u32>,
     /// The nodes that never came to rest, if a steady state was asked for. The values are then means
     /// over time.
-    pub restless: Vec<u32>,
+    #[serde(rename = "restless")]
+    pub oscillating: Vec<u32>,
     /// Figures for the whole run, by name.
     pub totals: BTreeMap<String, f64>,
     /// What a user must know before trusting the values.

@@ -1,7 +1,6 @@
 //! The numeric behaviour of a system: plants, experiments on them, and the trait of solvers.
 
 mod experiment;
-mod kernel;
 mod plant;
 mod wiring;
 
@@ -10,7 +9,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use experiment::{Change, Experiment, Outcome, Probe, Run, Warning};
-pub use kernel::{Batch, Kernel};
 pub use plant::{Instance, Plant, Site};
 
 use crate::registry::{Registered, Shelf};

@@ -166,7 +166,7 @@ impl Plant {
 
     /// The changes that a defect makes at a site from the time `from`, and those that undo it at the
     /// time `until`. `own` holds the values of the defect's parameters.
-    pub fn afflict(
+    pub fn apply_fault(
         &self,
         site: Site,
         defect: u16,

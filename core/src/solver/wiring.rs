@@ -15,18 +15,19 @@ use crate::library::{Catalogue, HEALTHY_MODE, Part, Place};
 use crate::memory::Footprint;
 use crate::order::{describe_cycle, parents_first};
 use crate::topology::Column;
-use crate::{BayesNet, Library, Lists, Names, Seed, Topology};
+use crate::{BayesNet, CompressedRows, Library, Names, Seed, Topology};
 
 const PORT: &str = "port";
 
 /// The edges into each node, and the nodes in an order in which each follows its sources.
-fn arrange(topology: &Topology) -> Result<(Lists, Vec<u32>)> {
+fn arrange(topology: &Topology) -> Result<(CompressedRows, Vec<u32>)> {
     let numbered = (0..).zip(&topology.edges).map(|(edge, &[_, to])| [to, edge]);
-    let sources = Lists::group(topology.nodes, topology.edges.iter().map(|&[from, to]| [to, from]));
+    let sources =
+        CompressedRows::group(topology.nodes, topology.edges.iter().map(|&[from, to]| [to, from]));
     let order = parents_first(topology.nodes, |node| &sources[node]).map_err(|cycle| {
         anyhow!("the wires form a loop: {}", describe_cycle(&cycle, |node| topology.name(node)))
     })?;
-    Ok((Lists::group(topology.nodes, numbered), order))
+    Ok((CompressedRows::group(topology.nodes, numbered), order))
 }
 
 /// Whether `part` sits on an edge and takes the signal `from` to the signal `to`.

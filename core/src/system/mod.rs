@@ -1,10 +1,5 @@
 //! A system: library components, wired together.
 
-mod assign;
-mod builder;
-mod terminals;
-mod waves;
-
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -13,15 +8,10 @@ use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-pub use assign::assign;
-pub use builder::{SystemBuilder, Wire};
-pub use terminals::{Terminals, with_terminals};
-pub use waves::Wave;
-
 use crate::library::Component;
 use crate::order::{describe_cycle, parents_first};
 use crate::topology::Column;
-use crate::{Library, Lists, Names, Seed, Topology};
+use crate::{CompressedRows, Library, Names, Seed, Topology};
 
 /// What drives a wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -74,7 +64,7 @@ pub struct Netlist {
     /// What each node is.
     pub nodes: Vec<Node>,
     /// The nodes that feed each node, in the order of its inputs.
-    pub fan_in: Lists,
+    pub fan_in: CompressedRows,
     /// The nodes that can be observed from outside, in order. One may be listed twice.
     pub outputs: Vec<u32>,
     /// Which faults can occur.
@@ -268,7 +258,8 @@ impl System {
         let count = self.nodes.len();
         let edges = self.fan_in.pairs().map(|[node, source]| [source, node]).collect();
         let kinds = Column::labels((0..count as u32).map(|node| self.kind_name(node)));
-        let positions = Lists::group(count, self.outputs.iter().zip(0..).map(|(&n, at)| [n, at]));
+        let positions =
+            CompressedRows::group(count, self.outputs.iter().zip(0..).map(|(&n, at)| [n, at]));
         let outputs = Column::labels(positions.iter().map(|positions| positions.iter().join(" ")));
         let starts = (0..count as u32).map(|node| ["", "1", "?"][self.start(node) as usize]);
         let starts = (!self.starts.is_empty()).then(|| ("start", Column::labels(starts)));

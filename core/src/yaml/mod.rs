@@ -5,7 +5,9 @@
 
 mod locate;
 mod merge;
-pub(crate) mod strict;
+mod strict;
+
+pub use strict::Tree;
 
 use anyhow::{Error, Result, anyhow};
 use itertools::Itertools;

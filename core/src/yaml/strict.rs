@@ -35,9 +35,12 @@ pub(super) fn parse(source: &Source) -> Result<Value> {
     })
 }
 
+/// Deserialises a tree, and refuses a key that is given twice.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Tree {
+pub enum Tree {
+    /// Also refuses what missing quotes make of an expression.
     Yaml,
+    /// Takes any text as a key.
     Json,
 }
 

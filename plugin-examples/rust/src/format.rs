@@ -3,10 +3,7 @@
 use std::io::Write;
 
 use cosym_core::source::span_of;
-use cosym_core::{
-    Document, DocumentKind, FileFormat, Libraries, Lists, Names, Plugin, PluginInfo, Result,
-    Source, Topology,
-};
+use cosym_core::{Document, DocumentKind, FileFormat, Libraries, CompressedRows, Names, Plugin, PluginInfo, Result, Source, Topology};
 
 /// A line for each node: `name: target target`.
 pub struct Adjacency;
@@ -43,7 +40,7 @@ impl FileFormat for Adjacency {
         let names: Names = (0..topology.nodes as u32).map(|node| topology.name(node)).collect();
         let names = names.without(|character| character == ':' || character.is_whitespace());
         for (name, targets) in
-            names.iter().zip(Lists::group(topology.nodes, topology.edges.iter().copied()).iter())
+            names.iter().zip(CompressedRows::group(topology.nodes, topology.edges.iter().copied()).iter())
         {
             let targets: Vec<&str> = targets.iter().map(|&target| &names[target]).collect();
             writeln!(out, "{name}: {}", targets.join(" "))?;

@@ -2,8 +2,10 @@
 
 mod backend;
 mod format;
+mod function;
 mod generator;
 mod library;
+mod metric;
 mod simulator;
 mod solver;
 
@@ -14,4 +16,6 @@ cosym_core::export_plugins!(
     rule_systems: simulator::Counts,
     formats: format::Adjacency,
     solvers: solver::Still,
+    metrics: metric::Leaves,
+    functions: cosym_core::function::Functions::new("surveys", "Surveys", function::FUNCTIONS),
 );

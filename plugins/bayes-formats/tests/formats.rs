@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use cosym_core::bayes::Variable;
-use cosym_core::bayes::testing::random_network;
 use cosym_core::{BayesNet, Document, Names, Registry, Seed, Source};
+use cosym_testing::bayes::random_network;
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -32,7 +32,7 @@ pub mod study;
 use std::sync::Arc;
 
 use anyhow::Result;
-use cosym_core::{Lists, Names, Registry, Topology};
+use cosym_core::{CompressedRows, Names, Registry, Topology};
 
 pub use equations::molecular_model;
 pub use formats::{BoolNet, LIBRARY, Sbml, Sif, write_gold_standard};
@@ -50,8 +50,8 @@ pub fn register(registry: &mut Registry) -> Result<()> {
 }
 
 /// For each gene, the genes that regulate it.
-fn regulators(topology: &Topology) -> Lists {
-    Lists::group(topology.nodes, topology.edges.iter().map(|&[from, to]| [to, from]))
+fn regulators(topology: &Topology) -> CompressedRows {
+    CompressedRows::group(topology.nodes, topology.edges.iter().map(|&[from, to]| [to, from]))
 }
 
 fn gene_names(count: usize) -> Names {

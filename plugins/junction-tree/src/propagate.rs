@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use cosym_core::Lists;
+use cosym_core::CompressedRows;
 use cosym_core::progress::Progress;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -92,7 +92,7 @@ struct Descent {
 
 struct Propagation<'a, S> {
     sizes: &'a [u32],
-    scopes: &'a Lists,
+    scopes: &'a CompressedRows,
     tree: &'a Tree,
     factors: Cow<'a, [Cow<'a, [f64]>]>,
     up: Vec<Message>,

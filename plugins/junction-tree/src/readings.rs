@@ -1,6 +1,6 @@
 //! Plans where the marginals are read, and so which messages must pass down.
 
-use cosym_core::Lists;
+use cosym_core::CompressedRows;
 
 use crate::sweep::entries;
 use crate::tree::Tree;
@@ -8,8 +8,8 @@ use crate::tree::Tree;
 /// Where each marginal is read: from the smallest separator that has its variable, or else from
 /// the one clique that does.
 pub struct Readings {
-    pub at_separator: Lists,
-    pub at_clique: Lists,
+    pub at_separator: CompressedRows,
+    pub at_clique: CompressedRows,
     /// Whether anything is read at a clique, at its separator, or below it.
     pub is_read: Vec<bool>,
 }
@@ -31,7 +31,7 @@ impl Readings {
             let homes =
                 targets.iter().filter_map(|&variable| Some((homes[variable as usize]?, variable)));
             let wanted = homes.filter(move |((size, _), _)| (*size == usize::MAX) == is_alone);
-            Lists::group(
+            CompressedRows::group(
                 tree.cliques.len(),
                 wanted.map(|((_, clique), variable)| [clique, variable]),
             )

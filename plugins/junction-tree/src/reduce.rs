@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use cosym_core::bayes::Query;
-use cosym_core::{BayesNet, Lists};
+use cosym_core::{BayesNet, CompressedRows};
 use smallvec::SmallVec;
 
 use crate::order::Graph;
@@ -97,7 +97,8 @@ impl<'a> Reduced<'a> {
             }
         }
 
-        let (mut scopes, mut tables) = (Lists::default(), Vec::with_capacity(factors.len()));
+        let (mut scopes, mut tables) =
+            (CompressedRows::default(), Vec::with_capacity(factors.len()));
         let mut log10_constant = 0.0;
         let mut sizes = vec![1; domains.sizes.len()];
         for (&variable, mut factor) in needed.iter().zip(factors) {

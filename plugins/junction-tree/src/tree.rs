@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use cosym_core::Lists;
+use cosym_core::CompressedRows;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -69,7 +69,7 @@ impl Tree {
         let mut open: Vec<Option<Clique>> = Vec::with_capacity(order.len());
         let parents =
             (0..).zip(separators.iter()).filter_map(|(step, s)| Some([*s.first()?, step]));
-        let children = Lists::group(order.len(), parents);
+        let children = CompressedRows::group(order.len(), parents);
         for step in 0..order.len() as u32 {
             let (separator, children) = (&separators[step], &children[step]);
             let brought = scopes[step].len() + children.len().saturating_sub(1);
@@ -110,7 +110,7 @@ impl Tree {
     }
 
     /// The cliques in groups, each of which has its children in earlier groups.
-    pub fn waves(&self) -> Lists {
+    pub fn waves(&self) -> CompressedRows {
         let mut heights: Vec<u32> = Vec::with_capacity(self.cliques.len());
         for clique in &self.cliques {
             heights.push(
@@ -118,7 +118,7 @@ impl Tree {
             );
         }
         let count = heights.iter().max().map_or(0, |&highest| highest as usize + 1);
-        Lists::group(count, (0..).zip(&heights).map(|(clique, &height)| [height, clique]))
+        CompressedRows::group(count, (0..).zip(&heights).map(|(clique, &height)| [height, clique]))
     }
 }
 

@@ -1,9 +1,9 @@
 //! The junction tree against brute force, closed forms and itself.
 
 use anyhow::Result;
-use cosym_core::bayes::testing::{distance, enumerate, network, random_network, random_query};
 use cosym_core::bayes::{Answer, Query, Refusal};
 use cosym_core::{BayesNet, Options, Registry, Seed};
+use cosym_testing::bayes::{distance, enumerate, network, random_network, random_query};
 use itertools::Itertools;
 
 fn infer_all(network: &BayesNet, queries: &[Query], options: Options) -> Result<Vec<Answer>> {

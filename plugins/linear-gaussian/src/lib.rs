@@ -113,7 +113,7 @@ impl InferenceBackend for LinearGaussian {
 mod tests {
     use cosym_core::Names;
     use cosym_core::bayes::gaussian::GaussianVariable;
-    use cosym_core::testing::shared;
+    use cosym_testing::shared;
     use serde_json::Value;
 
     use super::*;

@@ -6,8 +6,9 @@
 use std::time::Instant;
 
 use cosym_core::diagnosis::{Case, Diagnosis, Finding, Observation};
-use cosym_core::system::{FaultModel, Wave};
+use cosym_core::system::FaultModel;
 use cosym_core::{Seed, System};
+use cosym_logic::Wave;
 
 use crate::encode::Encoding;
 use crate::guess::Guesser;

@@ -15,7 +15,7 @@
 //! let library = Library { signal, healthy: 0.99, components: vec![gate], ..Library::default() };
 //! // An input feeds an inverter, which feeds two more.
 //! let fork = Topology::new(4, vec![[0, 1], [1, 2], [1, 3]]);
-//! let system = system::assign("fork", &fork, library.into(), Seed(1))?.with_weak_faults();
+//! let system = cosym_logic::assign("fork", &fork, library.into(), Seed(1))?.with_weak_faults();
 //!
 //! let mut registry = Registry::default();
 //! cosym_maxsat::register(&mut registry)?;

@@ -5,15 +5,15 @@ use std::collections::BinaryHeap;
 
 use cosym_core::diagnosis::Observation;
 use cosym_core::library::{Behaviour, Signal};
-use cosym_core::system::Wave;
-use cosym_core::{Lists, Rng, Seed, System};
+use cosym_core::{CompressedRows, Rng, Seed, System};
+use cosym_logic::Wave;
 
 pub struct Rig<'a> {
     system: &'a System,
     /// Each of the library's faults, as a function of the healthy output.
     distortions: Vec<Behaviour>,
     /// For each node, the places in the system's order of the components that it feeds.
-    fed: Lists,
+    fed: CompressedRows,
     /// For each node, the observations that have it, with its value there.
     seen: Vec<Vec<(usize, Signal)>>,
     faults: Vec<Option<u16>>,
@@ -58,7 +58,7 @@ impl<'a> Rig<'a> {
         let mut rig = Rig {
             system,
             distortions: faults.map(|fault| Behaviour::Function(fault.output.clone())).collect(),
-            fed: Lists::group(count, wires),
+            fed: CompressedRows::group(count, wires),
             faults: vec![None; count],
             waves: seen
                 .iter()

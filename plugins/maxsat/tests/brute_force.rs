@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use cosym_core::bayes::Refusal;
-use cosym_core::bayes::testing::{random_library, random_system};
-use cosym_core::diagnosis::testing::{all_diagnoses, random_case, rank};
-use cosym_core::diagnosis::{Case, Diagnosis, Finding, explains};
+use cosym_core::diagnosis::{Case, Diagnosis, Finding};
 use cosym_core::library::Behaviour;
 use cosym_core::system::{Netlist, Node};
 use cosym_core::{InferenceBackend, Library, Options, Seed, System};
+use cosym_logic::explains;
 use cosym_maxsat::MaxSat;
+use cosym_testing::bayes::{random_library, random_system};
+use cosym_testing::diagnosis::{all_diagnoses, random_case, rank};
 
 fn diagnose(system: &System, case: &Case, time_limit: f64) -> Result<Finding> {
     let options = Options::default().with("time_limit", time_limit);

@@ -1,10 +1,11 @@
 //! Checks that all flip-flops tick together, as a system has no clocks of its own.
 
 use anyhow::Result;
-use cosym_core::system::{Node, SystemBuilder, Wire};
+use cosym_core::system::Node;
 use cosym_core::{Source, System};
 use foldhash::{HashMap, HashSet};
 
+use crate::builder::{SystemBuilder, Wire};
 use crate::gate::Gate;
 
 /// How a format treats its clock.

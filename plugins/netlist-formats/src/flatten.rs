@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use cosym_core::library::DEFAULT_LIBRARY;
-use cosym_core::system::{Node, SystemBuilder, Wire};
+use cosym_core::system::Node;
 use cosym_core::{Libraries, Library, Source, System};
 use foldhash::HashMap;
 
+use crate::builder::{SystemBuilder, Wire};
 use crate::clocks::{Clocking, Clocks};
 use crate::design::{Cell, Instance, Literal, Module, Net};
 use crate::gate::{Gate, Operator};

@@ -32,6 +32,7 @@
 mod aiger;
 mod bench;
 mod blif;
+mod builder;
 mod clocks;
 mod cover;
 mod design;

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use cosym_core::library::{Behaviour, Component};
 use cosym_core::system::{Node, Start};
-use cosym_core::{Lists, Names, System};
+use cosym_core::{CompressedRows, Names, System};
 use foldhash::HashMap;
 
 use crate::gate::{Gate, Operator, truth};
@@ -23,7 +23,7 @@ pub(crate) enum Kind {
 pub(crate) struct Plain {
     pub names: Names,
     pub kinds: Vec<Kind>,
-    pub fan_in: Lists,
+    pub fan_in: CompressedRows,
 }
 
 impl Plain {
@@ -35,7 +35,7 @@ impl Plain {
             "this format holds only logic, but the wires of `{name}` have {values} values: use .bench"
         );
         let names = system.names.without(is_forbidden).into_owned();
-        let mut plain = Plain { names, kinds: Vec::new(), fan_in: Lists::default() };
+        let mut plain = Plain { names, kinds: Vec::new(), fan_in: CompressedRows::default() };
         let (mut gates, mut helpers) = (HashMap::default(), Vec::new());
         for (node, inputs) in (0..).zip(system.fan_in.iter()) {
             let kind = match (system.nodes[node as usize], system.component(node)) {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 use cosym_core::system::{FaultModel, Netlist, Node};
-use cosym_core::{Lists, System};
+use cosym_core::{CompressedRows, System};
 use foldhash::HashSet;
 
 use crate::gate::{Gate, Operator};
@@ -41,7 +41,7 @@ pub(crate) fn split_wide(
         return Ok(Cow::Borrowed(system));
     }
     let mut split = Netlist { faults: FaultModel::All, ..Netlist::clone(system) };
-    let (mut fan_in, mut parts) = (Lists::default(), Vec::new());
+    let (mut fan_in, mut parts) = (CompressedRows::default(), Vec::new());
     for (node, inputs) in (0..).zip(system.fan_in.iter()) {
         let Some(kind) = link_kind(node) else {
             fan_in.push(inputs.iter().copied());
@@ -99,7 +99,7 @@ pub(crate) fn remove(system: System, idle: &HashSet<u32>) -> Result<System> {
     let mut numbers = vec![None; system.nodes.len()];
     (0..).zip(&kept).for_each(|(number, &node)| numbers[node as usize] = Some(number));
 
-    let mut fan_in = Lists::default();
+    let mut fan_in = CompressedRows::default();
     for &node in &kept {
         let mut backwards: Vec<u32> = system.fan_in[node].iter().rev().copied().collect();
         while let Some(part) = backwards.pop_if(|first| numbers[*first as usize].is_none()) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cosym_core::{Lists, Rng};
+use cosym_core::{CompressedRows, Rng};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_distr::Exp1;
@@ -15,9 +15,9 @@ pub(crate) struct Atlas {
     order: Vec<u32>,
     ranks: Vec<u32>,
     /// For each level, the pins that its nodes drive, as their drivers, in the same order.
-    drivers: Lists,
+    drivers: CompressedRows,
     /// The places of `drivers`.
-    places: Lists,
+    places: CompressedRows,
 }
 
 /// A random number below `bound`. Its bias is far too small to matter here.
@@ -46,7 +46,7 @@ impl Atlas {
         let stubs = order.iter().flat_map(|&node| {
             board.driven(node).iter().map(move |_| [board.levels[node as usize], node])
         });
-        let drivers = Lists::group(levels, stubs);
+        let drivers = CompressedRows::group(levels, stubs);
         let places =
             drivers.iter().map(|nodes| nodes.iter().map(|&n| board.places[n as usize])).collect();
         Atlas { order, ranks, drivers, places }

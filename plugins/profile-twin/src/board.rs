@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use cosym_core::system::{Netlist, Node};
-use cosym_core::{Lists, System};
+use cosym_core::{CompressedRows, System};
 
 use crate::landmarks::Landmarks;
 
@@ -60,7 +60,7 @@ pub(crate) struct Board<'a> {
     /// For each node, how many of its pins are driven from the level just below its own.
     supports: Vec<u32>,
     /// What fed each node at the start, in rising order.
-    old_inputs: Arc<Lists>,
+    old_inputs: Arc<CompressedRows>,
     /// What one triangle adds to each node's clustering coefficient.
     triangle_shares: Vec<f32>,
     /// What shortcuts are priced by. It may be a few sweeps old.
@@ -83,7 +83,10 @@ impl<'a> Board<'a> {
         // By place, so that the pins which are searched in a large net are the near ones.
         let mut pins: Vec<u32> = (0..sources.len() as u32).collect();
         pins.sort_by_cached_key(|&pin| places[owners[pin as usize] as usize]);
-        let nets = Lists::group(fan_in.len(), pins.iter().map(|&pin| [sources[pin as usize], pin]));
+        let nets = CompressedRows::group(
+            fan_in.len(),
+            pins.iter().map(|&pin| [sources[pin as usize], pin]),
+        );
         let (mut slots, mut slot_pins, mut slot_places) = (vec![0; sources.len()], vec![], vec![]);
         for (pins, &place) in nets.iter().zip(&places) {
             slot_pins.push(u32::MAX);
@@ -300,7 +303,7 @@ impl<'a> Board<'a> {
         self.slot_places.swap(s, t);
     }
 
-    pub fn fan_in(&self) -> Lists {
+    pub fn fan_in(&self) -> CompressedRows {
         (0..self.levels.len() as u32).map(|node| self.inputs(node).iter().copied()).collect()
     }
 

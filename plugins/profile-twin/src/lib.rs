@@ -15,7 +15,7 @@
 //! let library = Library { signal, healthy: 0.99, components: vec![gate], ..Library::default() };
 //! // Eight inputs, and five rows of eight gates.
 //! let wires = (8..48).flat_map(|gate| [[gate - 8, gate], [gate / 8 * 8 - 8 + (gate + 1) % 8, gate]]);
-//! let original = system::assign("rows", &Topology::new(48, wires.collect()), library.into(), Seed(1))?;
+//! let original = cosym_logic::assign("rows", &Topology::new(48, wires.collect()), library.into(), Seed(1))?;
 //!
 //! let options = Options::default();
 //! let profile = ProfileTwin.profile(&Document::from(original.clone()), &options, Seed(1))?.unwrap();

@@ -1,7 +1,8 @@
 //! The measures of a whole circuit that a twin is steered to.
 
 use anyhow::Result;
-use cosym_core::metrics::{SimpleGraph, complexity, dead_gates};
+use cosym_graphs::SimpleGraph;
+use cosym_logic::{complexity, dead_gates};
 use serde::{Deserialize, Serialize};
 
 use crate::board::Board;

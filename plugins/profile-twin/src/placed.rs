@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use cosym_core::metrics::blocks;
 use cosym_core::system::{FaultModel, Netlist, Node};
-use cosym_core::{Library, Lists, Names, System};
+use cosym_core::{CompressedRows, Library, Names, System};
+use cosym_logic::blocks;
 use serde::{Deserialize, Serialize};
 
 use crate::board::Board;
@@ -17,7 +17,7 @@ const SMALLEST_BLOCK: usize = 3;
 pub(crate) fn unnamed(
     library: &Arc<Library>,
     nodes: Vec<Node>,
-    fan_in: Lists,
+    fan_in: CompressedRows,
     outputs: Vec<u32>,
 ) -> Result<System> {
     let (mut names, mut digits) = (Names::with_capacity(nodes.len()), itoa::Buffer::new());
@@ -74,8 +74,10 @@ impl Placed {
 
         let halvings = (order.len() / SMALLEST_BLOCK).max(1).ilog2();
         let blocks = blocks(&system, halvings);
-        let members =
-            Lists::group(1 << halvings, blocks.iter().zip(0..).map(|(&b, node)| [b, node]));
+        let members = CompressedRows::group(
+            1 << halvings,
+            blocks.iter().zip(0..).map(|(&b, node)| [b, node]),
+        );
         let (mut places, width) = (vec![0; order.len()], 1_u64 << (u32::BITS - halvings));
         for (block, members) in (0..).zip(members.iter()) {
             for (rank, &node) in (0..).zip(members) {

@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use cosym_core::generator::Twin;
 use cosym_core::limits::GRAPH_SIZE;
 use cosym_core::memory::Footprint;
-use cosym_core::metrics::rent_exponent;
 use cosym_core::progress::{self, Progress};
 use cosym_core::{Seed, System};
+use cosym_logic::rent_exponent;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

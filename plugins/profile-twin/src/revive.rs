@@ -4,8 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use cosym_core::system::{Node, Wave};
+use cosym_core::system::Node;
 use cosym_core::{Rng, Seed};
+use cosym_logic::Wave;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 

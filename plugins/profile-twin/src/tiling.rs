@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use cosym_core::system::Node;
-use cosym_core::{Lists, Rng, Seed, System};
+use cosym_core::{CompressedRows, Rng, Seed, System};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
@@ -26,7 +26,7 @@ pub(crate) fn terminals(count: usize, scale: f64, exponent: f64) -> usize {
 pub(crate) struct Tile {
     kinds: Vec<Node>,
     levels: Vec<u32>,
-    fan_in: Lists,
+    fan_in: CompressedRows,
     outputs: Vec<u32>,
     /// Its size, as a share of the original's.
     share: f64,
@@ -76,7 +76,8 @@ pub(crate) fn join(tiles: Vec<Tile>, original: &System, rent: f64, seed: Seed) -
         kinds.extend((stand_in as usize == node).then_some(whole.kinds[node]));
     }
     let number = |node: u32| numbers[node as usize];
-    let fan_in = Lists::group(kinds.len(), whole.wires.iter().map(|wire| wire.map(number)));
+    let fan_in =
+        CompressedRows::group(kinds.len(), whole.wires.iter().map(|wire| wire.map(number)));
     unnamed(&original.library, kinds, fan_in, outputs.into_iter().map(number).collect())
 }
 

@@ -1,7 +1,7 @@
 //! The distribution that samples are drawn from, and their weights.
 
 use cosym_core::bayes::Query;
-use cosym_core::{BayesNet, Lists, Rng};
+use cosym_core::{BayesNet, CompressedRows, Rng};
 use rand::RngExt;
 
 use crate::beliefs;
@@ -28,7 +28,7 @@ pub struct Proposal<'a> {
     network: &'a BayesNet,
     steps: Vec<Step>,
     /// For each step, its parents, each followed by its stride in the table.
-    parents: Lists,
+    parents: CompressedRows,
     entries: Vec<Entry>,
 }
 
@@ -52,8 +52,12 @@ impl<'a> Proposal<'a> {
         likelihoods: &[Vec<f64>],
         is_needed: impl Fn(u32) -> bool,
     ) -> Self {
-        let mut this =
-            Proposal { network, steps: Vec::new(), parents: Lists::default(), entries: Vec::new() };
+        let mut this = Proposal {
+            network,
+            steps: Vec::new(),
+            parents: CompressedRows::default(),
+            entries: Vec::new(),
+        };
         for &variable in network.order().iter().filter(|&&variable| is_needed(variable)) {
             let (own, states) = (network.variable(variable), network.states(variable));
             this.steps.push(Step { variable, states, table: this.entries.len() });

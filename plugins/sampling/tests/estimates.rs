@@ -1,9 +1,9 @@
 //! Estimates against enumeration: they must be as far off as they say, and no further.
 
 use anyhow::Result;
-use cosym_core::bayes::testing::{enumerate, network, random_network, random_query};
 use cosym_core::bayes::{Answer, Query};
 use cosym_core::{BayesNet, Options, Registry, Seed};
+use cosym_testing::bayes::{enumerate, network, random_network, random_query};
 
 fn registry() -> Registry {
     let mut registry = Registry::default();

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cosym_core::library::Place;
-use cosym_core::{Lists, Plant, Topology};
+use cosym_core::{CompressedRows, Plant, Topology};
 use foldhash::HashMap;
 
 /// Dijkstra's forest of shortest paths, to which roots can be added one by one.
@@ -13,7 +13,7 @@ pub(crate) struct Reach<'a> {
     edges: &'a [[u32; 2]],
     lengths: Vec<f64>,
     /// For each node, its edges.
-    pub incident: Lists,
+    pub incident: CompressedRows,
     /// For each node, how far the nearest root is, and the last edge on the way from it.
     pub distances: Vec<f64>,
     pub via: Vec<Option<u32>>,
@@ -23,7 +23,7 @@ impl<'a> Reach<'a> {
     pub fn new(topology: &'a Topology, lengths: Vec<f64>) -> Reach<'a> {
         let (edges, nodes) = (&topology.edges[..], topology.nodes);
         let touching = (0..).zip(edges).flat_map(|(edge, ends)| ends.map(|node| [node, edge]));
-        let incident = Lists::group(nodes, touching);
+        let incident = CompressedRows::group(nodes, touching);
         Reach {
             edges,
             lengths,

@@ -1,7 +1,7 @@
 //! What the mesh generator promises.
 
-use cosym_core::metrics::SimpleGraph;
-use cosym_core::{Options, Registry, Seed, Topology, layout};
+use cosym_core::{Options, Registry, Seed, Topology};
+use cosym_graphs::{SimpleGraph, layout};
 
 fn mesh(options: &Options, seed: u64) -> anyhow::Result<Topology> {
     let mut registry = Registry::default();

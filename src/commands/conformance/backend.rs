@@ -76,7 +76,7 @@ fn compare_marginals(backend: &Backend, registry: &Registry, seed: Seed) -> Resu
 
 fn compare_diagnoses(backend: &Backend, registry: &Registry, seed: Seed) -> Result<()> {
     let system = (*sample_system(registry, seed)?).clone().with_all_faults();
-    let scenario = diagnosis::inject(&system, 1, 1, seed)?;
+    let scenario = cosym_logic::inject(&system, 1, 1, seed)?;
     let case = [Case::from(scenario.observations[0].clone())];
     let best = |name: &str, options: &Options| -> Result<_> {
         let (_, finding) =
@@ -90,7 +90,7 @@ fn compare_diagnoses(backend: &Backend, registry: &Registry, seed: Seed) -> Resu
         best(&reference.info.name, &Options::default())?,
     );
     ensure!(
-        diagnosis::explains(&system, &got, &scenario.observations[0]),
+        cosym_logic::explains(&system, &got, &scenario.observations[0]),
         "a diagnosis does not explain its observation"
     );
     let gap = diagnosis::log10_prior(&system, &expected) - diagnosis::log10_prior(&system, &got);

@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use cosym_core::bayes::Refusal;
 use cosym_core::registry::Registered;
-use cosym_core::{Document, DocumentKind, FileFormat, Registry, Seed, Source, metrics};
+use cosym_core::{Document, DocumentKind, FileFormat, Registry, Seed, Source};
+use cosym_studies::metrics;
 
 use super::{Outcomes, repeats, sample_system};
 

@@ -14,7 +14,6 @@ use cosym_core::parameters::ParameterKind;
 use cosym_core::registry::{Listing, Registered, Shelf};
 use cosym_core::{
     Document, Libraries, Options, Origin, Parameter, Plugin, Registry, Seed, System, Topology,
-    system,
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -115,7 +114,7 @@ fn sample_options(parameters: &[Parameter]) -> Options {
 /// A circuit of two inputs and four gates, with paths that part and meet again.
 fn sample_system(registry: &Registry, seed: Seed) -> Result<Arc<System>> {
     let wires = vec![[0, 2], [1, 2], [1, 3], [2, 4], [3, 4], [0, 5], [2, 5], [3, 5]];
-    let system = system::assign(
+    let system = cosym_logic::assign(
         "sample",
         &Topology::new(6, wires),
         registry.library(DEFAULT_LIBRARY)?,

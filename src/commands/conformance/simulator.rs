@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use cosym_core::bayes::Refusal;
 use cosym_core::registry::Registered;
 use cosym_core::rewriting::{Model, Request, Run};
-use cosym_core::summary::Summary;
 use cosym_core::{Registry, RuleSystem, Seed, Source};
+use cosym_studies::summary::Summary;
 
 use super::{Outcomes, built_in, repeats};
 

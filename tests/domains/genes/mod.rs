@@ -9,7 +9,7 @@ mod topologies;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 
-use cosym_core::testing::{checker, shared};
+use cosym_testing::{checker, shared};
 use itertools::Itertools;
 use serde::Deserialize;
 

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
-use cosym_core::testing::{checker, shared};
+use cosym_testing::{checker, shared};
 use itertools::Itertools;
 use serde::Deserialize;
 

@@ -5,14 +5,14 @@ use std::io::Write;
 
 use anyhow::Result;
 use cosym_core::topology::Column;
-use cosym_core::{Names, Source, Topology, spreadsheet};
+use cosym_core::{Names, Source, Topology};
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Settings, read};
-use crate::Sign;
 use crate::scan::COMMENT_MARKS;
 use crate::table::SAMPLE_ROWS;
+use crate::{Sign, spreadsheet};
 
 /// The two kinds of edge list. They are read alike, whatever their separator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,8 @@ mod sif;
 use std::io::Write;
 
 use anyhow::Result;
-use cosym_core::{Topology, progress, spreadsheet};
+use cosym_core::{Topology, progress};
+use cosym_tables::spreadsheet;
 use foldhash::HashSet;
 use itertools::Itertools;
 

@@ -7,8 +7,8 @@ use cosym_core::memory::Footprint;
 use cosym_core::topology::Column;
 use cosym_core::{
     Document, Options, Parameter, Plugin, PluginInfo, Rng, Seed, Topology, TopologyGenerator,
-    metrics,
 };
+use cosym_studies::metrics;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;

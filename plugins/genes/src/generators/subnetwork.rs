@@ -1,11 +1,11 @@
 //! Pieces of a real network.
 
 use anyhow::{Result, bail, ensure};
-use cosym_core::metrics::SimpleGraph;
 use cosym_core::topology::Column;
 use cosym_core::{
     Document, Options, Parameter, Plugin, PluginInfo, Rng, Seed, Topology, TopologyGenerator,
 };
+use cosym_graphs::SimpleGraph;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom, index};

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use cosym_core::library::{Catalogue, Formula};
 use cosym_core::solver::Instance;
 use cosym_core::topology::Column;
-use cosym_core::{Library, Lists, Names, Plant, Rng, Seed, Topology, progress};
+use cosym_core::{CompressedRows, Library, Names, Plant, Rng, Seed, Topology, progress};
 use cosym_tables::{Sign, signs_of};
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -61,8 +61,11 @@ fn decide_signs(topology: &Topology, rng: &mut Rng) -> Vec<bool> {
     (0..topology.edges.len()).map(decide).collect()
 }
 
-fn incoming(topology: &Topology) -> Lists {
-    Lists::group(topology.nodes, (0..).zip(&topology.edges).map(|(edge, &[_, to])| [to, edge]))
+fn incoming(topology: &Topology) -> CompressedRows {
+    CompressedRows::group(
+        topology.nodes,
+        (0..).zip(&topology.edges).map(|(edge, &[_, to])| [to, edge]),
+    )
 }
 
 pub(super) fn draw(

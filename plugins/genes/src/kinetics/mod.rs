@@ -137,14 +137,14 @@ impl Simulation<'_> {
     }
 
     fn steady_state(&self, changes: &[Change], rng: Option<Rng>) -> Result<Outcome> {
-        let Settled { mut levels, restless } =
+        let Settled { mut levels, oscillating } =
             self.settler.settle(&self.wild_type, changes, false)?;
         if let Some(mut rng) = rng {
             let duration = NOISY_LIFETIMES * self.settler.lifetimes[1];
             let mut system = self.whole.changed(changes);
             system.diffuse(&mut levels, duration, self.noise_step(), self.noise, &mut rng)?;
         }
-        Ok(Outcome { values: self.measure(&levels).collect(), restless, ..Outcome::default() })
+        Ok(Outcome { values: self.measure(&levels).collect(), oscillating, ..Outcome::default() })
     }
 
     /// Goes from one change to the next, and measures on the way.

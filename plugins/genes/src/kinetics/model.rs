@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use cosym_core::Plant;
 use cosym_core::library::{Definition, Formula, Part, Place};
-use cosym_core::solver::{Batch, Instance, Kernel};
+use cosym_core::solver::Instance;
+use cosym_laws::{Batch, Kernel};
 use itertools::Itertools;
 
 use crate::regulation::Regulation;

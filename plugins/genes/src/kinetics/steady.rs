@@ -33,7 +33,7 @@ pub(super) struct Settler<'a> {
 pub(super) struct Settled {
     /// For genes that never rest, their mean over time.
     pub levels: Levels,
-    pub restless: Vec<u32>,
+    pub oscillating: Vec<u32>,
 }
 
 impl<'a> Settler<'a> {
@@ -71,12 +71,12 @@ impl<'a> Settler<'a> {
     /// The steady state that the network reaches from its initial levels.
     pub fn wild_type(&self) -> Result<Levels> {
         let plant = self.core.model.plant;
-        let Settled { levels, restless } =
+        let Settled { levels, oscillating } =
             self.settle(&self.core.model.initial_levels(), &[], true)?;
         ensure!(
-            restless.is_empty(),
+            oscillating.is_empty(),
             "the network has no steady state: the levels of {} oscillate",
-            plant.list(&restless)
+            plant.list(&oscillating)
         );
         Ok(levels)
     }
@@ -85,7 +85,7 @@ impl<'a> Settler<'a> {
     pub fn settle(&self, start: &Levels, changes: &[Change], is_afresh: bool) -> Result<Settled> {
         let is_changed =
             |system: &System<'_>| is_afresh || changes.iter().any(|change| system.has(change.site));
-        let mut settled = Settled { levels: start.clone(), restless: Vec::new() };
+        let mut settled = Settled { levels: start.clone(), oscillating: Vec::new() };
         if is_changed(&self.core) {
             let mut core = self.core.changed(changes);
             if !self.calm(&mut core, &mut settled.levels)? {
@@ -151,9 +151,9 @@ impl<'a> Settler<'a> {
         whole.store(&means, &mut levels)?;
         let most = travel.iter().copied().fold(0.0, f64::max);
         let moving = whole.genes().iter().zip(travel).filter(|&(_, travel)| travel >= 0.01 * most);
-        let mut restless = moving.map(|(&gene, _)| gene).sorted_unstable().collect_vec();
-        restless.extend(self.core.genes().iter().take(usize::from(restless.is_empty())));
-        Ok(Settled { levels, restless })
+        let mut oscillating = moving.map(|(&gene, _)| gene).sorted_unstable().collect_vec();
+        oscillating.extend(self.core.genes().iter().take(usize::from(oscillating.is_empty())));
+        Ok(Settled { levels, oscillating })
     }
 }
 

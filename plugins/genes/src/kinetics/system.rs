@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cosym_core::Lists;
+use cosym_core::CompressedRows;
 use cosym_core::solver::{Change, Site};
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -20,7 +20,7 @@ struct Wiring {
     /// For each binding site, its regulator.
     regulators: Vec<u32>,
     /// For each module its activating sites, and then its deactivating ones.
-    members: Lists,
+    members: CompressedRows,
     diagram: Diagram,
     rows: HashMap<Site, usize>,
 }

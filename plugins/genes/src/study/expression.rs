@@ -22,7 +22,7 @@ pub struct Expression {
     /// The times, if the runs are time series.
     pub times: Vec<f64>,
     /// Each run that has no steady state, with the genes that oscillate. Its row is their mean over time.
-    pub restless: Vec<(usize, Vec<u32>)>,
+    pub oscillating: Vec<(usize, Vec<u32>)>,
     /// Whether the values are whole numbers of molecules.
     pub are_counts: bool,
 }
@@ -68,18 +68,19 @@ impl Expression {
         let (runs, times) =
             ((0..).zip(protocol.changes.clone()).map(run).collect(), protocol.times.clone());
         let experiment = Experiment { times, probes: vec![Probe::at_nodes("mrna", plant)], runs };
-        let (mut runs, mut restless) = (Vec::new(), Vec::new());
+        let (mut runs, mut oscillating) = (Vec::new(), Vec::new());
         for (number, outcome) in solver.solve(plant, &experiment, options)?.into_iter().enumerate()
         {
-            restless
-                .extend((!outcome.restless.is_empty()).then(|| (number, outcome.restless.clone())));
+            oscillating.extend(
+                (!outcome.oscillating.is_empty()).then(|| (number, outcome.oscillating.clone())),
+            );
             runs.push(outcome.into_values().with_context(|| format!("run {}", number + 1))?);
         }
         Ok(Expression {
             topology: plant.topology.clone(),
             runs,
             times: experiment.times,
-            restless,
+            oscillating,
             are_counts: false,
         })
     }
@@ -92,7 +93,7 @@ impl Expression {
             row
         };
         let (runs, topology) = (protocol.runs.iter().map(row).collect(), plant.topology.clone());
-        Expression { topology, runs, times: Vec::new(), restless: Vec::new(), are_counts: false }
+        Expression { topology, runs, times: Vec::new(), oscillating: Vec::new(), are_counts: false }
     }
 
     /// The rows of all runs, one after another.

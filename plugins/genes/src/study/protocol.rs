@@ -116,7 +116,7 @@ impl Protocol {
             let (mut run, mut changes) = (Vec::new(), Vec::new());
             for gene in genes {
                 let values = plant.catalogue().defects[usize::from(defect)].draw(&[], rng)?;
-                changes.extend(plant.afflict(
+                changes.extend(plant.apply_fault(
                     Site::Node(gene),
                     defect,
                     &values,

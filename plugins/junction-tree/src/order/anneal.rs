@@ -5,7 +5,7 @@
 //! changes two tables, so a move takes a few operations on sets of bits. The moves and their cost
 //! follow Kalachev, Panteleev and Yung's method for contracting tensor networks.
 
-use cosym_core::{Lists, Seed};
+use cosym_core::{CompressedRows, Seed};
 use itertools::Itertools;
 use multiversion::multiversion;
 use rand::Rng as _;
@@ -35,7 +35,7 @@ pub struct Annealer {
     /// The bit of each variable, or `NONE`.
     bits: Vec<u32>,
     /// The bits of each factor.
-    leaves: Lists,
+    leaves: CompressedRows,
     words: usize,
     segments: Vec<Segment>,
     /// log2(1 + 2^-x), at steps of 1/16.
@@ -129,8 +129,10 @@ impl Annealer {
             shared: vec![0; (2 * leaves - 1) * words],
             sizes: vec![0.0; 2 * leaves - 1],
         };
-        let holders =
-            Lists::group(self.variables.len(), self.leaves.pairs().map(|[l, bit]| [bit, l]));
+        let holders = CompressedRows::group(
+            self.variables.len(),
+            self.leaves.pairs().map(|[l, bit]| [bit, l]),
+        );
         let all = (0..leaves as u32).collect_vec();
         let bits =
             order.iter().map(|&variable| self.bits[variable as usize]).filter(|&bit| bit != NONE);

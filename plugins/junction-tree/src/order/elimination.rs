@@ -1,6 +1,6 @@
 //! The cliques that an elimination order makes, and their size.
 
-use cosym_core::Lists;
+use cosym_core::CompressedRows;
 use cosym_core::bayes::Details;
 
 use super::Graph;
@@ -11,9 +11,9 @@ pub struct Elimination {
     /// The step of each variable of the graph that takes part.
     pub steps: Vec<u32>,
     /// For each step, the scopes whose first variable goes then.
-    pub scopes: Lists,
+    pub scopes: CompressedRows,
     /// For each step, the later steps in its clique, in order. Its message goes to the first.
-    pub separators: Lists,
+    pub separators: CompressedRows,
     pub size: Size,
 }
 
@@ -45,12 +45,12 @@ impl Elimination {
         let firsts = (0..).zip(graph.scopes.iter()).filter_map(|(number, scope)| {
             Some([scope.iter().map(|&variable| steps[variable as usize]).min()?, number])
         });
-        let scopes = Lists::group(order.len(), firsts);
+        let scopes = CompressedRows::group(order.len(), firsts);
 
         // Each step's children form a linked list.
         let (mut first_child, mut sibling) = (vec![NONE; order.len()], vec![NONE; order.len()]);
         let mut seen_at = vec![NONE; order.len()];
-        let (mut separators, mut members) = (Lists::default(), Vec::new());
+        let (mut separators, mut members) = (CompressedRows::default(), Vec::new());
         let mut size = Size::default();
         for step in 0..order.len() as u32 {
             seen_at[step as usize] = step;

@@ -1,7 +1,7 @@
 //! Elimination orders that always take the vertex that looks cheapest.
 
 use cosym_core::Seed;
-use cosym_core::metrics::elimination::FillGraph;
+use cosym_graphs::elimination::FillGraph;
 use itertools::Itertools;
 use rand::RngExt;
 

@@ -5,7 +5,7 @@ mod elimination;
 mod greedy;
 
 use cosym_core::bayes::Query;
-use cosym_core::{BayesNet, Lists, Seed};
+use cosym_core::{BayesNet, CompressedRows, Seed};
 use rayon::prelude::*;
 
 use anneal::Annealer;
@@ -32,7 +32,7 @@ const WORK_PER_PAIR: f64 = 3e6;
 pub struct Graph {
     /// How many states each variable has. One with a single state takes no part.
     pub sizes: Vec<u32>,
-    pub scopes: Lists,
+    pub scopes: CompressedRows,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use cosym_core::library::DEFAULT_LIBRARY;
-use cosym_core::system::{Node, Start, SystemBuilder};
+use cosym_core::system::{Node, Start};
 use cosym_core::{Libraries, Library, Source, System};
 
 use super::statement::File;
 use super::{LIBRARY_COMMENT, lut};
+use crate::builder::SystemBuilder;
 use crate::scaffolding;
 
 /// Reads with the library that the file names; else with the default, or the one other that fits.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cosym_core::Lists;
+use cosym_core::CompressedRows;
 
 use super::Position;
 
@@ -44,7 +44,7 @@ impl Grid {
         let cell_of = |position| grid.cell(position, 0);
         let number = |[column, row]: Cell| (row * side + column) as u32;
         let pairs = (0..).zip(positions).map(|(node, &position)| [number(cell_of(position)), node]);
-        let cells = Lists::group(side * side, pairs);
+        let cells = CompressedRows::group(side * side, pairs);
 
         grid.points.reserve_exact(positions.len());
         for (index, nodes) in cells.iter().enumerate() {

@@ -4,9 +4,9 @@ mod random_model;
 
 use std::collections::BTreeMap;
 
-use cosym_core::rewriting::reference::{Match, State};
 use cosym_core::rewriting::{Event, Measure, Model, Request, Rewrite, Rule};
 use cosym_core::{RuleSystem, Seed, Topology};
+use cosym_testing::rewriting::{Match, State};
 use itertools::Itertools;
 
 use crate::Sgts;

@@ -6,9 +6,10 @@ mod mistakes;
 mod references;
 
 use anyhow::Result;
-use cosym_core::rewriting::{Experiment, Model, Request, Results, Run, Statistics, find};
+use cosym_core::rewriting::{Model, Request, Run, find};
 use cosym_core::{Seed, Source};
 use cosym_sgts::Sgts;
+use cosym_studies::simulation::{Experiment, Results, Statistics};
 
 fn parse(text: &str) -> Result<Model> {
     Model::parse(Source::new("model.yaml", text))

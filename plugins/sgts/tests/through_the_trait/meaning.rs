@@ -48,7 +48,7 @@ rules:
   take: { when: '(m:M), (j:Job)', unless: '(m)-[:serves]->(:Job)', create: '(m)-[:serves]->(j)', delay: exponential(1) }";
     let events = run(model, 20.0).trace;
     assert!(events.len() > 5 && events.iter().map(|event| &event.nodes).all_equal());
-    insta::assert_snapshot!(parse(model).unwrap().warnings().join("\n"));
+    insta::assert_snapshot!(cosym_studies::simulation::warnings(&parse(model).unwrap()).join("\n"));
 }
 
 #[test]

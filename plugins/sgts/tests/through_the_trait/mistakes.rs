@@ -87,7 +87,7 @@ fn cut_and_mutated_models_never_panic() {
         }
         if let Ok(model) = parse(&characters.into_iter().collect::<String>()) {
             loaded += 1;
-            model.warnings();
+            cosym_studies::simulation::warnings(&model);
             perform(&model, &Request { limits: SMALL, ..Request::until(2.0) }, 1, 0).ok();
         }
     }

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use cosym_core::rewriting::{Model, Request, find};
-use cosym_core::summary::Moments;
-use cosym_core::testing::shared;
 use cosym_core::{Topology, files};
+use cosym_studies::summary::Moments;
+use cosym_testing::shared;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 

@@ -1,7 +1,8 @@
 //! Pumps and throttle valves, and the curves that tell EPANET their laws.
 
 use anyhow::{Result, ensure};
-use cosym_core::solver::{Kernel, Site};
+use cosym_core::solver::Site;
+use cosym_laws::Kernel;
 use itertools::Itertools;
 use rand::seq::IteratorRandom;
 

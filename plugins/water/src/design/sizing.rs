@@ -4,7 +4,8 @@ use std::f64::consts::FRAC_PI_4;
 
 use anyhow::{Context, Result};
 use cosym_core::library::Place;
-use cosym_core::solver::{Kernel, Site};
+use cosym_core::solver::Site;
+use cosym_laws::Kernel;
 use itertools::Itertools;
 
 use super::Draft;

@@ -4,7 +4,8 @@ use std::f64::consts::TAU;
 
 use anyhow::Result;
 use cosym_core::topology::Column;
-use cosym_core::{Rng, Topology, layout};
+use cosym_core::{Rng, Topology};
+use cosym_graphs::layout;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;

@@ -7,8 +7,8 @@
 use std::iter::successors;
 
 use anyhow::{Result, anyhow, ensure};
-use cosym_core::Lists;
-use cosym_core::metrics::SimpleGraph;
+use cosym_core::CompressedRows;
+use cosym_graphs::SimpleGraph;
 
 /// The most multiplications in one factorisation. A planar million nodes need far fewer.
 const MOST_WORK: usize = 1 << 29;
@@ -21,7 +21,7 @@ pub(super) struct Elimination {
     /// For each node, its place in the order, which is called its row.
     pub rows: Vec<u32>,
     /// For each row, the later rows that it is joined to when its turn comes. Each is an entry.
-    later: Lists,
+    later: CompressedRows,
     /// For each row, where its entries start.
     starts: Vec<u32>,
     /// For each pair of a row's entries, the entry that joins their two rows.
@@ -40,9 +40,9 @@ pub(super) struct Equations {
 
 /// For each row of an order, the later rows that it is joined to when its turn comes: its own later
 /// neighbours, and what earlier rows have left to it.
-fn fill_in(neighbours: &Lists, order: &[u32], rows: &[u32]) -> Result<Lists> {
+fn fill_in(neighbours: &CompressedRows, order: &[u32], rows: &[u32]) -> Result<CompressedRows> {
     let (mut first_child, mut sibling) = (vec![None; rows.len()], vec![None; rows.len()]);
-    let (mut later, mut joined, mut work) = (Lists::default(), Vec::new(), 0);
+    let (mut later, mut joined, mut work) = (CompressedRows::default(), Vec::new(), 0);
     for (row, &node) in (0..).zip(order) {
         joined.clear();
         joined.extend(neighbours[node].iter().map(|&n| rows[n as usize]).filter(|&r| r > row));
@@ -63,7 +63,7 @@ fn fill_in(neighbours: &Lists, order: &[u32], rows: &[u32]) -> Result<Lists> {
 
 /// An order of the rows with the same fill, in which neighbouring rows seldom wait for each other and
 /// mostly have equally many entries. A processor then works on several at once.
-fn interleaved(later: &Lists) -> Vec<u32> {
+fn interleaved(later: &CompressedRows) -> Vec<u32> {
     let (mut heights, mut order) = (vec![0; later.len()], Vec::with_capacity(later.len()));
     for first in (0..later.len() as u32).step_by(STRETCH as usize) {
         let stretch = first..(first + STRETCH).min(later.len() as u32);
@@ -74,7 +74,9 @@ fn interleaved(later: &Lists) -> Vec<u32> {
         }
         let rank = |row: u32| 4 * heights[row as usize] + later[row].len().min(3) as u32;
         let ranks = stretch.clone().map(rank).max().unwrap_or(0) as usize + 1;
-        order.extend_from_slice(Lists::group(ranks, stretch.map(|row| [rank(row), row])).items());
+        order.extend_from_slice(
+            CompressedRows::group(ranks, stretch.map(|row| [rank(row), row])).items(),
+        );
     }
     order
 }
@@ -97,7 +99,7 @@ impl Elimination {
         let order = interleaved(&later);
         let places = inverse(&order);
         let place = |&row: &u32| places[row as usize];
-        let later: Lists = order.iter().map(|&row| later[row].iter().map(place)).collect();
+        let later: CompressedRows = order.iter().map(|&row| later[row].iter().map(place)).collect();
         rows.iter_mut().for_each(|row| *row = place(row));
 
         let (starts, mut fills) = (starts(&later), Vec::new());
@@ -179,7 +181,7 @@ fn eliminate(
 }
 
 /// Where each list starts among all the items, and where the last ends.
-fn starts(lists: &Lists) -> Vec<u32> {
+fn starts(lists: &CompressedRows) -> Vec<u32> {
     let ends = lists.iter().scan(0, |end, list| {
         *end += list.len() as u32;
         Some(*end)

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use cosym_core::library::{Part, Place};
-use cosym_core::solver::{Kernel, Site};
-use cosym_core::{Lists, Options, Plant};
+use cosym_core::solver::Site;
+use cosym_core::{CompressedRows, Options, Plant};
+use cosym_laws::Kernel;
 use itertools::Itertools;
 
 use super::elimination::{Elimination, inverse};
@@ -61,7 +62,7 @@ pub(super) struct Network<'a> {
     pub ends: Vec<[u32; 2]>,
     pub entries: Vec<u32>,
     /// For each row, its links.
-    pub incident: Lists,
+    pub incident: CompressedRows,
     pub groups: Vec<Group<'a>>,
     /// For each part that has one, the law of its emitter.
     pub emitters: Vec<Option<Arc<Kernel>>>,
@@ -90,9 +91,9 @@ impl<'a> Network<'a> {
         let ends_of = |edge: u32| pairs[edge as usize].map(|node| elimination.rows[node as usize]);
         // Links follow the order of their rows, so that a pass over them stays in the cache.
         let by_row = (0..pairs.len() as u32).map(|e| [ends_of(e)[0].min(ends_of(e)[1]), e]);
-        let by_row = Lists::group(plant.nodes.len(), by_row);
+        let by_row = CompressedRows::group(plant.nodes.len(), by_row);
         let by_part = by_row.items().iter().map(|&e| [plant.edges[e as usize].part.into(), e]);
-        let by_part = Lists::group(plant.catalogue().parts.len(), by_part);
+        let by_part = CompressedRows::group(plant.catalogue().parts.len(), by_part);
         let ends = by_part.items().iter().map(|&edge| ends_of(edge)).collect_vec();
         let touching = (0..).zip(&ends).flat_map(|(link, ends)| ends.map(|row| [row, link]));
         let (nodes, elevations) =
@@ -108,7 +109,7 @@ impl<'a> Network<'a> {
             edges: by_part.items().to_vec(),
             links: inverse(by_part.items()),
             entries: ends.iter().map(|&ends| elimination.entry(ends)).collect(),
-            incident: Lists::group(plant.nodes.len(), touching),
+            incident: CompressedRows::group(plant.nodes.len(), touching),
             ends,
             groups: group(plant, &extras, &by_part)?,
             emitters: plant.catalogue().parts.iter().map(emitter).try_collect()?,
@@ -208,7 +209,11 @@ impl<'a> Network<'a> {
     }
 }
 
-fn group<'a>(plant: &'a Plant, extras: &Extras, by_part: &Lists) -> Result<Vec<Group<'a>>> {
+fn group<'a>(
+    plant: &'a Plant,
+    extras: &Extras,
+    by_part: &CompressedRows,
+) -> Result<Vec<Group<'a>>> {
     let kinds = [
         ("constant_power", Kind::PowerPump),
         ("pump", Kind::Pump),

@@ -64,7 +64,7 @@ impl State<'_> {
     /// Iterates until flows and statuses rest. If they do not, the error has the rows that moved most.
     pub fn converge(&mut self, work: &mut Workspace) -> Result<(), Vec<usize>> {
         let options = &self.network.extras.options;
-        let (mut next_check, mut damping, mut restless) = (options.check_every, 1.0, Vec::new());
+        let (mut next_check, mut damping, mut oscillating) = (options.check_every, 1.0, Vec::new());
         for trial in 1..=options.trials.min(10_000) {
             self.linearise(work);
             self.assemble(work);
@@ -93,11 +93,11 @@ impl State<'_> {
                 if switched.is_empty() {
                     return Ok(());
                 }
-                restless = switched;
+                oscillating = switched;
             }
         }
         let ends =
-            restless.iter().flat_map(|&link| self.network.ends[link]).map(|row| row as usize);
+            oscillating.iter().flat_map(|&link| self.network.ends[link]).map(|row| row as usize);
         let moved = |row: usize| work.equations.rows[row][1].abs();
         let most_moved =
             (0..self.heads.len()).k_largest_by(4, |&a, &b| moved(a).total_cmp(&moved(b)));

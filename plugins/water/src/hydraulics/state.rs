@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use cosym_core::library::Place;
-use cosym_core::solver::{Batch, Change, Instance, Site};
+use cosym_core::solver::{Change, Instance, Site};
+use cosym_laws::Batch;
 use itertools::Itertools;
 
 use super::network::{Kind, Network, Patterned};

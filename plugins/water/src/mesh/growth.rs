@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cosym_core::{Lists, Rng};
+use cosym_core::{CompressedRows, Rng};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
@@ -20,7 +20,7 @@ const PATIENCE: usize = 100;
 pub(crate) struct Mesh<'a> {
     streets: &'a Streets,
     /// For each node, its streets.
-    incident: Lists,
+    incident: CompressedRows,
     is_used: Vec<bool>,
     degrees: Vec<u32>,
 }
@@ -32,7 +32,8 @@ impl<'a> Mesh<'a> {
         let nodes = streets.points.len();
         let touching =
             (0..).zip(&streets.edges).flat_map(|(edge, ends)| ends.map(|node| [node, edge]));
-        let (incident, is_used) = (Lists::group(nodes, touching), vec![false; streets.edges.len()]);
+        let (incident, is_used) =
+            (CompressedRows::group(nodes, touching), vec![false; streets.edges.len()]);
         let mut mesh = Mesh { streets, incident, is_used, degrees: vec![0; nodes] };
         let mean = |axis: usize| {
             streets.points.iter().map(|point| point[axis]).sum::<f64>() / nodes as f64

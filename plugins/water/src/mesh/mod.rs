@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use cosym_core::memory::Footprint;
-use cosym_core::metrics::{self, SimpleGraph};
 use cosym_core::progress::Progress;
 use cosym_core::topology::Column;
 use cosym_core::{
     Document, Library, Options, Parameter, Plugin, PluginInfo, Seed, Topology, TopologyGenerator,
 };
+use cosym_graphs::SimpleGraph;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -141,7 +141,7 @@ impl TopologyGenerator for PlanarMesh {
     }
 
     fn profile(&self, original: &Document, _: &Options, _: Seed) -> Result<Option<Value>> {
-        let graph = metrics::simple_graph(original);
+        let graph = cosym_graphs::simple_graph(original);
         let (nodes, dead_ends) =
             (graph.nodes() as f64, graph.degrees().filter(|&degree| degree == 1).count());
         let water = original

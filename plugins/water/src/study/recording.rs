@@ -1,8 +1,9 @@
 //! What the sensors read during a scenario.
 
 use anyhow::{Context, Result};
-use cosym_core::solver::{Change, Kernel, Outcome, Run};
+use cosym_core::solver::{Change, Outcome, Run};
 use cosym_core::{Registry, Seed};
+use cosym_laws::Kernel;
 use itertools::Itertools;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -85,7 +86,12 @@ impl Study {
 
     fn changes(&self, incident: &Incident) -> Result<Vec<Change>> {
         let Target::Site(site) = incident.target else { return Ok(Vec::new()) };
-        self.plant.afflict(site, incident.defect, &incident.values, (incident.start, incident.end))
+        self.plant.apply_fault(
+            site,
+            incident.defect,
+            &incident.values,
+            (incident.start, incident.end),
+        )
     }
 
     /// Passes one sensor's true pressures through its law.

@@ -1,0 +1,76 @@
+//! Measures of a system's logic: gates that never switch, and signals that split and meet again.
+
+use cosym_core::{CompressedRows, Seed, System};
+use rand::seq::SliceRandom;
+
+use crate::Wave;
+
+const VECTORS: usize = 4096;
+
+/// After this many steps, reconvergence is estimated from the stems that have been followed.
+const MOST_STEPS: usize = 30_000_000;
+
+/// How many components keep one value over 4,096 random vectors, with flip-flops as free inputs.
+pub fn dead_gates(system: &System) -> usize {
+    let (values, mut rng) = (system.library.signal.len(), Seed(0).rng());
+    let mut waves = vec![Wave::Bits(Default::default()); system.nodes.len()];
+    let mut steady: Vec<_> = system.components().map(|node| (node, None)).collect();
+    for _ in 0..VECTORS / Wave::VECTORS {
+        for &node in system.order() {
+            let inputs = system.fan_in[node].iter().map(|&input| &waves[input as usize]);
+            waves[node as usize] = match system.component(node) {
+                Some(component) => Wave::response(&component.behaviour, values, inputs, &mut rng),
+                None => Wave::random(values, &mut rng),
+            };
+        }
+        steady.retain_mut(|(node, value)| {
+            let wave = &waves[*node as usize];
+            wave.activity() == 0 && *value.get_or_insert(wave.value(0)) == wave.value(0)
+        });
+        if steady.is_empty() {
+            break;
+        }
+    }
+    steady.len()
+}
+
+/// Of the stems, which are nodes that feed several gates, the share with two branches that meet
+/// again without crossing a flip-flop. NaN if there is no stem.
+pub fn reconvergence(system: &System) -> f64 {
+    let count = system.nodes.len();
+    let wires =
+        (0..count as u32).flat_map(|node| system.parents(node).iter().map(move |&p| [p, node]));
+    let mut fan_out = CompressedRows::group(count, wires);
+    fan_out.sort_and_dedup();
+    let mut stems: Vec<u32> = (0..count as u32).filter(|&node| fan_out[node].len() > 1).collect();
+    stems.shuffle(&mut Seed(0).rng());
+
+    // For each node, the latest stem that reached it and the branch by which it did.
+    let mut reached = vec![[u32::MAX; 2]; count];
+    let (mut queue, mut steps, mut followed, mut met) = (Vec::new(), 0, 0, 0);
+    for stem in stems {
+        queue.clear();
+        queue.extend(&fan_out[stem]);
+        queue.iter().for_each(|&branch: &u32| reached[branch as usize] = [stem, branch]);
+        let mut head = 0;
+        'search: while let Some(&node) = queue.get(head) {
+            let mark = reached[node as usize];
+            for &next in &fan_out[node] {
+                steps += 1;
+                if reached[next as usize][0] != stem {
+                    reached[next as usize] = mark;
+                    queue.push(next);
+                } else if reached[next as usize] != mark {
+                    met += 1;
+                    break 'search;
+                }
+            }
+            head += 1;
+        }
+        followed += 1;
+        if steps > MOST_STEPS {
+            break;
+        }
+    }
+    f64::from(met) / f64::from(followed)
+}

@@ -1,0 +1,125 @@
+//! Rule models and their simulation.
+
+mod picture;
+mod results;
+mod settings;
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use cosym_core::rewriting::Model;
+use cosym_studies::abstraction::{Analysis, Projection};
+use cosym_studies::simulation::Experiment;
+use itertools::Itertools;
+use rhai::Dynamic;
+use serde_json::Value;
+
+use super::{Call, Data, FromScript, script_functions, script_types};
+use crate::report::Block;
+pub use settings::Settings;
+
+/// A rule model, as scripts hold it.
+pub type Rules = Arc<Model>;
+
+script_types!(
+    Rules => "Rules": |model| model.to_yaml(),
+    Arc<Projection> => "Projection": |projection| projection.model.to_yaml(),
+    Arc<Analysis> => "Analysis": |analysis| format!("an analysis of {} concrete runs", analysis.runs),
+);
+
+fn simulate_all(call: &Call<'_>, models: &[Rules], settings: &Settings) -> Result<Vec<rhai::Map>> {
+    let (seed, is_alone) = (call.seed(), models.len() == 1);
+    let experiments: Vec<_> =
+        models.iter().map(|model| settings.experiment(model, seed, is_alone)).try_collect()?;
+    let all = Experiment::perform_all(&experiments, &*settings.system(call)?, "simulating")?;
+    experiments
+        .iter()
+        .zip(all)
+        .map(|(experiment, results)| results::for_script(experiment, results, settings))
+        .collect()
+}
+
+script_functions!(
+    /// Reads and checks a rule model. A path such as `example:rules/sir.yaml` means a bundled one.
+    fn read_rules(call: &Call, path: String) -> Result<Rules> {
+        Ok(Model::parse(call.job.load(&path)?)?.into())
+    }
+
+    /// Checks a rule model that is given as a map, with the structure of the YAML file.
+    fn rules(_: &Call, model: Data<Value>) -> Result<Rules> {
+        Ok(Model::from_value(model.0)?.into())
+    }
+
+    /// A rule model as a map, to change and give to `rules`. `to_string` gives its YAML file.
+    fn rules_map(_: &Call, model: Rules) -> Result<Data<Value>> {
+        Ok(Data(model.to_value()))
+    }
+
+    /// The names of a model's `rules`, `observables` and `parameters`, each in the model's order.
+    fn names_in(_: &Call, model: Rules) -> Result<Data<Value>> {
+        Ok(Data(serde_json::json!({
+            "rules": model.rules.iter().map(|rule| &rule.name).collect_vec(),
+            "observables": model.observe.iter().map(|observable| &observable.name).collect_vec(),
+            "parameters": model.parameters.iter().map(|parameter| &parameter.name).collect_vec(),
+        })))
+    }
+
+    /// The model with other values of its parameters: a map, or an array of `"name=value"`.
+    fn with_parameters(_: &Call, model: Rules, values: Data<Value>) -> Result<Rules> {
+        let mut model = Arc::unwrap_or_clone(model);
+        match values.0 {
+            Value::Object(values) => {
+                values.into_iter().try_for_each(|(name, value)| {
+                    model.set(&name, serde_json::from_value(value)?)
+                })?;
+            }
+            list @ Value::Array(_) => {
+                let settings: Vec<String> = serde_json::from_value(list)?;
+                settings.iter().try_for_each(|setting| model.set_from_text(setting))?;
+            }
+            _ => bail!("expected a map, or an array of \"name=value\""),
+        }
+        Ok(model.into())
+    }
+
+    /// What a model's author should look at again, as sentences.
+    fn rule_warnings(_: &Call, model: Rules) -> Result<Vec<String>> {
+        Ok(cosym_studies::simulation::warnings(&model))
+    }
+
+    /// A picture of each rule, for a report.
+    fn rule_pictures(_: &Call, model: Rules) -> Result<Vec<Block>> {
+        Ok(model.rules.iter().map(|rule| Block::Figure(picture::of_rule(rule))).collect())
+    }
+
+    /// Simulates a model. `settings` has `time`, and optionally `runs`, `events`, `start` (a topology),
+    /// `samples` (a number of intervals, or an array of times), `snapshots` (times), `graph`, `trace`
+    /// (a number of events), `each_run`, `simulator`, `max_size`, `max_matches` and `max_instant`.
+    ///
+    /// The result has `observables` and `firings` (each `mean` and `sd` by name), `throughputs`,
+    /// `outcomes`, `events` and `seconds`; and if asked for, `series`, the first run's `snapshots`,
+    /// final `graph` and `trace`, and the table `each_run`.
+    fn simulate(call: &Call, model: Rules, settings: Settings) -> Result<rhai::Map> {
+        Ok(simulate_all(call, &[model], &settings)?.remove(0))
+    }
+
+    /// As `simulate`, for each of an array of models, all in parallel and with the same seeds.
+    fn simulate_each(
+        call: &Call,
+        models: Vec<Rules>,
+        settings: Settings,
+    ) -> Result<Vec<rhai::Map>> {
+        simulate_all(call, &models, &settings)
+    }
+);
+
+impl FromScript for Settings {
+    const TYPE: &'static str = "map";
+
+    fn from_script(value: Dynamic) -> Result<Settings> {
+        let mut map = rhai::Map::from_script(value)?;
+        let start = FromScript::from_script(map.remove("start").unwrap_or_default().flatten())?;
+        map.retain(|_, value| !value.is_unit());
+        Ok(Settings { start, ..Data::from_script(map.into())?.0 })
+    }
+}

@@ -1,0 +1,110 @@
+//! The results of a simulation, as scripts get them.
+
+use anyhow::Result;
+use cosym_core::Document;
+use cosym_core::rewriting::{Ending, Event, Model, Named, Run};
+use cosym_studies::simulation::{Experiment, Outcome, Results, Statistics};
+use cosym_studies::summary::Moments;
+use itertools::Itertools;
+use rhai::{Dynamic, Map};
+use serde_json::{Value, json};
+
+use super::Settings;
+use crate::bindings::{FromScript, to_script};
+use crate::report::{Block, Table};
+
+fn spread(moments: &Moments) -> Value {
+    json!({ "mean": moments.mean(), "sd": moments.sd() })
+}
+
+fn spreads(all: &[Named<Moments>]) -> Value {
+    all.iter().map(|entry| (&entry.name, spread(&entry.value))).collect()
+}
+
+fn outcome(outcome: &Outcome, runs: u64) -> Value {
+    let count = outcome.time.count;
+    let mut entry = json!({
+        "reason": outcome.ending.reason(), "runs": count, "share": count as f64 / runs as f64, "time": spread(&outcome.time),
+    });
+    if let Ending::Broken { event, .. } = &outcome.ending {
+        entry["broken_by"] = event.as_str().into();
+    }
+    entry
+}
+
+fn series(statistics: &Statistics, times: &[f64]) -> Value {
+    let of_observable = |(number, observable): (usize, &Named<Moments>)| {
+        let column = statistics.series.iter().map(|row| row[number]);
+        let (mean, sd): (Vec<_>, Vec<_>) =
+            column.map(|moments| (moments.mean(), moments.sd())).unzip();
+        (observable.name.clone(), json!({ "mean": mean, "sd": sd }))
+    };
+    let observables: Value = statistics.observables.iter().enumerate().map(of_observable).collect();
+    json!({ "times": times, "observables": observables })
+}
+
+fn table(
+    rows: impl Iterator<Item = Value>,
+    columns: impl IntoIterator<Item: ToString>,
+) -> Result<Dynamic> {
+    let columns = columns.into_iter().map(|column| column.to_string()).collect();
+    Ok(Dynamic::from(Block::Table(Table::new(rows.collect(), Some(columns))?)))
+}
+
+fn each_run(model: &Model, runs: &[Run]) -> Result<Dynamic> {
+    let row = |(number, run): (usize, &Run)| {
+        let counts = run
+            .observables
+            .iter()
+            .map(|value| json!(value))
+            .chain(run.firings.iter().map(|fired| json!(fired)));
+        [json!(number + 1), json!(run.ending.reason()), json!(run.time)]
+            .into_iter()
+            .chain(counts)
+            .collect()
+    };
+    let observables = model.observe.iter().map(|observable| observable.name.clone());
+    let rules = model.rules.iter().map(|rule| format!("firings of {}", rule.name));
+    let columns =
+        ["run", "reason", "time"].map(String::from).into_iter().chain(observables).chain(rules);
+    table(runs.iter().enumerate().map(row), columns)
+}
+
+pub fn for_script(experiment: &Experiment, results: Results, settings: &Settings) -> Result<Map> {
+    let (Experiment { model, request, .. }, Results { statistics, runs }) = (experiment, results);
+    let throughputs = model
+        .rules
+        .iter()
+        .enumerate()
+        .map(|(number, rule)| (&rule.name, json!(statistics.throughput(number))));
+    let mut map = Map::from_script(to_script(&json!({
+        "until": request.until,
+        "runs": statistics.runs(),
+        "events": statistics.events,
+        "observables": spreads(&statistics.observables),
+        "firings": spreads(&statistics.firings),
+        "throughputs": throughputs.collect::<Value>(),
+        "outcomes": statistics.outcomes.iter().map(|one| outcome(one, statistics.runs())).collect_vec(),
+        "seconds": statistics.seconds,
+    }))?)?;
+    let mut add = |key: &str, value: Dynamic| map.insert(key.into(), value);
+    let mut graphs =
+        runs[0].snapshots.iter().map(|graph| Dynamic::from(Document::Topology(graph.clone())));
+    if !request.samples.is_empty() {
+        add("series", to_script(&series(&statistics, &request.samples))?);
+    }
+    if settings.graph {
+        add("graph", graphs.next_back().unwrap_or_default());
+    }
+    if !settings.snapshots.is_empty() {
+        add("snapshots", graphs.collect());
+    }
+    if settings.trace > 0 {
+        let row = |event: &Event| json!([event.time, event.rule, event.nodes.join(" ")]);
+        add("trace", table(runs[0].trace.iter().map(row), ["time", "rule", "nodes"])?);
+    }
+    if settings.each_run {
+        add("each_run", each_run(model, &runs)?);
+    }
+    Ok(map)
+}

@@ -1,0 +1,67 @@
+//! A document being measured, with the work that its metrics share.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use cosym_core::{Document, System, Topology, progress};
+use cosym_graphs::directed::{DirectedGraph, strong_components};
+use cosym_graphs::paths::{LARGEST_EXACT, SAMPLED_SOURCES};
+use cosym_graphs::{Distances, SimpleGraph, simple_graph};
+use cosym_logic::dead_gates;
+
+pub(super) struct Subject<'a> {
+    document: &'a Document,
+    topology: OnceCell<Arc<Topology>>,
+    simple: OnceCell<SimpleGraph>,
+    directed: OnceCell<DirectedGraph>,
+    strong_components: OnceCell<Vec<usize>>,
+    distances: OnceCell<Distances>,
+    dead_gates: OnceCell<usize>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(document: &'a Document) -> Subject<'a> {
+        let (topology, simple, directed, strong_components, distances, dead_gates) =
+            Default::default();
+        Subject { document, topology, simple, directed, strong_components, distances, dead_gates }
+    }
+
+    /// Only for the metrics of systems.
+    pub fn system(&self) -> &System {
+        let Document::System(system) = self.document else { unreachable!("no metric of a system") };
+        system
+    }
+
+    pub fn topology(&self) -> &Topology {
+        self.topology.get_or_init(|| self.document.topology())
+    }
+
+    pub fn simple(&self) -> &SimpleGraph {
+        self.simple.get_or_init(|| simple_graph(self.document))
+    }
+
+    pub fn directed(&self) -> &DirectedGraph {
+        self.directed.get_or_init(|| DirectedGraph::new(self.topology()))
+    }
+
+    pub fn strong_components(&self) -> impl Iterator<Item = usize> {
+        self.strong_components.get_or_init(|| strong_components(self.topology())).iter().copied()
+    }
+
+    pub fn dead_gates(&self) -> usize {
+        *self.dead_gates.get_or_init(|| dead_gates(self.system()))
+    }
+
+    pub fn distances(&self) -> &Distances {
+        self.distances.get_or_init(|| {
+            let distances = self.simple().distances();
+            if !distances.is_exact {
+                progress::note(format!(
+                    "with over {LARGEST_EXACT} connected nodes, path lengths are estimated from \
+                     {SAMPLED_SOURCES} random sources"
+                ));
+            }
+            distances
+        })
+    }
+}

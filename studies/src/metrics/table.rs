@@ -1,0 +1,121 @@
+//! Every metric: its name, its meaning, and how it is worked out.
+
+use cosym_core::CompressedRows;
+use cosym_core::system::Node;
+use cosym_graphs::directed::signed_edges;
+use cosym_logic::{complexity, reconvergence, rent_exponent};
+use serde_json::Value;
+
+use super::{Definition, Subject};
+
+pub(super) const fn metric(
+    name: &'static str,
+    about: &'static str,
+    measure: fn(&Subject<'_>) -> Value,
+) -> Definition {
+    Definition { metric: cosym_core::Metric::new(name, about), measure }
+}
+
+fn longest(lists: &CompressedRows) -> Value {
+    lists.iter().map(<[u32]>::len).max().unwrap_or(0).into()
+}
+
+pub(super) const NETLIST: &[Definition] = &[
+    metric("inputs", "system inputs", |s| s.system().nodes_of(Node::Input).count().into()),
+    metric("outputs", "outputs; a repeated one counts each time", |s| {
+        s.system().outputs.len().into()
+    }),
+    metric("gates", "components other than flip-flops", |s| s.system().components().count().into()),
+    metric("flip_flops", "flip-flops", |s| s.system().nodes_of(Node::FlipFlop).count().into()),
+    metric("wires", "inputs of all gates and flip-flops", |s| {
+        s.system().fan_in.items().len().into()
+    }),
+    metric("max_fan_in", "most wires into one node", |s| longest(&s.system().fan_in)),
+    metric("max_fan_out", "most wires out of one node", |s| longest(&s.system().fan_in.reversed())),
+    metric("depth", "most gates on a path that crosses no flip-flop", |s| {
+        s.system().levels().into_iter().max().unwrap_or(0).into()
+    }),
+];
+
+pub(super) const GRAPH: &[Definition] = &[
+    metric("nodes", "nodes, isolated ones too", |s| s.simple().nodes().into()),
+    metric("edges", "pairs of distinct nodes that are joined", |s| s.simple().edges().into()),
+    metric("mean_degree", "2 * edges / nodes", |s| {
+        (2.0 * s.simple().edges() as f64 / s.simple().nodes() as f64).into()
+    }),
+    metric("max_degree", "most neighbours of one node", |s| longest(s.simple().neighbours())),
+    metric("components", "connected components", |s| s.simple().components().len().into()),
+    metric("clustering", "mean local clustering coefficient", |s| s.simple().clustering().into()),
+    metric("mean_path", "mean distance in the largest component", |s| s.distances().mean.into()),
+    metric("assortativity", "correlation of the degrees at an edge's ends", |s| {
+        s.simple().assortativity().into()
+    }),
+];
+
+pub(super) const LOGIC: &[Definition] = &[
+    metric("complexity", "log10 of the junction tree's largest table", |s| {
+        complexity(s.system()).into()
+    }),
+    metric("rent_exponent", "slope of log terminals against log size of blocks", |s| {
+        rent_exponent(s.system()).into()
+    }),
+    metric("dead_gates", "gates that never switch in 4,096 random vectors", |s| {
+        s.dead_gates().into()
+    }),
+    metric("dead_share", "dead_gates / gates", |s| {
+        (s.dead_gates() as f64 / s.system().components().count() as f64).into()
+    }),
+    metric("reconvergence", "share of the fan-out stems whose branches meet again", |s| {
+        reconvergence(s.system()).into()
+    }),
+];
+
+pub(super) const MOTIFS: &[Definition] = &[
+    metric("feed_forward_loops", "triples with a -> b, b -> c and a -> c", |s| {
+        s.directed().feed_forward_loops().into()
+    }),
+    metric("bi_fans", "two nodes that both feed the same two others", |s| {
+        s.directed().bi_fans().into()
+    }),
+    metric("diamonds", "two paths of two edges with the same ends", |s| {
+        s.directed().diamonds().into()
+    }),
+];
+
+fn arcs(subject: &Subject<'_>) -> usize {
+    subject.directed().targets.items().len()
+}
+
+/// The numbers of activating and of repressing edges.
+fn signs(subject: &Subject<'_>) -> [usize; 2] {
+    ["+", "-"].map(|sign| signed_edges(subject.topology(), sign))
+}
+
+pub(super) const DIRECTED: &[Definition] = &[
+    metric("directed_edges", "distinct source-target pairs, loops included", |s| arcs(s).into()),
+    metric("self_loops", "edges from a node to itself", |s| {
+        s.directed().targets.pairs().filter(|[a, b]| a == b).count().into()
+    }),
+    metric("regulators", "nodes with an outgoing edge", |s| {
+        s.directed().targets.iter().filter(|targets| !targets.is_empty()).count().into()
+    }),
+    metric("max_in_degree", "most sources of one node", |s| {
+        longest(&s.directed().targets.reversed())
+    }),
+    metric("max_out_degree", "most targets of one node", |s| longest(&s.directed().targets)),
+    metric("activating", "edges with the sign +", |s| signs(s)[0].into()),
+    metric("repressing", "edges with the sign -", |s| signs(s)[1].into()),
+    metric("dual_or_unknown", "edges with both signs or none", |s| {
+        arcs(s).saturating_sub(signs(s).iter().sum()).into()
+    }),
+    metric("share_activating", "activating / directed_edges, if there are signs", |s| {
+        let signs = signs(s);
+        (signs != [0, 0]).then(|| signs[0] as f64 / arcs(s) as f64).into()
+    }),
+    metric("nodes_in_cycles", "nodes on a cycle of two or more", |s| {
+        s.strong_components().filter(|&size| size > 1).sum::<usize>().into()
+    }),
+    metric("largest_scc", "nodes of the largest strongly connected component", |s| {
+        s.strong_components().max().unwrap_or(0).into()
+    }),
+];

@@ -1,0 +1,5 @@
+//! Suites of diagnosis benchmarks.
+
+mod circuit;
+
+pub use circuit::benchmark_circuit;
