@@ -143,8 +143,13 @@ fn a_generator_in_rhai_is_fitted_like_any_other() {
 #[test]
 fn a_broken_generator_in_the_current_folder_stops_no_other_command() {
     let folder = Folder::new();
-    let outcome = folder.write("scripts/bad.rhai", "fn generator(options) {").run("plugins");
-    assert!(outcome.status == Some(0) && outcome.stderr.contains("bad.rhai"), "{outcome:?}");
+    assert!(
+        folder
+            .write("scripts/bad.rhai", "fn generator(options) {")
+            .ok("plugins")
+            .contains("bad.rhai")
+    );
+    assert!(folder.error("generate bad").contains("bad.rhai:1"));
 }
 
 #[test]
@@ -181,7 +186,7 @@ fn an_endless_loop_stops_on_ctrl_c() {
 #[test]
 fn completions_know_commands_flags_and_plugins() {
     let completions = Folder::new().write("scripts/ring.rhai", RING).ok("completions bash");
-    assert!(["circuits", "--alpha", "--chords"].iter().all(|word| completions.contains(word)));
+    assert!(["circuits", "--alpha", " ring"].iter().all(|word| completions.contains(word)));
 }
 
 #[test]

@@ -11,8 +11,10 @@ use cosym::bayes::gaussian::{GaussianNet, GaussianVariable};
 use cosym::bayes::{Query, Refusal};
 use cosym::diagnosis::Case;
 use cosym::function::{Call, Caller, Functions, ObjectType, ScriptValue, Table};
+use cosym::library::Behaviour;
 use cosym::rewriting::{Ending, Model, Request};
 use cosym::solver::{Change, Experiment, Outcome, Probe, Run, Warning};
+use cosym::system::Start;
 use cosym::topology::Column;
 use cosym::{Document, Libraries, Options, Origin, Registry, Result, Seed, Source, bundled};
 use serde_json::{Value, json};
@@ -40,7 +42,7 @@ const FREE: [&str; 8] =
 
 /// The texts under these keys are the names of variants.
 const TAGS: [&str; 9] =
-    ["kind", "type", "holds", "place", "ending", "faults", "nodes[]", "measures[]", "starts[][]"];
+    ["kind", "type", "holds", "place", "ending", "faults", "nodes[]", "measures[]", "start"];
 
 impl Recorder {
     fn note(&self, owner: &str, path: &str, value: &Value) {
@@ -64,7 +66,9 @@ impl Recorder {
                     .iter()
                     .for_each(|(key, item)| self.note(owner, &format!("{path}.{key}"), item));
             }
-            (Value::String(_), _) if !TAGS.contains(&key) => "text".to_owned(),
+            (Value::String(_), _) if !TAGS.contains(&key) || path.contains("trace") => {
+                "text".to_owned()
+            }
             (Value::Number(_), _) => "number".to_owned(),
             (Value::Bool(_), _) => "bool".to_owned(),
             (other, _) => other.to_string(),
@@ -224,7 +228,12 @@ fn plant_messages(remote: &Registry) -> Result<()> {
     let (solver, library) = (remote.solvers.get("hydraulic")?, remote.library("fluid")?);
     let plant = solver.equip(&topology, &library, None, &options, Seed(1))?;
     solver.equip(&topology, &library, Some(&plant), &options, Seed(1))?;
-    let change = Change { site: plant.sites_of("pipe").next().unwrap(), parameter: "length".into(), value: 5.0, from: 0.0 };
+    let change = Change {
+        site: plant.sites_of("pipe").next().unwrap(),
+        parameter: "length".into(),
+        value: 5.0,
+        from: 0.0,
+    };
     let runs = vec![Run { changes: vec![change], seed: Some(Seed(1)) }];
     let experiment =
         Experiment { times: vec![0.0], probes: vec![Probe::at_nodes("head", &plant)], runs };
@@ -271,6 +280,10 @@ fn every_message_keeps_its_shape() -> Result<()> {
         Refusal::Impossible { query: 0 },
     ];
     recorder.note("Refusal", "", &json!(refusals));
+    for start in [Start::Zero, Start::One, Start::Unknown] {
+        recorder.note("System", ".starts.start", &json!(start));
+    }
+    recorder.note("Library", ".components[].behaviour", &json!(Behaviour::Stochastic(vec![1.0])));
     let broken = Ending::Broken { invariant: "".into(), event: "".into() };
     for ending in [Ending::Time, Ending::Events, Ending::Deadlock, Ending::Stop("".into()), broken]
     {
