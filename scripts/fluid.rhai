@@ -40,8 +40,8 @@ let clock = timestamp();
 let network = if args.network != () {
     read(args.network)
 } else {
-    let generator = #{ name: args.generator, options: args.generator_options };
-    water_network(args.junctions ?? 200, generator, #{ name: args.solver, options: args.solver_options })
+    let generator = #{ generator: args.generator, options: args.generator_options };
+    water_network(args.junctions ?? 200, generator, #{ solver: args.solver, options: args.solver_options })
 };
 let setup = clock.elapsed;
 let solving = #{ solver: args.solver, options: args.solver_options };
@@ -74,6 +74,7 @@ let study = study(network, #{
     demand_noise: args.solver_options.get("demand_noise") ?? 0.1,
     sensor_noise: args.sensor_noise,
     solver: args.solver,
+    conventions: "hydraulic",
 });
 let scenarios = if args.scenario_file != () {
     read_scenarios(study, args.scenario_file)
@@ -84,7 +85,7 @@ let scenarios = if args.scenario_file != () {
 };
 let recordings = record(study, scenarios);
 let locator = fault_locator(study, args.candidates);
-let found = locate(locator, recordings, #{ name: args.backend, options: args.backend_options });
+let found = locate(locator, recordings, #{ backend: args.backend, options: args.backend_options });
 let outcomes = consequences(recordings);
 seconds.solve += clock.elapsed;
 

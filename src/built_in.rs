@@ -20,6 +20,7 @@ const BUILT_IN: &[fn(&mut Registry) -> Result<()>] = &[
     cosym_netlist_formats::register,
     cosym_graph_formats::register,
     cosym_bayes_formats::register,
+    cosym_plants::register,
     cosym_water::register,
     cosym_genes::register,
 ];

@@ -9,7 +9,9 @@ pub use cosym_core::*;
 pub use cosym_host as host;
 pub use cosym_studies::{abstraction, evidence, fit, metrics, observations, suite, summary};
 pub use cosym_yaml_library::YamlLibrary;
-pub use {cosym_graphs as graphs, cosym_loader as loader, cosym_logic as logic};
+pub use {
+    cosym_graphs as graphs, cosym_loader as loader, cosym_logic as logic, cosym_plants as plants,
+};
 
 /// Rule models, and experiments on them.
 pub mod rewriting {

@@ -37,8 +37,8 @@ const TYPES: [(&str, &str); 7] = [
 ];
 
 /// What is under these keys is agreed among a field's own plugins, or named by the user.
-const FREE: [&str; 8] =
-    ["extras", "profile", "details", "totals", "default", "data", "contents", "constants"];
+const FREE: [&str; 9] =
+    ["extras", "profile", "details", "totals", "default", "data", "contents", "constants", "study"];
 
 /// The texts under these keys are the names of variants.
 const TAGS: [&str; 9] =
@@ -238,6 +238,7 @@ fn plant_messages(remote: &Registry) -> Result<()> {
     let experiment =
         Experiment { times: vec![0.0], probes: vec![Probe::at_nodes("head", &plant)], runs };
     solver.solve(&plant, &experiment, &options)?;
+    solver.plugin.conventions(&plant)?;
     remote.library("relays").map(drop)
 }
 

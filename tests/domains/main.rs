@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod genes;
+mod plants;
 mod water;
 
 use std::fs;

@@ -14,7 +14,7 @@ use crate::bayes::{Abilities, Answer, Details, Query};
 use crate::diagnosis::{self, Case, Finding, Problem};
 use crate::function::{Call, ScriptValue, Signature};
 use crate::rewriting::{self, Model};
-use crate::solver::{Experiment, Outcome};
+use crate::solver::{Conventions, Experiment, Outcome};
 use crate::{
     BayesNet, ComponentLibrary, Document, DocumentKind, FileFormat, FunctionSet, InferenceBackend,
     Libraries, Library, Metric, MetricSet, Options, Origin, Plant, Plugin, PluginInfo, Registry,
@@ -236,6 +236,11 @@ impl Solver for Remote {
             like: like.map(Borrowed),
         };
         self.ask(message, Extras::of(options, seed))
+    }
+
+    fn conventions(&self, plant: &Plant) -> Result<Conventions> {
+        let message = m::AskConventions { plant: Borrowed(plant) };
+        Ok(self.try_ask(message, Extras::default())?.unwrap_or_default())
     }
 }
 

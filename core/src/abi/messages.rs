@@ -14,7 +14,7 @@ use crate::bayes::{Abilities, Answer, Details, Query, gaussian};
 use crate::diagnosis::{self, Case, Finding};
 use crate::function::{ScriptValue, Signature};
 use crate::rewriting::{self, Model};
-use crate::solver::{Experiment, Outcome};
+use crate::solver::{Conventions, Experiment, Outcome};
 use crate::{BayesNet, Document, DocumentKind, Metric, Plant, PluginInfo, Seed, System, Topology};
 
 /// One part that a plugin provides.
@@ -105,6 +105,7 @@ messages! {
 
     "solver" "solve": Solve<'a> { plant: Cow<'a, Plant>, experiment: Cow<'a, Experiment> } -> Vec<Outcome>;
     "solver" "equip": Equip<'a> { topology: Cow<'a, Topology>, library: Arc<crate::Library>, like: Option<Cow<'a, Plant>> } -> Plant;
+    "solver" "conventions": AskConventions<'a> { plant: Cow<'a, Plant> } -> Conventions;
 
     "metric_set" "list": ListMetrics { document: Document } -> Vec<Metric>;
     "metric_set" "measure": Measure<'a> { document: Document, names: Cow<'a, [String]> } -> Vec<Value>;

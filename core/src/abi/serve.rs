@@ -98,6 +98,7 @@ impl Question<'_> {
             Solve { plant, experiment } => json solver()?.solve(&plant, &experiment, options),
             Equip { topology, library, like } =>
                 json solver()?.equip(&topology, &library, like.as_deref(), options, seed),
+            AskConventions { plant } => json solver()?.conventions(&plant),
 
             ListMetrics { document } => json metrics()?.list(&document),
             Measure { document, names } => json metrics()?.measure(&document, &names),

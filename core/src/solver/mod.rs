@@ -7,6 +7,7 @@ mod wiring;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 pub use experiment::{Change, Experiment, Outcome, Probe, Run, Warning};
 pub use plant::{Instance, Plant, Site};
@@ -41,6 +42,23 @@ pub trait Solver: Plugin {
     ) -> Result<Plant> {
         bail!("it cannot make a plant from a topology")
     }
+
+    /// What it measures in this plant, and what is usual in the plant's field.
+    fn conventions(&self, _plant: &Plant) -> Result<Conventions> {
+        Ok(Conventions::default())
+    }
+}
+
+/// What a solver says of a plant, so that users need not. An empty field says nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conventions {
+    /// The quantities that it measures at nodes.
+    pub at_nodes: Vec<String>,
+    /// The quantities that it measures at edges.
+    pub at_edges: Vec<String>,
+    /// Defaults for the settings of a study of faults, which `docs/plants.md` lists.
+    pub study: Options,
 }
 
 impl Registered<dyn Solver> {

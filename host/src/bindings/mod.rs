@@ -7,7 +7,6 @@ mod convert;
 mod declaring;
 mod files;
 mod fitting;
-mod fluid;
 mod function;
 mod graphs;
 mod inference;
@@ -42,7 +41,6 @@ const TOPICS: &[(&str, &[(Signature, Body)])] = &[
     ("Benchmark suites", suites::FUNCTIONS),
     ("Graph rewriting", rewriting::FUNCTIONS),
     ("Abstraction and training", abstraction::FUNCTIONS),
-    ("Water networks", fluid::FUNCTIONS),
     ("Gene networks", biology::FUNCTIONS),
     ("Parallel work", parallel::FUNCTIONS),
     ("Numbers", numbers::FUNCTIONS),
@@ -55,7 +53,6 @@ const TYPES: &[fn(&mut Engine)] = &[
     graphs::register_types,
     inference::register_types,
     rewriting::register_types,
-    fluid::register_types,
     biology::register_types,
     reporting::register_types,
     plugged_in::register_types,

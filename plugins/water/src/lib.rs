@@ -34,10 +34,10 @@
 mod curves;
 mod design;
 pub mod extras;
+mod functions;
 mod hydraulics;
 mod inp;
 mod mesh;
-mod reach;
 pub mod study;
 pub mod units;
 
@@ -45,6 +45,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use cosym_core::Registry;
+use cosym_core::function::Functions;
 
 pub use design::usual_sources;
 pub use hydraulics::Hydraulic;
@@ -55,5 +56,10 @@ pub use mesh::PlanarMesh;
 pub fn register(registry: &mut Registry) -> Result<()> {
     registry.generators.add(Arc::new(PlanarMesh))?;
     registry.formats.add(Arc::new(Epanet))?;
+    registry.functions.add(Arc::new(Functions::new(
+        "water",
+        "Water networks",
+        functions::FUNCTIONS,
+    )))?;
     registry.solvers.add(Arc::new(Hydraulic))
 }

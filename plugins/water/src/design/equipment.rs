@@ -10,7 +10,6 @@ use super::Draft;
 use super::town::{PEAK, rounded};
 use crate::extras::Series;
 use crate::inp::is_standard;
-use crate::reach::Reach;
 
 /// What every pump lifts at the peak of demand. With one head for all, none can stall another.
 const LIFT: f64 = 35.0;
@@ -23,7 +22,7 @@ const SEGMENTS: u32 = 40;
 impl Draft {
     /// Makes a pump of the pipe from each reservoir, if each has just one.
     pub(super) fn add_pumps(&mut self, flows: &[f64]) -> Result<()> {
-        let incident = Reach::along_pipes(&self.plant).incident;
+        let incident = self.forest().incident;
         if self.reservoirs.iter().any(|&reservoir| incident[reservoir].len() > 1) {
             return Ok(());
         }

@@ -12,11 +12,11 @@ use anyhow::{Result, ensure};
 use cosym_core::memory::Footprint;
 use cosym_core::solver::{Instance, Site};
 use cosym_core::{Library, Names, Options, Parameter, Plant, Rng, Seed, Topology};
+use cosym_plants::ShortestPathForest;
 use itertools::Itertools;
 
 use crate::extras::Extras;
 use crate::inp::FORMULAS;
-use crate::reach::Reach;
 use crate::units::FLOWS;
 pub(crate) use likeness::Likeness;
 use town::Town;
@@ -111,10 +111,10 @@ fn place_sources(
     rng: &mut Rng,
 ) -> Result<[Vec<u32>; 2]> {
     use rand::seq::SliceRandom;
-    let mut reach = Reach::new(topology, town.lengths.clone());
+    let mut forest = ShortestPathForest::new(topology, town.lengths.clone());
     let mut all = (0..topology.nodes as u32).collect_vec();
     all.shuffle(rng);
-    let lonely = all.iter().find(|&&node| reach.incident[node].is_empty());
+    let lonely = all.iter().find(|&&node| forest.incident[node].is_empty());
     ensure!(lonely.is_none(), "node {} has no pipe", topology.name(lonely.copied().unwrap_or(0)));
     let wanted = counts[0] + counts[1];
     ensure!(
@@ -123,21 +123,27 @@ fn place_sources(
         all.len()
     );
     let dead_ends =
-        all.iter().copied().filter(|&node| reach.incident[node].len() == 1).collect_vec();
-    let next =
-        |reach: &mut Reach<'_>| reach.add_farthest(&dead_ends).or_else(|| reach.add_farthest(&all));
-    let mut reservoirs = (0..counts[0]).filter_map(|_| next(&mut reach)).collect_vec();
+        all.iter().copied().filter(|&node| forest.incident[node].len() == 1).collect_vec();
+    let next = |forest: &mut ShortestPathForest<'_>| {
+        forest.add_farthest(&dead_ends).or_else(|| forest.add_farthest(&all))
+    };
+    let mut reservoirs = (0..counts[0]).filter_map(|_| next(&mut forest)).collect_vec();
     // A part of the town that no pipe joins to the rest needs a reservoir of its own.
     for &node in &all {
-        if reach.distances[node as usize].is_infinite() {
-            reach.add_root(node);
+        if forest.distances[node as usize].is_infinite() {
+            forest.add_root(node);
             reservoirs.push(node);
         }
     }
-    Ok([reservoirs, (0..counts[1]).filter_map(|_| next(&mut reach)).collect()])
+    Ok([reservoirs, (0..counts[1]).filter_map(|_| next(&mut forest)).collect()])
 }
 
 impl Draft {
+    /// A forest along the streets, as yet without roots.
+    fn forest(&self) -> ShortestPathForest<'_> {
+        ShortestPathForest::new(&self.plant.topology, self.town.lengths.clone())
+    }
+
     /// An instance of a part that has `role`, picked by weight.
     fn draw(&mut self, role: &str, given: &[(&str, f64)]) -> Result<Instance> {
         let catalogue = self.plant.catalogue();

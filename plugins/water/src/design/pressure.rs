@@ -8,7 +8,6 @@ use itertools::Itertools;
 use super::Draft;
 use super::town::rounded;
 use crate::Hydraulic;
-use crate::reach::Reach;
 
 /// A tank's level at midnight, and how far it may stray from that. It is twice as high as full.
 const LEVEL: f64 = 4.0;
@@ -104,9 +103,9 @@ impl Draft {
 
     /// Puts a valve before the largest low-lying branches that have no loop and no source.
     fn add_reducing_valves(&mut self, surpluses: Vec<f64>, least_pressure: f64) -> Result<()> {
-        let reach = Reach::along_pipes(&self.plant);
+        let forest = self.forest();
         let is_junction = |node: u32| self.plant.part(Site::Node(node)).is("junction");
-        let mut degrees = reach.incident.iter().map(<[u32]>::len).collect_vec();
+        let mut degrees = forest.incident.iter().map(<[u32]>::len).collect_vec();
         // For the branch behind each node: its size, its least surplus, and its demand.
         let own = |node: u32| (1, surpluses[node as usize], self.value(Site::Node(node), "demand"));
         let mut branches = (0..degrees.len() as u32).map(own).collect_vec();
@@ -114,10 +113,10 @@ impl Draft {
             (0..degrees.len() as u32).filter(|&node| degrees[node as usize] == 1).collect_vec();
         let mut stems = Vec::new();
         while let Some(node) = tips.pop() {
-            let stem = reach.incident[node]
+            let stem = forest.incident[node]
                 .iter()
-                .find(|&&edge| degrees[reach.other(edge, node) as usize] > 0);
-            let Some((edge, parent)) = stem.map(|&edge| (edge, reach.other(edge, node))) else {
+                .find(|&&edge| degrees[forest.other(edge, node) as usize] > 0);
+            let Some((edge, parent)) = stem.map(|&edge| (edge, forest.other(edge, node))) else {
                 continue;
             };
             if is_junction(node) && is_junction(parent) {

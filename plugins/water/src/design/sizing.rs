@@ -9,7 +9,6 @@ use cosym_laws::Kernel;
 use itertools::Itertools;
 
 use super::Draft;
-use crate::reach::Reach;
 
 /// In millimetres.
 const DIAMETERS: [u32; 19] = [
@@ -49,13 +48,13 @@ impl Draft {
 
     /// Sends each node's demand up the forest of shortest paths, and gives the sum in each edge.
     fn gather(&self, mut demands: Vec<f64>) -> Vec<f64> {
-        let mut reach = Reach::new(&self.plant.topology, self.town.lengths.clone());
-        self.reservoirs.iter().for_each(|&reservoir| reach.add_root(reservoir));
+        let mut forest = self.forest();
+        self.reservoirs.iter().for_each(|&reservoir| forest.add_root(reservoir));
         let mut flows = vec![0.0; self.town.lengths.len()];
-        let outwards = (0..demands.len()).sorted_by_key(|&node| reach.distances[node].to_bits());
-        for (node, edge) in outwards.rev().filter_map(|node| Some((node, reach.via[node]?))) {
+        let outwards = (0..demands.len()).sorted_by_key(|&node| forest.distances[node].to_bits());
+        for (node, edge) in outwards.rev().filter_map(|node| Some((node, forest.via[node]?))) {
             flows[edge as usize] = demands[node];
-            demands[reach.other(edge, node as u32) as usize] += demands[node];
+            demands[forest.other(edge, node as u32) as usize] += demands[node];
         }
         flows
     }

@@ -16,12 +16,12 @@ mod warnings;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use cosym_core::solver::{Experiment, Outcome};
+use cosym_core::solver::{Conventions, Experiment, Outcome};
 use cosym_core::{
     Library, Options, Parameter, Plant, Plugin, PluginInfo, Seed, Solver, Topology, tasks,
 };
 
-use crate::design;
+use crate::{design, study};
 use network::Network;
 use period::Simulation;
 
@@ -45,7 +45,9 @@ impl Plugin for Hydraulic {
         let info = PluginInfo::new("hydraulic", "heads and flows of a water network")
             .with(Parameter::number("accuracy", accuracy).min(1e-12).max(0.1).optional())
             .with(Parameter::integer("step", step).min(1).optional())
-            .with(Parameter::number("demand_noise", noise).min(0).max(1).default(0.1));
+            .with(
+                Parameter::number("demand_noise", noise).min(0).max(1).default(study::DEMAND_NOISE),
+            );
         design::parameters().into_iter().fold(info, PluginInfo::with)
     }
 }
@@ -59,7 +61,7 @@ impl Solver for Hydraulic {
     ) -> Result<Vec<Outcome>> {
         let network = Network::new(plant, options)?;
         let simulation = Simulation::new(&network, experiment)?;
-        let start = simulation.start().map_err(|trouble| anyhow!(trouble.describe(&network, 0)))?;
+        let start = simulation.start().map_err(|failure| anyhow!(failure.describe(&network, 0)))?;
         match &experiment.runs[..] {
             // To hand a lone run to another thread can take longer than to solve it.
             [run] => Ok(vec![simulation.run(start, run)]),
@@ -79,5 +81,9 @@ impl Solver for Hydraulic {
     ) -> Result<Plant> {
         let like = like.map(design::Likeness::of).transpose()?;
         design::design(topology, library, like.as_ref(), options, seed)
+    }
+
+    fn conventions(&self, plant: &Plant) -> Result<Conventions> {
+        study::conventions(plant)
     }
 }

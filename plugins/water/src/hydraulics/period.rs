@@ -13,7 +13,7 @@ use super::clock::DAY;
 use super::network::Network;
 use super::newton::Workspace;
 use super::state::State;
-use super::supply::Trouble;
+use super::supply::Failure;
 use super::warnings::Watch;
 
 /// The longest run, in seconds: ten years.
@@ -110,13 +110,13 @@ impl<'a> Simulation<'a> {
     }
 
     /// The unchanged network, solved at time 0. Every run starts from it.
-    pub fn start(&self) -> Result<State<'a>, Trouble> {
+    pub fn start(&self) -> Result<State<'a>, Failure> {
         let mut state = State::new(self.network);
         state.follow_patterns(0, None);
         state.follow_controls(0, &vec![0.0; self.network.tanks.len()]);
         match state.solve(&mut Workspace::new(self.network))? {
             lost if lost.is_empty() => Ok(state),
-            lost => Err(Trouble::CutOff(lost.into_iter().map(|(row, _)| row).collect())),
+            lost => Err(Failure::CutOff(lost.into_iter().map(|(row, _)| row).collect())),
         }
     }
 
@@ -140,10 +140,10 @@ impl<'a> Simulation<'a> {
             let lost = match if is_as_at_start { Ok(Vec::new()) } else { state.solve(&mut work) } {
                 Ok(lost) if lost.is_empty() || !run.changes.is_empty() => lost,
                 Ok(lost) => {
-                    let trouble = Trouble::CutOff(lost.into_iter().map(|(row, _)| row).collect());
-                    return Outcome::failed(trouble.describe(network, time));
+                    let failure = Failure::CutOff(lost.into_iter().map(|(row, _)| row).collect());
+                    return Outcome::failed(failure.describe(network, time));
                 }
-                Err(trouble) => return Outcome::failed(trouble.describe(network, time)),
+                Err(failure) => return Outcome::failed(failure.describe(network, time)),
             };
             tally.unserved.extend(lost.iter().map(|&(row, _)| network.nodes[row]));
             let pressures = watch.inspect(&state, time, &lost);

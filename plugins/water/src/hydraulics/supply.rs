@@ -11,24 +11,24 @@ use super::state::{State, Status};
 const MOST_RESTARTS: usize = 4;
 
 /// Why a solve has no answer, with the rows to blame.
-pub(super) enum Trouble {
+pub(super) enum Failure {
     CutOff(Vec<usize>),
-    Restless(Vec<usize>),
+    NotConverged(Vec<usize>),
 }
 
-impl Trouble {
+impl Failure {
     pub fn describe(&self, network: &Network<'_>, time: u64) -> String {
-        let (Trouble::CutOff(rows) | Trouble::Restless(rows)) = self;
+        let (Failure::CutOff(rows) | Failure::NotConverged(rows)) = self;
         let nodes = rows.iter().map(|&row| network.nodes[row]).sorted_unstable().collect_vec();
         let (nodes, trials) = (network.plant.list(&nodes), network.extras.options.trials);
         let time = hours_and_minutes(time);
         match self {
-            Trouble::CutOff(_) => {
+            Failure::CutOff(_) => {
                 format!(
                     "at {time}, the demand at {nodes} is cut off from every source; look for closed links and empty tanks"
                 )
             }
-            Trouble::Restless(_) => {
+            Failure::NotConverged(_) => {
                 format!(
                     "at {time}, the solve does not converge in {trials} trials, around {nodes}; check the valves and controls there, or raise `Trials` in [OPTIONS]"
                 )
@@ -40,7 +40,7 @@ impl Trouble {
 impl State<'_> {
     /// Solves, and gives the rows whose demand is cut off, with that demand. The answer is that of
     /// the network without them.
-    pub fn solve(&mut self, work: &mut Workspace) -> Result<Vec<(usize, f64)>, Trouble> {
+    pub fn solve(&mut self, work: &mut Workspace) -> Result<Vec<(usize, f64)>, Failure> {
         let mut lost = Vec::new();
         if self.cut_off.as_ref().is_none_or(|rows| !rows.is_empty()) {
             // What is shut off on purpose cannot come back, and would only lead the iterations astray.
@@ -74,7 +74,7 @@ impl State<'_> {
             let has_dropped = self.drop_demands(&cut_off, &mut lost);
             self.cut_off = Some(cut_off);
             if !has_dropped {
-                return outcome.map(|()| lost).map_err(Trouble::Restless);
+                return outcome.map(|()| lost).map_err(Failure::NotConverged);
             }
         }
     }

@@ -57,7 +57,7 @@ impl Plugin for PlanarMesh {
 
 /// What a twin is made from.
 #[derive(Serialize, Deserialize)]
-struct Profile {
+struct MeshShape {
     nodes: f64,
     mean_degree: f64,
     share_degree_1: f64,
@@ -150,7 +150,7 @@ impl TopologyGenerator for PlanarMesh {
             .and_then(|plant| Some((Likeness::of(&plant).ok()?, plant.library.clone())));
         let (mean_degree, share_degree_1) =
             (2.0 * graph.edges() as f64 / nodes, dead_ends as f64 / nodes);
-        let profile = Profile {
+        let profile = MeshShape {
             nodes,
             mean_degree,
             share_degree_1,
@@ -162,8 +162,8 @@ impl TopologyGenerator for PlanarMesh {
 
     /// Paths in a plane grow with the square root of the size.
     fn twin(&self, profile: &Value, scale: f64, _: &Options, seed: Seed) -> Result<Document> {
-        let Profile { nodes, mean_degree, share_degree_1, mean_path, water } =
-            Profile::deserialize(profile)?;
+        let MeshShape { nodes, mean_degree, share_degree_1, mean_path, water } =
+            MeshShape::deserialize(profile)?;
         let options = Options::default()
             .with("nodes", (nodes * scale).round().max(3.0))
             .with("degree", mean_degree.max(1.0))

@@ -6,8 +6,7 @@ use cosym_core::topology::Column;
 use cosym_core::{Plant, Topology};
 use itertools::Itertools;
 
-use super::scenario::Target;
-use super::{Fault, Scenario, Study};
+use super::{Fault, Scenario};
 
 /// The attribute that leads from a rule model's node back to its component.
 const SITE: &str = "site";
@@ -33,32 +32,29 @@ pub fn ageing_graph(plant: &Plant) -> Topology {
     graph
 }
 
-impl Study {
-    /// The faults of an aged [`ageing_graph`]. A node has a fault if it has an attribute of the
-    /// fault's name that is above 0, which is the fault's size.
-    pub fn scenario_of(&self, aged: &Topology) -> Result<Scenario> {
-        let numbers =
-            aged.node_attributes.get(SITE).context("the graph's nodes have no attribute `site`")?;
-        let (sites, mut scenario) = (self.plant.sites().collect_vec(), Vec::new());
-        for defect in &self.plant.catalogue().defects {
-            let Some(sizes) = aged.node_attributes.get(&defect.name) else { continue };
-            for node in 0..aged.nodes {
-                let Some(size) = sizes.text(node).parse().ok().filter(|&size: &f64| size > 0.0)
-                else {
-                    continue;
-                };
-                let site = numbers.text(node).parse().unwrap_or(usize::MAX);
-                ensure!(site < sites.len(), "the graph is not of this network");
-                let at = self.name(Target::Site(sites[site]));
-                scenario.push(Fault {
-                    fault: defect.name.clone(),
-                    at,
-                    size: Some(size),
-                    start: 0.0,
-                    end: None,
-                });
-            }
+/// The faults of an aged [`ageing_graph`]. A node has a fault if it has an attribute of the
+/// fault's name that is above 0, which is the fault's size.
+pub fn aged_scenario(plant: &Plant, aged: &Topology) -> Result<Scenario> {
+    let numbers =
+        aged.node_attributes.get(SITE).context("the graph's nodes have no attribute `site`")?;
+    let (sites, mut scenario) = (plant.sites().collect_vec(), Vec::new());
+    for defect in &plant.catalogue().defects {
+        let Some(sizes) = aged.node_attributes.get(&defect.name) else { continue };
+        for node in 0..aged.nodes {
+            let Some(size) = sizes.text(node).parse().ok().filter(|&size: &f64| size > 0.0) else {
+                continue;
+            };
+            let site = numbers.text(node).parse().unwrap_or(usize::MAX);
+            ensure!(site < sites.len(), "the graph is not of this network");
+            let at = plant.name(sites[site]).into_owned();
+            scenario.push(Fault {
+                fault: defect.name.clone(),
+                at,
+                size: Some(size),
+                start: 0.0,
+                end: None,
+            });
         }
-        Ok(scenario)
     }
+    Ok(scenario)
 }

@@ -1,30 +1,31 @@
-//! Distances along the pipes, from the nearest of some nodes.
+//! Distances along the edges, from the nearest of some nodes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cosym_core::library::Place;
-use cosym_core::{CompressedRows, Plant, Topology};
+use cosym_core::{CompressedRows, Topology};
 use foldhash::HashMap;
 
 /// Dijkstra's forest of shortest paths, to which roots can be added one by one.
 #[derive(Clone)]
-pub(crate) struct Reach<'a> {
+pub struct ShortestPathForest<'a> {
     edges: &'a [[u32; 2]],
     lengths: Vec<f64>,
     /// For each node, its edges.
     pub incident: CompressedRows,
-    /// For each node, how far the nearest root is, and the last edge on the way from it.
+    /// For each node, how far the nearest root is.
     pub distances: Vec<f64>,
+    /// For each node, the last edge on the way from that root.
     pub via: Vec<Option<u32>>,
 }
 
-impl<'a> Reach<'a> {
-    pub fn new(topology: &'a Topology, lengths: Vec<f64>) -> Reach<'a> {
+impl<'a> ShortestPathForest<'a> {
+    /// A forest without roots. No length may be negative.
+    pub fn new(topology: &'a Topology, lengths: Vec<f64>) -> ShortestPathForest<'a> {
         let (edges, nodes) = (&topology.edges[..], topology.nodes);
         let touching = (0..).zip(edges).flat_map(|(edge, ends)| ends.map(|node| [node, edge]));
         let incident = CompressedRows::group(nodes, touching);
-        Reach {
+        ShortestPathForest {
             edges,
             lengths,
             incident,
@@ -33,16 +34,13 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// Pumps and valves count as a metre long.
-    pub fn along_pipes(plant: &'a Plant) -> Reach<'a> {
-        Reach::new(&plant.topology, plant.column(Place::Edge, "length", 1.0))
-    }
-
+    /// The end of an edge that is not `node`.
     pub fn other(&self, edge: u32, node: u32) -> u32 {
         let [a, b] = self.edges[edge as usize];
         a ^ b ^ node
     }
 
+    /// The length of all edges together.
     pub fn total_length(&self) -> f64 {
         self.lengths.iter().sum()
     }
@@ -55,6 +53,7 @@ impl<'a> Reach<'a> {
         node
     }
 
+    /// Makes a root of a node, and updates the distances of those that are nearer to it.
     pub fn add_root(&mut self, root: u32) {
         (self.distances[root as usize], self.via[root as usize]) = (0.0, None);
         let mut queue = BinaryHeap::from([Reverse((0, root))]);

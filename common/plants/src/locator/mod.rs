@@ -4,20 +4,27 @@
 //! two `readings`. Those are real numbers, so they enter as likelihood evidence: the variable is
 //! `seen` with a probability proportional to their density.
 
+mod likelihood;
+mod score;
+mod signatures;
+
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use cosym_core::bayes::{Query, Variable};
 use cosym_core::library::HEALTHY_MODE;
 use cosym_core::{BayesNet, Names, Options, Registry, Seed, tasks};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::likelihood::Likelihood;
-use super::residuals::Residuals;
-use super::signatures::{Atlas, SIZES, Signatures};
-use super::{Recording, Study};
-use crate::reach::Reach;
+pub use score::{Score, Scores};
+
+use crate::ShortestPathForest;
+use crate::study::{Recording, Residuals, Study};
+use likelihood::Likelihood;
+use signatures::{Atlas, SIZES, Signatures};
+
+const VARIABLES: [&str; 4] = ["fault", "place", "size", "readings"];
 
 /// The numbers of the variables.
 const FAULT: u32 = 0;
@@ -26,27 +33,29 @@ const SIZE: u32 = 2;
 const READINGS: u32 = 3;
 
 /// The prior odds of no fault are at least even, and high enough that of so many noisy runs without
-/// one, only so many raise an alarm. Where noise alone can switch a pump, that takes enormous odds.
+/// one, only so many raise an alarm. Where noise alone can trip a switch, that takes enormous odds.
 const QUIET_RUNS: u64 = 60;
 const FALSE_ALARMS: usize = 2;
 const HIGHEST_ODDS: f64 = 1e200;
 
 /// How many places a verdict lists.
-pub(super) const SUSPECTS: usize = 5;
+const SUSPECTS: usize = 5;
 
-/// The first suspect is the one of so many that has the most probability near it: within so many pipes
+/// The first suspect is the one of so many that has the most probability near it: within so many edges
 /// of mean length, and with extra weight on its own.
 const SHORTLIST: usize = 16;
 const NEIGHBOURHOOD: f64 = 8.0;
 const OWN_WEIGHT: f64 = 3.0;
 
 /// What has been learnt about a study's faults, from runs of its own.
+#[derive(Serialize, Deserialize)]
 pub struct Locator {
-    pub(super) study: Arc<Study>,
-    pub(super) signatures: Signatures,
+    /// The study whose faults it locates.
+    pub study: Arc<Study>,
+    signatures: Signatures,
     likelihood: Likelihood,
-    /// The pressure signatures, for the baselines.
-    pressures: Atlas,
+    /// The signatures of [`Residuals::typical`], for the baselines.
+    typical: Atlas,
     /// The variables `fault`, `place` and `size`. The first place is nowhere.
     causes: [Variable; 3],
     /// How many runs it was built from.
@@ -62,27 +71,29 @@ pub struct Verdict {
     pub probability: f64,
     /// Where a fault of that kind most probably is.
     pub at: Option<String>,
-    /// Were it a leak: where to look first, and the most probable other places, each with its probability.
+    /// Were it of the main kind: where to look first, and the most probable other places, each with its probability.
     pub suspects: Vec<(String, f64)>,
-    /// The places of the leaks whose pressure signatures are nearest, by distance and by angle.
+    /// The places of that kind whose signatures are nearest, by distance and by angle.
     pub nearest: [Vec<String>; 2],
     /// The backend that did the inference.
     pub backend: String,
 }
 
 impl Locator {
-    /// Simulates the signatures of at most `candidates` leaks, and learns how far noisy runs stray from them.
+    /// Simulates the signatures of the main kind of fault, which is the likeliest, in at most
+    /// `candidates` places, and of the others in fewer. Learns how far noisy runs stray from them.
     pub fn train(
         study: Arc<Study>,
         registry: &Registry,
         candidates: Option<usize>,
         seed: Seed,
     ) -> Result<Locator> {
+        ensure!(candidates != Some(0), "a locator needs at least one candidate");
         let signatures = Signatures::simulate(&study, registry, candidates, seed.child(0))?;
         let likelihood = Likelihood::learn(&study, registry, &signatures, seed.child(1))?;
         let odds = healthy_odds(&study, registry, &signatures, &likelihood, seed.child(2))?;
         Ok(Locator {
-            pressures: Atlas::new(&signatures, signatures.matrix(|residuals| &residuals.typical)),
+            typical: Atlas::new(&signatures, signatures.matrix(|residuals| &residuals.typical)),
             causes: causes(&study, &signatures, odds),
             runs: signatures.runs + likelihood.runs + QUIET_RUNS as usize,
             study,
@@ -104,7 +115,7 @@ impl Locator {
         (backend, options): (Option<&str>, &Options),
         seed: Seed,
     ) -> Result<Vec<Option<Verdict>>> {
-        let pipes = Reach::along_pipes(&self.study.plant);
+        let forest = self.study.layout.forest();
         let (evidence, targets) = (vec![[READINGS, 0]], vec![FAULT, PLACE]);
         let query = [Query { evidence, targets, ..Query::default() }];
         tasks::map("locating faults", recordings.len(), |number| {
@@ -112,10 +123,8 @@ impl Locator {
             if outcome.failure.is_some() {
                 return Ok(None);
             }
-            let fits = outcome.values.len() == self.study.healthy.len();
-            ensure!(fits, "these readings are of another study");
-            let residuals = self.study.residuals(&outcome.values);
-            let network = self.network(&residuals)?;
+            let residuals = self.residuals(&outcome.values)?;
+            let network = self.network_given(&residuals)?;
             let (backend, answers) =
                 registry.backends.infer(backend, &network, &query, options, seed)?;
             let [kinds, places] = [0, 1].map(|target| &answers[0].marginals[target].probabilities);
@@ -125,14 +134,34 @@ impl Locator {
                 fault: self.causes[FAULT as usize].states[mode as u32].to_owned(),
                 probability: kinds[mode],
                 at: mode.checked_sub(1).and_then(likeliest),
-                suspects: self.suspects(&places[1..], &pipes),
+                suspects: self.suspects(&places[1..], &forest),
                 nearest: self.nearest(&residuals),
                 backend: backend.to_owned(),
             }))
         })
     }
 
-    fn network(&self, residuals: &Residuals) -> Result<BayesNet> {
+    /// The Bayesian network before anything is read: `fault`, `place` and `size`.
+    pub fn prior_network(&self) -> Result<BayesNet> {
+        let names = Names::from_iter(&VARIABLES[..self.causes.len()]);
+        BayesNet::new("faults", names, self.causes.to_vec())
+    }
+
+    /// The Bayesian network of one recording. The evidence is that its `readings` are `seen`.
+    pub fn network(&self, recording: &Recording) -> Result<BayesNet> {
+        if let Some(cause) = &recording.outcome.failure {
+            bail!("this scenario has no readings: {cause}");
+        }
+        self.network_given(&self.residuals(&recording.outcome.values)?)
+    }
+
+    fn residuals(&self, readings: &[f64]) -> Result<Residuals> {
+        let fits = readings.len() == self.study.healthy.values.len();
+        ensure!(fits, "these readings are of another study");
+        Ok(self.study.residuals(readings))
+    }
+
+    fn network_given(&self, residuals: &Residuals) -> Result<BayesNet> {
         let (healthy, faulty) = self.likelihood.of(residuals);
         let greatest = faulty.iter().copied().fold(healthy, f64::max);
         let densities =
@@ -142,11 +171,11 @@ impl Locator {
             parents: vec![PLACE, SIZE],
             table: densities.flat_map(|density| [density, 1.0 - density]).collect(),
         };
-        let names = Names::from_iter(["fault", "place", "size", "readings"]);
+        let names = Names::from_iter(VARIABLES);
         BayesNet::new("faults", names, self.causes.iter().cloned().chain([readings]).collect())
     }
 
-    pub(super) fn name(&self, candidate: usize) -> String {
+    fn name(&self, candidate: usize) -> String {
         self.study.name(self.signatures.candidates[candidate].target)
     }
 
@@ -158,13 +187,14 @@ impl Locator {
 
     /// Neighbouring places are often about equally probable, and then the one in their middle is a
     /// better first guess than the most probable.
-    fn suspects(&self, places: &[f64], pipes: &Reach<'_>) -> Vec<(String, f64)> {
+    fn suspects(&self, places: &[f64], forest: &ShortestPathForest<'_>) -> Vec<(String, f64)> {
         let (own, study) = (self.signatures.of_kind(self.signatures.main), &self.study);
-        let node = |candidate: usize| study.node(self.signatures.candidates[candidate].target);
-        let radius = NEIGHBOURHOOD * pipes.total_length() / study.plant.edges.len() as f64;
+        let vertex = |candidate: usize| study.vertex(self.signatures.candidates[candidate].target);
+        let radius =
+            NEIGHBOURHOOD * forest.total_length() / study.plant.topology.edges.len() as f64;
         let merit = |&candidate: &usize| {
-            let near = pipes.around(node(candidate), radius);
-            let support = |other| Some(places[other] * (1.0 - near.get(&node(other))? / radius));
+            let near = forest.around(vertex(candidate), radius);
+            let support = |other| Some(places[other] * (1.0 - near.get(&vertex(other))? / radius));
             (
                 candidate,
                 OWN_WEIGHT * places[candidate] + own.clone().filter_map(support).sum::<f64>(),
@@ -179,7 +209,7 @@ impl Locator {
     }
 
     fn nearest(&self, residuals: &Residuals) -> [Vec<String>; 2] {
-        let compared = self.pressures.compare(&residuals.typical);
+        let compared = self.typical.compare(&residuals.typical);
         let likenesses: [fn(&[f64; 2]) -> f64; 2] = [
             |[product, square]| 2.0 * product - square,
             |[product, square]| product / square.sqrt(),
@@ -223,7 +253,13 @@ fn healthy_odds(
 
 fn causes(study: &Study, signatures: &Signatures, healthy_odds: f64) -> [Variable; 3] {
     let Signatures { kinds, candidates, .. } = signatures;
-    let numbered = |count: usize| Arc::new((0..count).map(|state| state.to_string()).collect());
+    let mut place_names = Names::from_iter(["nowhere"]);
+    for kind in 0..kinds.len() {
+        let fault = &study.defect(kinds[kind].defect).name;
+        for candidate in &candidates[signatures.of_kind(kind)] {
+            place_names.add_unique(&format!("{fault}_{}", study.name(candidate.target)));
+        }
+    }
     let names = kinds.iter().map(|kind| &*study.defect(kind.defect).name);
     let odds =
         [healthy_odds].into_iter().chain((0..kinds.len()).map(|kind| signatures.share(kind)));
@@ -239,12 +275,12 @@ fn causes(study: &Study, signatures: &Signatures, healthy_odds: f64) -> [Variabl
             table: odds.map(|odds| odds / (healthy_odds + 1.0)).collect(),
         },
         Variable {
-            states: numbered(candidates.len() + 1),
+            states: Arc::new(place_names),
             parents: vec![FAULT],
             table: std::iter::once(0..1).chain(places).flat_map(spread_over).collect(),
         },
         Variable {
-            states: numbered(SIZES),
+            states: Arc::new((0..SIZES).map(|size| size.to_string()).collect()),
             parents: Vec::new(),
             table: [1.0 / SIZES as f64; SIZES].into(),
         },

@@ -14,7 +14,7 @@ impl Study {
         ensure!(!listed.is_empty(), "{} has no scenarios", source.name());
         if let Some(scenario) = listed.iter().find(|scenario| scenario.value().is_object()) {
             return Err(scenario.error(
-                "expected a list of scenarios, each a list of faults: `- [{ fault: leak, at: J1 }]`",
+                "expected a list of scenarios, each a list of faults: `- [{ fault: KIND, at: SITE }]`",
             ));
         }
         // From the text, not the tree: as numbers, the ids `1.1` and `1.10` would be one.

@@ -8,26 +8,31 @@ use cosym_core::{Registry, Seed};
 use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
-use super::Study;
-use super::residuals::Residuals;
-use super::scenario::Target;
 use super::signatures::{Atlas, Signatures, size_of};
-use crate::reach::Reach;
+use crate::study::{Residuals, Study, Target};
 
 /// Noisy runs, for each sensor, from which the errors of the signatures are learnt: the least and
 /// the most. In between there is one for each candidate, so that a large network stays affordable.
 const CALIBRATIONS_PER_SENSOR: [usize; 2] = [4, 24];
 const FEWEST_CALIBRATIONS: usize = 200;
 
-/// The degrees of freedom: some errors are far out.
-const FREEDOM: f64 = 7.0;
+/// Few, as some errors are far out.
+const DEGREES_OF_FREEDOM: f64 = 7.0;
 
 /// Sizes come in steps, so the length of a signature is off by about this share.
 const RELATIVE_ERROR: f64 = 0.04;
 
+/// The share of the instruments' variance that is added to a learnt covariance: at least the first,
+/// and the second for each residual that there is per run.
+const LEAST_SHRINKAGE: f64 = 0.1;
+const SHRINKAGE_PER_ENTRY: f64 = 2.0;
+
+#[derive(Serialize, Deserialize)]
 pub(super) struct Likelihood {
     /// Turns residuals so that their errors are independent and equally large.
+    #[serde(with = "crate::stored_matrix")]
     whitening: DMatrix<f64>,
     atlas: Atlas,
     /// How many runs it was learnt from.
@@ -43,19 +48,20 @@ impl Likelihood {
     ) -> Result<Likelihood> {
         let errors = calibrate(study, registry, signatures, seed)?;
         let whitening = whitening(study, &errors)?;
-        let atlas = Atlas::new(signatures, &whitening * signatures.matrix(|r| &r.by_spell));
+        let atlas = Atlas::new(signatures, &whitening * signatures.matrix(|r| &r.by_window));
         Ok(Likelihood { whitening, atlas, runs: errors.len() })
     }
 
     /// The logarithm of the likelihood without a fault, and those of each candidate at each size.
     pub fn of(&self, residuals: &Residuals) -> (f64, Vec<f64>) {
-        let seen = &self.whitening * &residuals.by_spell;
-        let (seen_square, exponent) = (seen.norm_squared(), (FREEDOM + seen.len() as f64) / 2.0);
+        let seen = &self.whitening * &residuals.by_window;
+        let (seen_square, exponent) =
+            (seen.norm_squared(), (DEGREES_OF_FREEDOM + seen.len() as f64) / 2.0);
         let density = |[product, square]: [f64; 2]| {
             let stretch = 1.0 + RELATIVE_ERROR.powi(2) * square;
             let excused = (RELATIVE_ERROR * (product - square)).powi(2) / stretch;
             let distance = (seen_square - 2.0 * product + square - excused).max(0.0);
-            -0.5 * stretch.ln() - exponent * (1.0 + distance / FREEDOM).ln()
+            -0.5 * stretch.ln() - exponent * (1.0 + distance / DEGREES_OF_FREEDOM).ln()
         };
         (density([0.0; 2]), self.atlas.compare(&seen).into_iter().map(density).collect())
     }
@@ -69,13 +75,13 @@ fn calibrate(
     seed: Seed,
 ) -> Result<Vec<DVector<f64>>> {
     let (defect, rng) = (signatures.kinds[signatures.main].defect, &mut seed.rng());
-    let (targets, mut reach) = (study.targets(defect), Reach::along_pipes(&study.plant));
+    let (targets, mut forest) = (study.targets(defect), study.layout.forest());
     let own = signatures.of_kind(signatures.main).map(|i| &signatures.candidates[i]).collect_vec();
-    own.iter().for_each(|candidate| reach.add_root(study.node(candidate.target)));
+    own.iter().for_each(|candidate| forest.add_root(study.vertex(candidate.target)));
     let nearest = |target: Target| {
-        let root = reach.root_of(study.node(target));
+        let root = forest.root_of(study.vertex(target));
         (own.iter().find(|c| c.target == target))
-            .or_else(|| own.iter().find(|c| study.node(c.target) == root))
+            .or_else(|| own.iter().find(|c| study.vertex(c.target) == root))
     };
     let [least, most] = CALIBRATIONS_PER_SENSOR.map(|runs| runs * study.sensors.len());
     let mut cases = Vec::new();
@@ -87,8 +93,8 @@ fn calibrate(
     let outcomes = study.observe(registry, &cases)?;
     let solved = outcomes.iter().zip(&cases).filter(|(outcome, _)| outcome.failure.is_none());
     let errors = solved.filter_map(|(outcome, (incidents, _))| {
-        let expected = nearest(incidents[0].target)?.by_spell(size_of(&incidents[0].values));
-        Some(study.residuals(&outcome.values).by_spell - expected)
+        let expected = nearest(incidents[0].target)?.by_window(size_of(&incidents[0].values));
+        Some(study.residuals(&outcome.values).by_window - expected)
     });
     Ok(errors.collect())
 }
@@ -98,10 +104,11 @@ fn calibrate(
 fn whitening(study: &Study, errors: &[DVector<f64>]) -> Result<DMatrix<f64>> {
     let (variances, runs) = (study.instrument_variances(), errors.len().max(1) as f64);
     let size = variances.len();
-    let mut covariance = DMatrix::from_diagonal(&(variances * (0.1 + 2.0 * size as f64 / runs)));
+    let share = LEAST_SHRINKAGE + SHRINKAGE_PER_ENTRY * size as f64 / runs;
+    let mut covariance = DMatrix::from_diagonal(&(variances * share));
     errors.iter().for_each(|error| covariance.syger(1.0 / runs, error, error, 1.0));
     let invert =
         |factor: DMatrix<f64>| factor.solve_lower_triangular(&DMatrix::identity(size, size));
     let inverse = covariance.cholesky().and_then(|factor| invert(factor.l()));
-    inverse.context("the sensors' errors are too large to learn from; try less `demand_noise`")
+    inverse.context("the sensors' errors are too large to learn from; try less noise")
 }

@@ -6,21 +6,20 @@ use anyhow::{Context, Result};
 use cosym_core::{Registry, Rng, Seed};
 use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
 
-use super::Study;
-use super::residuals::Residuals;
-use super::scenario::{Incident, Target};
-use crate::reach::Reach;
+use crate::study::{Incident, Residuals, Study, Target};
 
 /// How many equally likely sizes a fault is taken to have, and the three that are simulated.
 pub(super) const SIZES: usize = 32;
 const SIMULATED: [usize; 3] = [1, SIZES / 2, SIZES - 2];
 
-/// By default, the candidates for the likeliest fault times the nodes of the network.
+/// By default, the candidates for the likeliest fault times the nodes of the plant.
 const EFFORT: usize = 1_000_000;
 const FEWEST_CANDIDATES: usize = 32;
 
 /// A kind of fault in one place.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Candidate {
     /// Its index into [`Signatures::kinds`].
     kind: usize,
@@ -29,6 +28,7 @@ pub(super) struct Candidate {
     samples: Vec<(f64, Residuals)>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Kind {
     pub defect: u16,
     weight: f64,
@@ -36,9 +36,10 @@ pub(super) struct Kind {
     sizes: Vec<Vec<f64>>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Signatures {
     pub kinds: Vec<Kind>,
-    /// The kind of fault that is likeliest, and whose place is scored: as bundled, the leak.
+    /// The kind of fault that is likeliest, and whose place is scored.
     pub main: usize,
     /// In the order of their kinds.
     pub candidates: Vec<Candidate>,
@@ -46,8 +47,10 @@ pub(super) struct Signatures {
 }
 
 /// One view of the signatures, arranged so that residuals are quickly compared with them all.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Atlas {
     /// A column for each sample of each candidate.
+    #[serde(with = "crate::stored_matrix")]
     samples: DMatrix<f64>,
     /// For each candidate at each of the [`SIZES`]: its columns, their weights, and its squared length.
     blends: Vec<(Range<usize>, [f64; 3], f64)>,
@@ -111,26 +114,26 @@ impl Candidate {
         std::array::from_fn(|sample| self.samples.get(sample).map_or(0.0, |own| weight(own.0)))
     }
 
-    /// [`Residuals::by_spell`], for a fault of this size.
-    pub fn by_spell(&self, size: f64) -> DVector<f64> {
+    /// [`Residuals::by_window`], for a fault of this size.
+    pub fn by_window(&self, size: f64) -> DVector<f64> {
         self.samples
             .iter()
             .zip(self.weights(size))
-            .map(|(own, weight)| &own.1.by_spell * weight)
+            .map(|(own, weight)| &own.1.by_window * weight)
             .sum()
     }
 }
 
-/// At most `most` of the targets, spread evenly along the pipes.
+/// At most `most` of the targets, spread evenly over the plant.
 fn thin_out(study: &Study, targets: Vec<Target>, most: usize) -> Vec<Target> {
     if targets.len() <= most {
         return targets;
     }
-    let (mut reach, nodes) =
-        (Reach::along_pipes(&study.plant), targets.iter().map(|&t| study.node(t)).collect_vec());
-    let chosen = (0..most).filter_map(|_| reach.add_farthest(&nodes));
+    let (mut forest, vertices) =
+        (study.layout.forest(), targets.iter().map(|&t| study.vertex(t)).collect_vec());
+    let chosen = (0..most).filter_map(|_| forest.add_farthest(&vertices));
     chosen
-        .filter_map(|node| nodes.iter().position(|&known| known == node))
+        .filter_map(|vertex| vertices.iter().position(|&known| known == vertex))
         .sorted()
         .map(|i| targets[i])
         .collect()
@@ -148,7 +151,7 @@ impl Signatures {
         let (all, rng) = (study.kinds()?, &mut seed.rng());
         let heaviest = all.iter().map(|kind| kind.1).fold(0.0, f64::max);
         let (mut kinds, mut planned, mut cases) = (Vec::new(), Vec::new(), Vec::new());
-        let start = study.times[study.window_start() / 2];
+        let start = study.times[study.second_half() / 2];
         for (defect, weight, targets) in all {
             let kind = Kind::new(study, defect, weight, rng)?;
             let sizes = SIMULATED

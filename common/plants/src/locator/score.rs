@@ -7,23 +7,19 @@ use itertools::Itertools;
 use rand::seq::index;
 use serde::Serialize;
 
-use super::locator::SUSPECTS;
-use super::{Locator, Recording, Scenario, Verdict};
-use crate::reach::Reach;
+use super::{Locator, SUSPECTS, Verdict};
+use crate::{Recording, Scenario, ShortestPathForest};
 
-/// How near to the leak a crew must be sent for it to count as found, in metres of pipe.
-const NEARBY: f64 = 300.0;
-
-/// How one method did on the scenarios that have a leak. With none, every figure is NaN.
+/// How one method did on the scenarios that have the main kind of fault. With none, every figure is NaN.
 #[derive(Clone, Debug, Serialize)]
 pub struct Score {
-    /// The share in which its first choice is the very junction.
+    /// The share in which its first choice is the very place.
     pub exact: f64,
     /// The share in which one of its first five is.
     pub top_5: f64,
-    /// The share in which its first choice is within 300 m, along the pipes.
-    pub within_300_m: f64,
-    /// The mean of that distance, in metres.
+    /// The share in which its first choice is within the distance [`nearby`](crate::Settings::nearby).
+    pub nearby: f64,
+    /// The mean of that distance.
     pub mean_distance: f64,
     /// That distance in each of the scenarios, in rising order.
     pub distances: Vec<f64>,
@@ -32,13 +28,13 @@ pub struct Score {
 /// How the methods did.
 #[derive(Clone, Debug, Serialize)]
 pub struct Scores {
-    /// How many scenarios have a leak.
-    pub leaks: usize,
-    /// The Bayesian network, given that there is a leak.
+    /// How many scenarios have the main kind of fault.
+    pub cases: usize,
+    /// The Bayesian network, given that there is such a fault.
     pub bayesian: Score,
-    /// The leak whose simulated signature is nearest to the residuals.
+    /// The place whose simulated signature is nearest to the residuals.
     pub baseline: Score,
-    /// The leak whose signature points most nearly the same way.
+    /// The place whose signature points most nearly the same way.
     pub baseline_angle: Score,
     /// A place that is drawn at random.
     pub chance: Score,
@@ -51,15 +47,15 @@ pub struct Scores {
 }
 
 impl Score {
-    /// From the distances of each scenario's choices to its nearest leak.
-    fn new(choices: &[&Vec<f64>]) -> Score {
+    /// From the distances of each scenario's choices to its nearest fault.
+    fn new(choices: &[&Vec<f64>], nearby: f64) -> Score {
         let mean = |of: &dyn Fn(&[f64]) -> f64| {
             choices.iter().map(|c| of(c)).sum::<f64>() / choices.len() as f64
         };
         Score {
             exact: mean(&|distances| f64::from(distances[0] == 0.0)),
             top_5: mean(&|distances| f64::from(distances.contains(&0.0))),
-            within_300_m: mean(&|distances| f64::from(distances[0] <= NEARBY)),
+            nearby: mean(&|distances| f64::from(distances[0] <= nearby)),
             mean_distance: mean(&|distances| distances[0]),
             distances: choices
                 .iter()
@@ -71,7 +67,7 @@ impl Score {
 }
 
 impl Locator {
-    /// Compares verdicts with the truth. Of several leaks, the nearest counts.
+    /// Compares verdicts with the truth. Of several faults, the nearest counts.
     pub fn score(
         &self,
         recordings: &[Recording],
@@ -81,14 +77,18 @@ impl Locator {
         let pairs = recordings.iter().zip(verdicts);
         let judged =
             pairs.filter_map(|(r, verdict)| Some((&r.scenario, verdict.as_ref()?))).collect_vec();
-        let (pipes, rng) = (Reach::along_pipes(&self.study.plant), &mut seed.rng());
+        let (rootless, rng) = (self.study.layout.forest(), &mut seed.rng());
         let misses: Vec<_> = (judged.iter())
             .filter_map(|(scenario, verdict)| {
-                self.misses(scenario, verdict, &pipes, rng).transpose()
+                self.misses(scenario, verdict, &rootless, rng).transpose()
             })
             .try_collect()?;
-        let [bayesian, baseline, baseline_angle, chance] = [0, 1, 2, 3]
-            .map(|method| Score::new(&misses.iter().map(|miss| &miss[method]).collect_vec()));
+        let [bayesian, baseline, baseline_angle, chance] = [0, 1, 2, 3].map(|method| {
+            Score::new(
+                &misses.iter().map(|miss| &miss[method]).collect_vec(),
+                self.study.settings.nearby,
+            )
+        });
         let is_right = |(scenario, verdict): &&(&Scenario, &Verdict)| match &*verdict.fault {
             HEALTHY_MODE => scenario.is_empty(),
             named => scenario.iter().any(|fault| fault.fault == named),
@@ -98,7 +98,7 @@ impl Locator {
             own.clone().filter(|it| it.1.fault != HEALTHY_MODE).count() as f64 / own.count() as f64
         });
         Ok(Scores {
-            leaks: misses.len(),
+            cases: misses.len(),
             bayesian,
             baseline,
             baseline_angle,
@@ -109,24 +109,26 @@ impl Locator {
         })
     }
 
-    /// If the scenario has a leak: for each method, how far from it each of its choices is.
+    /// If the scenario has the main kind of fault: for each method, how far from it each of its choices is.
     fn misses(
         &self,
         scenario: &Scenario,
         verdict: &Verdict,
-        pipes: &Reach<'_>,
+        rootless: &ShortestPathForest<'_>,
         rng: &mut Rng,
     ) -> Result<Option<Vec<Vec<f64>>>> {
         let (study, main) = (&self.study, self.signatures.main);
         let kind = &study.defect(self.signatures.kinds[main].defect).name;
-        let leaks = scenario.iter().filter(|fault| fault.fault == *kind).collect_vec();
-        if leaks.is_empty() {
+        let faults = scenario.iter().filter(|fault| fault.fault == *kind).collect_vec();
+        if faults.is_empty() {
             return Ok(None);
         }
-        let node = |at: &str| study.find(kind, at).map(|(_, target)| study.node(target));
-        let (mut reach, whole_length) = (pipes.clone(), pipes.total_length());
-        leaks.iter().try_for_each(|leak| node(&leak.at).map(|node| reach.add_root(node)))?;
-        let distance = |at: &String| Ok(reach.distances[node(at)? as usize].min(whole_length));
+        let vertex = |at: &str| study.find(kind, at).map(|(_, target)| study.vertex(target));
+        let (mut forest, whole_length) = (rootless.clone(), rootless.total_length());
+        faults
+            .iter()
+            .try_for_each(|fault| vertex(&fault.at).map(|vertex| forest.add_root(vertex)))?;
+        let distance = |at: &String| Ok(forest.distances[vertex(at)? as usize].min(whole_length));
         let suspects = verdict.suspects.iter().map(|(name, _)| name.clone()).collect_vec();
         let places = self.signatures.of_kind(main);
         let guesses = index::sample(rng, places.len(), SUSPECTS.min(places.len()));

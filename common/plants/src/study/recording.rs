@@ -7,24 +7,22 @@ use cosym_laws::Kernel;
 use itertools::Itertools;
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
 
 use super::scenario::{Incident, Target};
 use super::{Scenario, Study};
 
-/// The standard deviation of a flow meter's reading, as a share of it.
-const METER_NOISE: f64 = 0.005;
-
 /// A scenario, and what came of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recording {
     /// Its faults, each with its size if it has one.
     pub scenario: Scenario,
-    /// Its values are the readings: at each time the pressures, and then the flows.
+    /// Its values are the readings: at each time, one for each gauge.
     pub outcome: Outcome,
 }
 
 impl Study {
-    /// Simulates scenarios, with noise in the demands and in the sensors.
+    /// Simulates scenarios, with the noise of the solver and of the gauges.
     pub fn record(
         &self,
         registry: &Registry,
@@ -55,7 +53,7 @@ impl Study {
     }
 
     /// The readings under each list of incidents. Those without a seed have no noise.
-    pub(super) fn observe(
+    pub(crate) fn observe(
         &self,
         registry: &Registry,
         cases: &[(Vec<Incident>, Option<Seed>)],
@@ -94,7 +92,7 @@ impl Study {
         )
     }
 
-    /// Passes one sensor's true pressures through its law.
+    /// Passes one sensor's true values through its law.
     fn read(
         &self,
         sensor: usize,
@@ -119,9 +117,9 @@ impl Study {
                     .for_each(|parameter| batch.set(row, parameter, *value));
             }
         }
-        let pressures = values[sensor..].iter().step_by(self.width()).copied().collect_vec();
-        let mut readings = pressures.clone();
-        batch.evaluate(&[&pressures], &mut [&mut readings]);
+        let truth = values[sensor..].iter().step_by(self.width()).copied().collect_vec();
+        let mut readings = truth.clone();
+        batch.evaluate(&[&truth], &mut [&mut readings]);
         anyhow::ensure!(
             readings.iter().all(|x| x.is_finite()),
             "the law of `{}` gives no number",
@@ -131,18 +129,10 @@ impl Study {
         Ok(())
     }
 
-    /// The standard deviation of a reading in a column, where the truth is `value`.
-    pub(super) fn noise(&self, column: usize, value: f64) -> f64 {
-        match self.settings.sensor_noise {
-            spread if column < self.sensors.len() || spread == 0.0 => spread,
-            _ => METER_NOISE * value.abs(),
-        }
-    }
-
     fn add_noise(&self, values: &mut [f64], seed: Seed) {
         let mut rng = seed.rng();
-        for (value, column) in values.iter_mut().zip((0..self.width()).cycle()) {
-            *value += rng.sample::<f64, _>(StandardNormal) * self.noise(column, *value);
+        for (value, gauge) in values.iter_mut().zip(self.gauges.iter().cycle()) {
+            *value += rng.sample::<f64, _>(StandardNormal) * gauge.noise(*value);
         }
     }
 }
