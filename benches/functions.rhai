@@ -188,6 +188,7 @@ fn water() {
     let saved = |n| { let it = placed.call(50); [it, write(draw_scenarios(it, n), out_path("scenarios.json"))] };
     let recorded = |n| { let it = placed.call(n); record(it, draw_scenarios(it, 10)) };
     let learnt = |n| { let it = placed.call(n); [fault_locator(it, 20), record(it, draw_scenarios(it, 10))] };
+    let measured = |n| { let it = water_network(n); [it, parameter_values(it, "length")] };
     let aged = |n| {
         let it = water_network(n);
         let life = simulate(read_rules("example:water/ageing.yaml"), #{ time: 30, start: ageing_graph(it), graph: true });
@@ -209,6 +210,13 @@ fn water() {
         timed("consequences", 500, "junctions", recorded, |it| consequences(it)),
         timed("fault_locator", 300, "junctions", placed, |it| fault_locator(it, 20)),
         timed("locate", 300, "junctions", learnt, |it| locate(it[0], it[1])),
+        timed("diagnosis_model", 300, "junctions", learnt, |it| diagnosis_model(it[0], it[1], 1)),
+        timed("equip", 2000, "nodes", |n| generate("mesh", #{ nodes: n }), |it| equip(it, "fluid")),
+        timed("solve", 2000, "junctions", network, |it| solve(it)),
+        timed("sites", 2000, "junctions", network, |it| sites(it)),
+        timed("parameter_values", 2000, "junctions", network, |it| parameter_values(it, "length")),
+        timed("with_values", 2000, "junctions", measured, |it| with_values(it[0], "length", it[1])),
+        timed("with_fault", 2000, "junctions", network, |it| with_fault(it, #{ fault: "leak", at: "J1" })),
     ]
 }
 

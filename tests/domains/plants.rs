@@ -263,6 +263,28 @@ fn readings_follow_a_fault_and_its_repair_and_a_failure_has_none() {
 }
 
 #[test]
+fn an_edge_is_told_from_a_node_that_has_its_name_and_its_fault() {
+    let bench = Bench::new();
+    let mut plant: Plant = Arc::unwrap_or_clone(bench.divider().convert().unwrap());
+    plant.edge_names = Some(["a", "1", "b"].into_iter().collect());
+    let catalogue = &mut Arc::make_mut(&mut plant.library).catalogue;
+    let (terminal, open) = (catalogue.require("terminal"), catalogue.require_defect("open"));
+    catalogue.parts[usize::from(terminal.unwrap())].defects.push(open.unwrap());
+    let plant = ScriptValue::Model(plant.into());
+
+    let fault = data(json!({ "fault": "open", "at": "edge 1" }));
+    assert_near(
+        &bench.solve(&bench.call("with_fault", &[&plant, &fault]))["nodes"]["voltage"]["2"],
+        8.0,
+    );
+    let settings = data(json!({ "quantity": "voltage", "sensor_noise": 0 }));
+    let drawn = bench
+        .json("draw_scenarios", &[&bench.call("study", &[&plant, &settings]), &data(json!(99))]);
+    let places = drawn.as_array().unwrap().iter().filter_map(|faults| faults[0]["at"].as_str());
+    assert_eq!(places.unique().sorted().collect_vec(), ["1", "2", "a", "b", "edge 1"]);
+}
+
+#[test]
 fn mistakes_are_refused_with_their_cause() {
     let bench = Bench::new();
     let (divider, read) = (bench.divider(), |mut settings: Value| {

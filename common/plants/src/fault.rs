@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use cosym_core::library::Defect;
 use cosym_core::solver::Site;
 use cosym_core::{Plant, Registry, Rng, Seed};
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{On, with_edge_names};
@@ -74,13 +73,25 @@ impl Fault {
     }
 }
 
-/// The site called `at`, if its component can have the defect.
-pub(crate) fn faulty_site(plant: &Plant, defect: u16, at: &str) -> Result<Option<Site>> {
+/// What comes before an edge's name where a node of that name can have the same fault.
+const EDGE_PREFIX: &str = "edge ";
+
+/// The site called `at`, if its component can have the defect. A node comes before an edge.
+pub(crate) fn faulty_site(plant: &Plant, defect: u16, at: &str) -> Option<Site> {
     let named = On::BOTH.into_iter().filter_map(|on| on.find(plant, at));
-    match named.filter(|&site| plant.part(site).defects.contains(&defect)).at_most_one() {
-        Ok(site) => Ok(site),
-        Err(_) => bail!("a node and an edge are called `{at}`, and both can have this fault"),
+    let prefixed = at.strip_prefix(EDGE_PREFIX).and_then(|name| On::Edges.find(plant, name));
+    named.chain(prefixed).find(|&site| plant.part(site).defects.contains(&defect))
+}
+
+/// The name by which [`faulty_site`] finds a site, whatever the defect.
+pub(crate) fn faulty_site_name(plant: &Plant, site: Site) -> String {
+    let name = plant.name(site);
+    let shares_a_defect =
+        |node| plant.part(node).defects.iter().any(|it| plant.part(site).defects.contains(it));
+    if On::of(site) == On::Edges && On::Nodes.find(plant, &name).is_some_and(shares_a_defect) {
+        return format!("{EDGE_PREFIX}{name}");
     }
+    name.into_owned()
 }
 
 pub(crate) fn cannot_have(fault: &str, at: &str) -> String {
@@ -97,7 +108,7 @@ pub fn with_fault(
     ensure!(!fault.has_times(), "only in a scenario does a fault have a `start` or an `end`");
     let mut plant = Arc::unwrap_or_clone(with_edge_names(plant));
     let defect = plant.catalogue().require_defect(&fault.fault)?;
-    let site = faulty_site(&plant, defect, &fault.at)?
+    let site = faulty_site(&plant, defect, &fault.at)
         .with_context(|| cannot_have(&fault.fault, &fault.at))?;
     let limits: Option<_> = match registry.solvers.choose(None, &plant.library) {
         Ok(solver) => solver.plugin.conventions(&plant)?.study.get("size_limits")?,

@@ -120,8 +120,7 @@ script_functions!(
     /// Places sensors on a plant. `settings` may have `quantity` (what they read), `on` (`"nodes"` or
     /// `"edges"`), `sensor_noise`, `sensors` (how many) or `sensors_at` (sites), `meters`, `hours`,
     /// `step` (seconds), `faults` (names), `solver`, `options`, and more that `docs/plants.md` lists.
-    /// The solver may declare defaults. For a water network they are pressure sensors with a noise in
-    /// metres, and there is also `demand_noise` (a share).
+    /// The solver may declare defaults for all of them.
     fn study(call: &Call, plant: Arc<Plant>, settings: Option<Options>) -> Result<Arc<Study>> {
         let registry = call.job.registry()?;
         let settings = Settings::resolve(&registry, &plant, settings.unwrap_or_default())?;
@@ -161,15 +160,13 @@ script_functions!(
     }
 
     /// A table with a row for each `scenario` and `hour`: the faults that are there (`fault`, `at`), and
-    /// the readings in the study's units, which for a water network are its file's. A steady state has
-    /// no `hour`.
+    /// the readings in the study's units. A steady state has no `hour`.
     fn readings(_: &Call, recordings: Arc<Recordings>) -> Result<Table> {
         Ok(recordings.table())
     }
 
     /// For each scenario a map: its `faults`, the nodes that were `cut_off`, the solver's `warnings`,
-    /// any `failure`, and each of the solver's totals in the study's units. For a water network those
-    /// are the mean `emitted` flow and `lost_supply`, and the `lowest_pressure`.
+    /// any `failure`, and each of the solver's totals in the study's units.
     fn consequences(_: &Call, recordings: Arc<Recordings>) -> Result<Data<Vec<Value>>> {
         Ok(Data(recordings.all.iter().map(|it| consequences_of(&recordings.study, it)).collect()))
     }
@@ -189,7 +186,7 @@ script_functions!(
     /// `fault`, `probability`, `at`, `suspects`, `nearest` and `backend`. The scores are the shares
     /// `detected`, `false_alarms` and `kind_accuracy`, the number of `cases`, and for each of `bayesian`,
     /// `baseline`, `baseline_angle` and `chance` a map with `exact`, `top_5`, `nearby`, `mean_distance`
-    /// and `distances`. For a water network, `cases` is called `leaks`, and `nearby` is `within_300_m`.
+    /// and `distances`. The solver may declare other names for `cases` and `nearby`.
     fn locate(
         call: &Call,
         locator: Arc<Locator>,

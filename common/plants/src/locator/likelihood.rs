@@ -10,7 +10,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::signatures::{Atlas, Signatures, size_of};
+use super::signatures::{FaultDictionary, Signatures, size_of};
 use crate::study::{Residuals, Study, Target};
 
 /// Noisy runs, for each sensor, from which the errors of the signatures are learnt: the least and
@@ -34,7 +34,7 @@ pub(super) struct Likelihood {
     /// Turns residuals so that their errors are independent and equally large.
     #[serde(with = "crate::stored_matrix")]
     whitening: DMatrix<f64>,
-    atlas: Atlas,
+    dictionary: FaultDictionary,
     /// How many runs it was learnt from.
     pub runs: usize,
 }
@@ -48,8 +48,9 @@ impl Likelihood {
     ) -> Result<Likelihood> {
         let errors = calibrate(study, registry, signatures, seed)?;
         let whitening = whitening(study, &errors)?;
-        let atlas = Atlas::new(signatures, &whitening * signatures.matrix(|r| &r.by_window));
-        Ok(Likelihood { whitening, atlas, runs: errors.len() })
+        let dictionary =
+            FaultDictionary::new(signatures, &whitening * signatures.matrix(|r| &r.by_window));
+        Ok(Likelihood { whitening, dictionary, runs: errors.len() })
     }
 
     /// The logarithm of the likelihood without a fault, and those of each candidate at each size.
@@ -63,7 +64,7 @@ impl Likelihood {
             let distance = (seen_square - 2.0 * product + square - excused).max(0.0);
             -0.5 * stretch.ln() - exponent * (1.0 + distance / DEGREES_OF_FREEDOM).ln()
         };
-        (density([0.0; 2]), self.atlas.compare(&seen).into_iter().map(density).collect())
+        (density([0.0; 2]), self.dictionary.compare(&seen).into_iter().map(density).collect())
     }
 }
 

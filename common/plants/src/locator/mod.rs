@@ -22,7 +22,7 @@ pub use score::{Score, Scores};
 use crate::ShortestPathForest;
 use crate::study::{Recording, Residuals, Study};
 use likelihood::Likelihood;
-use signatures::{Atlas, SIZES, Signatures};
+use signatures::{FaultDictionary, SIZES, Signatures};
 
 const VARIABLES: [&str; 4] = ["fault", "place", "size", "readings"];
 
@@ -55,7 +55,7 @@ pub struct Locator {
     signatures: Signatures,
     likelihood: Likelihood,
     /// The signatures of [`Residuals::typical`], for the baselines.
-    typical: Atlas,
+    typical: FaultDictionary,
     /// The variables `fault`, `place` and `size`. The first place is nowhere.
     causes: [Variable; 3],
     /// How many runs it was built from.
@@ -93,7 +93,10 @@ impl Locator {
         let likelihood = Likelihood::learn(&study, registry, &signatures, seed.child(1))?;
         let odds = healthy_odds(&study, registry, &signatures, &likelihood, seed.child(2))?;
         Ok(Locator {
-            typical: Atlas::new(&signatures, signatures.matrix(|residuals| &residuals.typical)),
+            typical: FaultDictionary::new(
+                &signatures,
+                signatures.matrix(|residuals| &residuals.typical),
+            ),
             causes: causes(&study, &signatures, odds),
             runs: signatures.runs + likelihood.runs + QUIET_RUNS as usize,
             study,

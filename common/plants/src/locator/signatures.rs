@@ -14,6 +14,9 @@ use crate::study::{Incident, Residuals, Study, Target};
 pub(super) const SIZES: usize = 32;
 const SIMULATED: [usize; 3] = [1, SIZES / 2, SIZES - 2];
 
+/// The sizes are quantiles of this many draws for each.
+const DRAWS_PER_SIZE: usize = 64;
+
 /// By default, the candidates for the likeliest fault times the nodes of the plant.
 const EFFORT: usize = 1_000_000;
 const FEWEST_CANDIDATES: usize = 32;
@@ -48,7 +51,7 @@ pub(super) struct Signatures {
 
 /// One view of the signatures, arranged so that residuals are quickly compared with them all.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Atlas {
+pub(super) struct FaultDictionary {
     /// A column for each sample of each candidate.
     #[serde(with = "crate::stored_matrix")]
     samples: DMatrix<f64>,
@@ -56,9 +59,9 @@ pub(super) struct Atlas {
     blends: Vec<(Range<usize>, [f64; 3], f64)>,
 }
 
-impl Atlas {
+impl FaultDictionary {
     /// `samples` is a [`Signatures::matrix`], or a linear map of one.
-    pub fn new(signatures: &Signatures, samples: DMatrix<f64>) -> Atlas {
+    pub fn new(signatures: &Signatures, samples: DMatrix<f64>) -> FaultDictionary {
         let (mut blends, mut columns) = (Vec::new(), 0..0);
         for candidate in &signatures.candidates {
             columns = columns.end..columns.end + candidate.samples.len();
@@ -71,7 +74,7 @@ impl Atlas {
                 blends.push((columns.clone(), weights, square));
             }
         }
-        Atlas { samples, blends }
+        FaultDictionary { samples, blends }
     }
 
     /// For each candidate at each size: the signature's product with `seen`, and with itself.
@@ -86,7 +89,6 @@ impl Atlas {
 
 impl Kind {
     fn new(study: &Study, defect: u16, weight: f64, rng: &mut Rng) -> Result<Kind> {
-        const DRAWS_PER_SIZE: usize = 64;
         let mut draws: Vec<_> = (0..SIZES * DRAWS_PER_SIZE)
             .map(|_| study.defect(defect).draw(&[], rng))
             .try_collect()?;

@@ -201,7 +201,9 @@ fn gauges(plant: &Plant, settings: &Settings, sensors: &[Site]) -> Result<Vec<Ga
 
 fn instruments(plant: &Plant, count: usize, seed: Seed) -> Result<Vec<Instance>> {
     let (catalogue, rng) = (plant.catalogue(), &mut seed.rng());
-    let is_sensor = |part: &Part| part.place == Place::Aside && part.is("sensor");
+    let is_sensor = |part: &Part| {
+        part.is("sensor") && (part.place == Place::Aside || part.law("reading").is_some())
+    };
     let draw = |_| {
         let part = catalogue.pick(is_sensor, rng)?;
         Some(Instance::draw(catalogue, part, &[], rng))

@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::Study;
-use crate::fault::{cannot_have, faulty_site};
+use crate::fault::{cannot_have, faulty_site, faulty_site_name};
 use crate::{Fault, HOUR, On};
 
 /// One scenario in this many has no fault.
@@ -76,7 +76,10 @@ impl Study {
     }
 
     pub(crate) fn name(&self, target: Target) -> String {
-        self.plant.name(self.site(target)).into_owned()
+        match target {
+            Target::Site(site) => faulty_site_name(&self.plant, site),
+            Target::Sensor(sensor) => self.plant.name(self.sensors[sensor]).into_owned(),
+        }
     }
 
     /// Where a target is in the layout.
@@ -120,7 +123,7 @@ impl Study {
     /// The defect that a fault is, and what has it.
     pub(crate) fn find(&self, fault: &str, at: &str) -> Result<(u16, Target)> {
         let (plant, defect) = (&self.plant, self.plant.catalogue().require_defect(fault)?);
-        if let Some(site) = faulty_site(plant, defect, at)? {
+        if let Some(site) = faulty_site(plant, defect, at) {
             return Ok((defect, Target::Site(site)));
         }
         let named = On::of(self.sensors[0]).find(plant, at);

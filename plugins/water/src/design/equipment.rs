@@ -19,6 +19,12 @@ const LINKS_PER_THROTTLE: usize = 150;
 /// The segments of a curve that stands for a law.
 const SEGMENTS: u32 = 40;
 
+/// In cubic metres a second.
+const LEAST_DESIGN_FLOW: f64 = 0.001;
+
+/// The metres of head within which a pump's law counts as EPANET's curve through one point.
+const CURVE_TOLERANCE: f64 = 0.002;
+
 impl Draft {
     /// Makes a pump of the pipe from each reservoir, if each has just one.
     pub(super) fn add_pumps(&mut self, flows: &[f64]) -> Result<()> {
@@ -28,7 +34,7 @@ impl Draft {
         }
         for reservoir in self.reservoirs.clone() {
             let edge = incident[reservoir][0] as usize;
-            let flow = rounded(PEAK * flows[edge], 4).max(0.001);
+            let flow = rounded(PEAK * flows[edge], 4).max(LEAST_DESIGN_FLOW);
             self.plant.edges[edge] =
                 self.draw("pump", &[("design_flow", flow), ("design_head", LIFT)])?;
             self.point_away(edge, reservoir);
@@ -87,7 +93,7 @@ impl Draft {
             self.sample(site, 2.0 * design_flow)?.into_iter().map(|[flow, loss]| [flow, -loss]);
         let points = points.take_while(|point| point[1] >= 0.0).collect_vec();
         let is_usual = |&[flow, head]: &[f64; 2]| {
-            (LIFT * (4.0 - (flow / design_flow).powi(2)) / 3.0 - head).abs() < 0.002
+            (LIFT * (4.0 - (flow / design_flow).powi(2)) / 3.0 - head).abs() < CURVE_TOLERANCE
         };
         let falls = points.len() > 3 && points.is_sorted_by(|a, b| a[1] > b[1]);
         ensure!(falls, "the head of `{}` must fall as its flow rises", self.plant.part(site).name);

@@ -42,9 +42,15 @@ pub(crate) fn parameters() -> Vec<Parameter> {
     ]
 }
 
+const NODES_PER_RESERVOIR: usize = 1500;
+const NODES_PER_TANK: usize = 300;
+
+/// The mean length of a pipe in metres, unless the network is a twin.
+const USUAL_LENGTH: f64 = 100.0;
+
 /// The usual numbers of reservoirs and of tanks in a network of this size.
 pub fn usual_sources(nodes: usize) -> [usize; 2] {
-    [nodes.div_ceil(1500), (nodes + 150) / 300]
+    [nodes.div_ceil(NODES_PER_RESERVOIR), (nodes + NODES_PER_TANK / 2) / NODES_PER_TANK]
 }
 
 /// A network that is being designed.
@@ -67,7 +73,8 @@ pub(crate) fn design(
     ensure!(topology.edges.iter().all(|[a, b]| a != b), "a pipe cannot start and end at one node");
     let _memory = FOOTPRINT.claim("a water network", topology.nodes, topology.edges.len())?;
     let mut rng = seed.rng();
-    let town = Town::new(topology, like.map_or(100.0, |like| like.mean_length.max(1.0)), &mut rng);
+    let town =
+        Town::new(topology, like.map_or(USUAL_LENGTH, |like| like.mean_length.max(1.0)), &mut rng);
     let alike =
         like.map(|like| like.sources.map(|share| (share * topology.nodes as f64).round() as usize));
     let [reservoirs, tanks] = alike.unwrap_or(usual_sources(topology.nodes));

@@ -3,10 +3,11 @@
 use anyhow::{Result, bail};
 use cosym_core::solver::{Experiment, Probe, Run, Site};
 use cosym_core::{Options, Plugin, Solver};
+use cosym_plants::HOUR;
 use itertools::Itertools;
 
 use super::Draft;
-use super::town::rounded;
+use super::town::{HOURS_A_DAY, rounded};
 use crate::Hydraulic;
 
 /// A tank's level at midnight, and how far it may stray from that. It is twice as high as full.
@@ -21,11 +22,21 @@ const SMALLEST_ZONE: usize = 4;
 const LEAST_SURPLUS: f64 = 15.0;
 const NODES_PER_ZONE: usize = 200;
 
+/// A new tank's diameter in metres, and the factor by which it is widened.
+const FIRST_DIAMETER: f64 = 15.0;
+const WIDENING: f64 = 1.6;
+
+/// Added before rounding to centimetres, so that no junction ends up short of pressure.
+const HALF_CENTIMETRE: f64 = 0.005;
+
+/// The metres that a valve's setting allows for peaks that do not fall in the same hour.
+const PEAK_ALLOWANCE: f64 = 5.0;
+
 impl Draft {
     /// Each node's least, mean and greatest head over the day.
     fn simulate(&mut self) -> Result<Vec<[f64; 3]>> {
         self.plant.extras = serde_json::to_value(&self.extras)?;
-        let times = (0..=24).map(|hour| f64::from(hour) * 3600.0).collect();
+        let times = (0..=HOURS_A_DAY).map(|hour| f64::from(hour) * HOUR).collect();
         let experiment = Experiment {
             times,
             probes: vec![Probe::at_nodes("head", &self.plant)],
@@ -36,7 +47,8 @@ impl Draft {
         let mut ranges = vec![[f64::INFINITY, 0.0, f64::NEG_INFINITY]; self.plant.nodes.len()];
         for hour in heads.chunks(ranges.len()) {
             for ([least, mean, most], &head) in ranges.iter_mut().zip(hour) {
-                (*least, *mean, *most) = (least.min(head), *mean + head / 25.0, most.max(head));
+                (*least, *mean, *most) =
+                    (least.min(head), *mean + head / f64::from(HOURS_A_DAY + 1), most.max(head));
             }
         }
         Ok(ranges)
@@ -55,7 +67,7 @@ impl Draft {
                 ("elevation", elevation),
                 ("level", LEVEL),
                 ("max_level", 2.0 * LEVEL),
-                ("diameter", 15.0),
+                ("diameter", FIRST_DIAMETER),
             ];
             self.plant.nodes[tank as usize] = self.draw("tank", &given)?;
         }
@@ -67,7 +79,8 @@ impl Draft {
         let junctions = (0..heads.len())
             .filter(|&node| self.plant.part(Site::Node(node as u32)).is("junction"));
         let rise = rounded(
-            least_pressure - junctions.map(pressure).fold(f64::INFINITY, f64::min) + 0.005,
+            least_pressure - junctions.map(pressure).fold(f64::INFINITY, f64::min)
+                + HALF_CENTIMETRE,
             2,
         );
         let surpluses =
@@ -89,7 +102,7 @@ impl Draft {
                     self.plant.set(
                         site,
                         "diameter",
-                        (1.6 * self.value(site, "diameter")).round(),
+                        (WIDENING * self.value(site, "diameter")).round(),
                     )?;
                     is_settled = false;
                 }
@@ -135,8 +148,10 @@ impl Draft {
             let suits = size >= SMALLEST_ZONE && surplus >= LEAST_SURPLUS && demand > 0.0;
             is_behind_valve[node as usize] = suits || is_behind_valve[parent as usize];
             if suits && !is_behind_valve[parent as usize] {
-                // Five metres more allow for peaks that do not fall in the same hour.
-                let setting = rounded(least_pressure + surpluses[node as usize] - surplus + 5.0, 1);
+                let setting = rounded(
+                    least_pressure + surpluses[node as usize] - surplus + PEAK_ALLOWANCE,
+                    1,
+                );
                 zones.push((size, edge, parent, setting));
             }
         }

@@ -22,7 +22,7 @@ const FASTEST: f64 = 1.0;
 const STEEPEST: f64 = 0.003;
 
 /// The share of the town's demand that the pipes to its tanks are sized for.
-const STORED: f64 = 0.25;
+const TANK_SHARE: f64 = 0.25;
 
 impl Draft {
     /// Makes every edge a pipe with the role `formula`. Gives the mean flow in each, were all water
@@ -34,7 +34,7 @@ impl Draft {
         }
         let mut demands = self.plant.column(Place::Node, "demand", 0.0);
         let flows = self.gather(demands.clone());
-        let stored = STORED * demands.iter().sum::<f64>()
+        let stored = TANK_SHARE * demands.iter().sum::<f64>()
             / self.tanks.len().max(self.reservoirs.len()) as f64;
         self.tanks.iter().for_each(|&tank| demands[tank as usize] = stored);
         let loads = self.gather(demands);

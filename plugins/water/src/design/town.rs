@@ -1,6 +1,7 @@
 //! The ground that a network lies in, and the people that it serves.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use anyhow::Result;
 use cosym_core::topology::Column;
@@ -12,6 +13,7 @@ use rand::seq::IndexedRandom;
 
 use super::Draft;
 use crate::extras::{Extras, Series};
+use crate::hydraulics::DAY;
 
 /// For each kind of consumer: its share of the junctions, and its peaks as an hour, a width in
 /// hours and a height over the use at night.
@@ -24,6 +26,22 @@ const CONSUMERS: [Consumer; 3] = [
 
 /// The greatest multiplier of any consumer's pattern, roughly.
 pub(super) const PEAK: f64 = 1.7;
+
+pub(super) const HOURS_A_DAY: i32 = 24;
+
+/// The `Accuracy` in a new network's file.
+const ACCURACY: f64 = 1e-4;
+
+/// Without positions, the lengths of pipes as shares of the usual one.
+const RELATIVE_LENGTHS: Range<f64> = 0.3..1.7;
+
+/// The ground, in metres: its mean, the height of each wave of hills, and what each node adds.
+const MEAN_ELEVATION: f64 = 50.0;
+const HILL_HEIGHT: f64 = 4.0;
+const UNEVENNESS: Range<f64> = -0.5..0.5;
+
+/// The lengths of those waves, in pipes.
+const WAVELENGTHS: Range<f64> = 15.0..70.0;
 
 pub(super) struct Town {
     positions: Option<Vec<[f64; 2]>>,
@@ -45,13 +63,13 @@ pub(super) fn calendar() -> Extras {
             };
             1.0 + peaks.iter().map(peak).sum::<f64>()
         };
-        let mean = (0..24).map(use_at).sum::<f64>() / 24.0;
-        let values = (0..24).map(|hour| rounded(use_at(hour) / mean, 3)).collect();
+        let mean = (0..HOURS_A_DAY).map(use_at).sum::<f64>() / f64::from(HOURS_A_DAY);
+        let values = (0..HOURS_A_DAY).map(|hour| rounded(use_at(hour) / mean, 3)).collect();
         extras.patterns.push(Series { name: name.to_owned(), values, comment: String::new() });
     }
     extras.options.default_pattern = CONSUMERS[0].0.to_owned();
-    extras.options.accuracy = 1e-4;
-    extras.times.duration = 24 * 3600;
+    extras.options.accuracy = ACCURACY;
+    extras.times.duration = DAY;
     extras.keep("TITLE", "A synthetic water network, made by cosym");
     extras
 }
@@ -66,7 +84,7 @@ impl Town {
                 let [a, b] = edge.map(|node| positions[node as usize]);
                 ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
             }
-            None => rng.random_range(0.3..1.7),
+            None => rng.random_range(RELATIVE_LENGTHS),
         };
         let lengths = topology.edges.iter().map(length).collect_vec();
         let scale = usual / mean(&lengths).max(f64::MIN_POSITIVE);
@@ -75,14 +93,14 @@ impl Town {
         // Hills are a few waves, tens of pipes long, that run in random directions.
         let waves: [[f64; 3]; 6] = std::array::from_fn(|_| {
             let (angle, length) =
-                (rng.random_range(0.0..TAU), usual * rng.random_range(15.0..70.0));
+                (rng.random_range(0.0..TAU), usual * rng.random_range(WAVELENGTHS));
             [TAU * angle.cos() / length, TAU * angle.sin() / length, rng.random_range(0.0..TAU)]
         });
         let elevation = |node: usize| {
             let [x, y] = positions.as_ref().map_or([0.0; 2], |positions| positions[node]);
             let hills: f64 =
-                waves.iter().map(|[u, v, phase]| 4.0 * (u * x + v * y + phase).sin()).sum();
-            rounded(50.0 + hills + rng.random_range(-0.5..0.5), 2)
+                waves.iter().map(|[u, v, phase]| HILL_HEIGHT * (u * x + v * y + phase).sin()).sum();
+            rounded(MEAN_ELEVATION + hills + rng.random_range(UNEVENNESS), 2)
         };
         let elevations = (0..topology.nodes).map(elevation).collect();
         let lengths =

@@ -16,11 +16,11 @@ use crate::extras::Extras;
 use crate::study::{self, Scenario, Study, Suction};
 
 /// In metres, by junction.
-type Pressures = BTreeMap<String, Option<f64>>;
+type PressuresByName = BTreeMap<String, Option<f64>>;
 
 #[derive(Serialize)]
 struct Checked {
-    pressures: Pressures,
+    pressures: PressuresByName,
     warnings: Vec<Warning>,
 }
 
@@ -79,6 +79,11 @@ script_functions!(
     /// A water network of this many junctions, with its reservoirs and tanks, on a topology from
     /// a generator. `generator` may have `generator` (its name) and `options`. `solver` may have `solver`
     /// and `options`, which are those of the design, such as `tanks` and `units`.
+    ///
+    /// A `study` of any water network has pressure sensors, with `sensor_noise` in metres, and takes
+    /// `demand_noise` (a share). Its tables are in the file's units. Its `consequences` have the mean
+    /// `emitted` flow and `lost_supply`, and the `lowest_pressure`. The scores of `locate` have `leaks`
+    /// and `within_300_m` in place of `cases` and `nearby`.
     fn water_network(
         call: &Call,
         junctions: usize,
@@ -139,7 +144,7 @@ script_functions!(
         call: &Call,
         network: Arc<Plant>,
         settings: Option<Data<Solving>>,
-    ) -> Result<Data<Pressures>> {
+    ) -> Result<Data<PressuresByName>> {
         Ok(Data(settings.unwrap_or_default().0.pressures(call, &network)?.pressures))
     }
 

@@ -6,7 +6,8 @@ use super::state::State;
 use crate::extras::status::{CLOSED, OPEN};
 use crate::extras::{Control, Trigger};
 
-pub(super) const DAY: u64 = 86_400;
+/// In seconds.
+pub(crate) const DAY: u64 = 86_400;
 
 /// A time since the start, for a message.
 pub(super) fn hours_and_minutes(time: u64) -> String {

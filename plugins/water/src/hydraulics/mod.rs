@@ -22,6 +22,7 @@ use cosym_core::{
 };
 
 use crate::{design, study};
+pub(crate) use clock::DAY;
 use network::Network;
 use period::Simulation;
 

@@ -11,6 +11,12 @@ use crate::units::{CUBIC_FOOT, FOOT};
 const LEAST_SLOPE: f64 = 1e-7 / (FOOT * FOOT);
 const CLOSED_SLOPE: f64 = 1e8 / (FOOT * FOOT);
 
+/// No solve takes more trials, whatever its file allows.
+const MOST_TRIALS: u32 = 10_000;
+
+/// The share of each correction that is made once the error is below the file's `DampLimit`.
+const DAMPING: f64 = 0.6;
+
 /// A conductance that holds a row at its head.
 const RIGID: f64 = 1e30;
 
@@ -65,7 +71,7 @@ impl State<'_> {
     pub fn converge(&mut self, work: &mut Workspace) -> Result<(), Vec<usize>> {
         let options = &self.network.extras.options;
         let (mut next_check, mut damping, mut oscillating) = (options.check_every, 1.0, Vec::new());
-        for trial in 1..=options.trials.min(10_000) {
+        for trial in 1..=options.trials.min(MOST_TRIALS) {
             self.linearise(work);
             self.assemble(work);
             self.network.elimination.solve(&mut work.equations);
@@ -75,7 +81,7 @@ impl State<'_> {
             }
             let is_tiny = step.total <= options.accuracy * CUBIC_FOOT;
             let error = step.change / if is_tiny { CUBIC_FOOT } else { step.total };
-            damping = if error <= options.damp_limit { 0.6 } else { 1.0 };
+            damping = if error <= options.damp_limit { DAMPING } else { 1.0 };
             let mut switched = Vec::new();
             if options.damp_limit == 0.0 || error <= options.damp_limit {
                 self.review_pressure_valves(&mut switched);

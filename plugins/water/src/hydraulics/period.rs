@@ -17,10 +17,10 @@ use super::supply::Failure;
 use super::warnings::Watch;
 
 /// The longest run, in seconds: ten years.
-const LONGEST: f64 = 3650.0 * DAY as f64;
+const LONGEST_RUN: f64 = 3650.0 * DAY as f64;
 
 #[derive(Clone, Copy)]
-enum Gauge {
+enum Reading {
     Head(usize),
     Pressure(usize),
     Outflow(usize),
@@ -31,7 +31,7 @@ enum Gauge {
 pub(super) struct Simulation<'a> {
     network: &'a Network<'a>,
     times: Vec<u64>,
-    gauges: Vec<Gauge>,
+    readings: Vec<Reading>,
 }
 
 /// A factor on each demand. Half of its variance lasts the whole run, and half is drawn anew at
@@ -79,18 +79,18 @@ impl<'a> Simulation<'a> {
             .flat_map(|run| &run.changes)
             .try_for_each(|c| State::check(network, c))?;
         ensure!(
-            experiment.times.iter().all(|&time| time <= LONGEST),
+            experiment.times.iter().all(|&time| time <= LONGEST_RUN),
             "a run lasts at most ten years"
         );
-        let mut gauges = Vec::with_capacity(experiment.width());
+        let mut readings = Vec::with_capacity(experiment.width());
         for probe in &experiment.probes {
             for &site in &probe.sites {
-                gauges.push(match (&*probe.quantity, site) {
-                    ("head", Site::Node(node)) => Gauge::Head(network.row(node)),
-                    ("pressure", Site::Node(node)) => Gauge::Pressure(network.row(node)),
-                    ("outflow", Site::Node(node)) => Gauge::Outflow(network.row(node)),
+                readings.push(match (&*probe.quantity, site) {
+                    ("head", Site::Node(node)) => Reading::Head(network.row(node)),
+                    ("pressure", Site::Node(node)) => Reading::Pressure(network.row(node)),
+                    ("outflow", Site::Node(node)) => Reading::Outflow(network.row(node)),
                     ("flow", Site::Edge(edge)) => {
-                        Gauge::Flow(network.links[edge as usize] as usize)
+                        Reading::Flow(network.links[edge as usize] as usize)
                     }
                     (other, Site::Edge(_)) => {
                         bail!(suggest::unknown("quantity of a link", other, ["flow"]))
@@ -106,7 +106,7 @@ impl<'a> Simulation<'a> {
             }
         }
         let times = experiment.times.iter().map(|time| time.round() as u64);
-        Ok(Simulation { network, times: times.pad_using(1, |_| 0).collect(), gauges })
+        Ok(Simulation { network, times: times.pad_using(1, |_| 0).collect(), readings })
     }
 
     /// The unchanged network, solved at time 0. Every run starts from it.
@@ -127,7 +127,7 @@ impl<'a> Simulation<'a> {
             (run.changes.iter().peekable(), self.times.iter().peekable());
         let (mut time, mut inflows) = (0, vec![0.0; network.tanks.len()]);
         let (mut values, mut tally) =
-            (Vec::with_capacity(self.times.len() * self.gauges.len()), Tally::default());
+            (Vec::with_capacity(self.times.len() * self.readings.len()), Tally::default());
         let mut watch = Watch::new(network);
         loop {
             let due = changes.peeking_take_while(|change| change.from <= time as f64);
@@ -175,12 +175,12 @@ impl<'a> Simulation<'a> {
         doubts.iter().map(|doubt| Warning { kind: "file".to_owned(), message: doubt.clone() })
     }
 
-    /// The gauges that read the head of one of `rows`, which are in order.
+    /// The readings of the head of one of `rows`, which are in order.
     fn gauges_at(&self, rows: &[usize]) -> impl Iterator<Item = usize> {
-        let gauges = if rows.is_empty() { &[] } else { &self.gauges[..] };
-        gauges.iter().positions(|gauge| match gauge {
-            Gauge::Head(row) | Gauge::Pressure(row) => rows.binary_search(row).is_ok(),
-            Gauge::Outflow(_) | Gauge::Flow(_) => false,
+        let readings = if rows.is_empty() { &[] } else { &self.readings[..] };
+        readings.iter().positions(|reading| match reading {
+            Reading::Head(row) | Reading::Pressure(row) => rows.binary_search(row).is_ok(),
+            Reading::Outflow(_) | Reading::Flow(_) => false,
         })
     }
 
@@ -188,12 +188,12 @@ impl<'a> Simulation<'a> {
         let elevations = &self.network.elevations;
         let head =
             |row| if dry.binary_search(&row).is_ok() { elevations[row] } else { state.heads[row] };
-        values.extend(self.gauges.iter().map(|&gauge| match gauge {
-            Gauge::Head(row) => head(row),
-            Gauge::Pressure(row) => head(row) - elevations[row],
-            Gauge::Outflow(row) => state.inflow(row),
-            Gauge::Flow(link) if state.statuses[link].is_closed() => 0.0,
-            Gauge::Flow(link) => state.flows[link],
+        values.extend(self.readings.iter().map(|&reading| match reading {
+            Reading::Head(row) => head(row),
+            Reading::Pressure(row) => head(row) - elevations[row],
+            Reading::Outflow(row) => state.inflow(row),
+            Reading::Flow(link) if state.statuses[link].is_closed() => 0.0,
+            Reading::Flow(link) => state.flows[link],
         }));
     }
 }

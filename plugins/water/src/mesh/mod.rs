@@ -28,6 +28,12 @@ const OUT_OF_REACH: f64 = 0.5;
 /// The mean path of more nodes comes from a sample of sources, so that time stays near linear.
 const LARGEST_EXACT: usize = 1000;
 
+/// How far the spread moves for each factor of e by which the mean path is too short.
+const SPREAD_PER_SHORTFALL: f64 = 3.0;
+
+/// The spread at which the tree is all trunk mains.
+const LEAST_SPREAD: f64 = -2.0;
+
 const FOOTPRINT: Footprint = Footprint { node: 300.0, edge: 0.0 };
 
 /// `mesh`: a connected graph that is drawn without crossings, with `x` and `y` in metres.
@@ -66,18 +72,19 @@ struct MeshShape {
     water: Option<(Likeness, Arc<Library>)>,
 }
 
-struct Wish {
+/// The counts that a mesh is to have.
+struct Counts {
     nodes: usize,
     edges: usize,
     dead_ends: usize,
 }
 
-impl Wish {
+impl Counts {
     /// A `spread` above 0 stretches the town, and one below 0 gives it trunk mains.
     fn grow(&self, spread: f64, seed: Seed) -> Topology {
         let rng = &mut seed.rng();
         let streets = Streets::scatter(self.nodes, self.edges, spread.max(0.0).exp(), rng);
-        let mut mesh = Mesh::tree(&streets, (-spread / 2.0).clamp(0.0, 1.0), rng);
+        let mut mesh = Mesh::tree(&streets, (spread / LEAST_SPREAD).clamp(0.0, 1.0), rng);
         mesh.close_loops(self.edges, rng);
         mesh.tune_dead_ends(self.dead_ends, rng);
         let mut topology = Topology::new(self.nodes, mesh.edges());
@@ -101,7 +108,8 @@ impl Wish {
             if best.0 < NEAR_ENOUGH {
                 break;
             }
-            let next = (spread + 3.0 * shortfall).clamp(-2.0, (self.nodes as f64).ln());
+            let next = (spread + SPREAD_PER_SHORTFALL * shortfall)
+                .clamp(LEAST_SPREAD, (self.nodes as f64).ln());
             if next == spread && shortfall.abs() > OUT_OF_REACH {
                 break;
             }
@@ -118,19 +126,19 @@ impl TopologyGenerator for PlanarMesh {
         let count = |name, per: f64| {
             options.get(name).map(|x: f64| (x * nodes as f64 / per).round() as usize)
         };
-        let wish = Wish {
+        let counts = Counts {
             nodes,
             edges: count("degree", 2.0)?.max(nodes - 1),
             dead_ends: count("dead_ends", 1.0)?,
         };
-        let _memory = FOOTPRINT.claim("a mesh", nodes, wish.edges)?;
+        let _memory = FOOTPRINT.claim("a mesh", nodes, counts.edges)?;
         let topology = match options.get("mean_path")? {
-            Some(wanted) => wish.grow_with_mean_path(wanted, seed),
-            None => wish.grow(0.0, seed),
+            Some(wanted) => counts.grow_with_mean_path(wanted, seed),
+            None => counts.grow(0.0, seed),
         };
         let most = 2.0 * topology.edges.len() as f64 / nodes as f64;
         ensure!(
-            topology.edges.len() == wish.edges,
+            topology.edges.len() == counts.edges,
             "these {nodes} nodes allow a `degree` of at most {most:.2}"
         );
         Ok(topology)
