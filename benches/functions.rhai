@@ -271,7 +271,7 @@ fn reporting() {
 fn trivial() {
     [
         "flag", "argument", "plugins", "out_path", "format_holds", "stem", "extension", "node_attributes", "kind",
-        "format_drops_node_attributes",
+        "format_drops_node_attributes", "plant_formats", "edge_components",
         "node_count", "edge_count", "metrics_of", "about_profile", "with_options", "new_seed", "with_seed",
         "cosym_version", "names_in", "with_parameters", "projection_summary", "analysis_summary", "first_estimates",
         "model_at", "sensors", "suction", "study_warnings", "perturbed_genes", "largest_level", "oscillations", "random", "random_below", "choose",

@@ -2,13 +2,16 @@
 //!
 //! A system becomes its Bayesian network if the new format is one for networks. An edge list
 //! becomes a system, with random components, if --library names where to take them from. GraphML
-//! whose nodes have the attribute `component` becomes the system that it describes.
+//! whose nodes have the attribute `component` becomes the system that it describes. A .plant
+//! file holds components with laws or typed ports, of any library.
+
+import "cosym:lib/outputs" as outputs;
 
 fn parameters() {
     [
         argument("input", "the file to read"),
         argument("output", "the file to write; its extension picks the format", #{ output: true }),
-        flag("faults", "one", "in a Bayesian network, each component's faults", #{ choices: ["one", "all", "weak"] }),
+        flag("faults", (), "in a Bayesian network, each component's faults [default: one; all for typed ports]", #{ choices: ["one", "all", "weak"] }),
     ]
 }
 
@@ -17,9 +20,6 @@ let model = read(args.input);
 if model.kind() == "topology" && holds != "topology" && (args.library != () || "component" in model.node_attributes()) {
     model = assign(model);
 }
-if model.kind() == "system" && holds == "network" {
-    model = model.with_faults(args.faults);
-}
-write(model, args.output);
+write(outputs::prepared(model, args.output, args.faults), args.output);
 print(`Wrote ${args.output}`);
 #{ file: args.output }

@@ -8,7 +8,7 @@ import "cosym:lib/diagnoses" as diagnoses;
 
 fn parameters() {
     [
-        argument("system", "a netlist"),
+        argument("system", "a netlist, or a .plant file of components with discrete ports"),
         flag("observations", (), "JSON lines, each with `inputs` and `outputs`: maps from wires to values", #{ required: true }),
         flag("faults", "all", "each component's faults: one at random, all of the library's, or any output (weak)", #{ choices: ["one", "all", "weak"] }),
         flag("best", 1, "how many diagnoses to find; none contains a better one", #{ min: 1, max: 1000000 }),
@@ -21,7 +21,8 @@ fn parameters() {
 
 let clock = timestamp();
 let system = read(args.system).with_faults(args.faults);
-let observations = read_observations(system, args.observations);
+let name = stem(args.system);
+let observations = read_observations(system, args.observations, #{ circuit: name });
 let settings = #{
     best: args.best,
     together: args.together,
@@ -29,7 +30,6 @@ let settings = #{
     backend: args.backend,
     options: args.backend_options,
 };
-let name = stem(args.system);
 if args.wcnf {
     for problem in diagnosis_problems(system, observations, #{ together: args.together }) {
         write(problem.text, out_path(`${name}-${problem.line}.${problem.extension}`));

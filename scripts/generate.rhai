@@ -4,6 +4,7 @@
 //! marked for fitting and left open are fitted, so that the mean of each metric is its target.
 
 import "cosym:lib/fits" as fits;
+import "cosym:lib/outputs" as outputs;
 
 fn parameters() {
     [
@@ -13,20 +14,9 @@ fn parameters() {
         flag("outputs", (), "how many nodes feed nothing", #{ kind: "integer", min: 1 }),
         flag("targets", (), "metrics to fit the generator to, as in complexity=8,clustering=0.2"),
         flag("weights", (), "the weights of the targets, as in complexity=2 [default: 1 each]"),
-        flag("faults", "one", "in a Bayesian network, each component's faults", #{ choices: ["one", "all", "weak"] }),
+        flag("faults", (), "in a Bayesian network, each component's faults [default: one; all for typed ports]", #{ choices: ["one", "all", "weak"] }),
         flag("out", (), "the file to write; its extension picks the format [default: in generate-out]", #{ output: true }),
     ]
-}
-
-// A network with laws is written in the first format that can hold its components.
-fn write_plant(plant, name) {
-    for format in plugins().filter(|it| it.kind == "format") {
-        let file = out_path(`${name}.${format.extensions[0]}`);
-        if format_holds(file) == "plant" {
-            try { return write(plant, file); } catch { }
-        }
-    }
-    throw "no format took these components; name a file with --out to see why";
 }
 
 let usual = if args.library == () { "csv" } else { "bench" };
@@ -55,11 +45,12 @@ let result = #{ nodes: model.node_count(), edges: model.edge_count(), options: o
 if model.kind() == "topology" && has_components {
     model = assign(model);
 }
-if holds == "network" && model.kind() == "system" {
-    model = model.with_faults(args.faults);
+if args.out == () && model.kind() == "plant" {
+    file = out_path(`${args.generator}.${plant_formats(model)[0]}`);
 }
+model = outputs::prepared(model, file, args.faults);
 result.seconds = #{ setup: 0.0, solve: clock.elapsed };
 
-result.file = if args.out == () && model.kind() == "plant" { write_plant(model, args.generator) } else { write(model, file) };
+result.file = write(model, file);
 print(`Generated ${result.nodes} nodes and ${result.edges} edges, and wrote ${result.file}`);
 result

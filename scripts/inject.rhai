@@ -3,9 +3,11 @@
 //! Faults and inputs are drawn until the faults show at an output. Each line of observations.jsonl
 //! is ready for `cosym diagnose`, and has the faults as its ground truth.
 
+import "cosym:lib/diagnoses" as diagnoses;
+
 fn parameters() {
     [
-        argument("system", "a netlist"),
+        argument("system", "a netlist, or a .plant file of components with discrete ports"),
         flag("count", 1, "how many components are faulty at once", #{ min: 0 }),
         flag("cases", 1, "how many observations to make", #{ min: 1, max: 1000000 }),
         flag("together", false, "keep the first faults for every observation"),
@@ -15,16 +17,18 @@ fn parameters() {
 }
 
 let system = read(args.system).with_faults(args.faults);
-let made = [inject(system, #{ count: args.count })];
+let name = stem(args.system);
+let settings = #{ count: args.count, circuit: name };
+let made = [inject(system, settings)];
 while made.len() < args.cases {
-    made.push(if args.together { observe(system, #{ modes: made[0].modes }) } else { inject(system, #{ count: args.count }) });
+    made.push(if args.together { observe(system, #{ modes: made[0].modes, circuit: name }) } else { inject(system, settings) });
 }
 let file = write(made, args.file ?? out_path("observations.jsonl"));
 print(`Wrote ${made.len()} observation(s) to ${file}`);
 
 if args.file == () || args.out != () {
-    report(`Faults injected into ${stem(args.system)}`, [
-        draw(system, #{ title: "The faults of line 1", groups: [#{ name: "injected", nodes: made[0].injected }] }),
+    report(`Faults injected into ${name}`, [
+        draw(system, #{ title: "The faults of line 1", groups: diagnoses::marked(system, "injected", made[0].injected) }),
         table(made.map(|seen, at| [at + 1, seen.modes]), ["line", "faults"]),
     ]);
 }

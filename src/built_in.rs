@@ -21,6 +21,7 @@ const BUILT_IN: &[fn(&mut Registry) -> Result<()>] = &[
     cosym_graph_formats::register,
     cosym_bayes_formats::register,
     cosym_plants::register,
+    cosym_plant_format::register,
     cosym_water::register,
     cosym_genes::register,
 ];

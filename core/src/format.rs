@@ -8,6 +8,9 @@ use itertools::Itertools;
 use crate::bayes::Refusal;
 use crate::{Document, DocumentKind, Libraries, Options, Plugin, Source, progress};
 
+/// In [`FileFormat::holds_plants_of`]: every library.
+pub const ANY_LIBRARY: &str = "*";
+
 /// Reads and writes one format. The host opens the files and handles `.gz`.
 pub trait FileFormat: Plugin {
     /// The extensions that select it, in lower case and without the dot.
@@ -16,6 +19,11 @@ pub trait FileFormat: Plugin {
     /// What its files hold. To write one, take [`Document::topology`], [`Document::system`] or
     /// [`Document::network`] accordingly: they convert where that is possible.
     fn holds(&self) -> DocumentKind;
+
+    /// The solvers or libraries, by name, whose plants are written in it unless users name a format.
+    fn holds_plants_of(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Whether its files hold a graph without the attributes of its nodes.
     fn drops_node_attributes(&self) -> bool {

@@ -66,20 +66,36 @@ fn sizes(results) {
     })
 }
 
+// The groups of a drawing that mark some components. One on an edge is shown by the edge's ends.
+fn marked(system, title, components) {
+    let nodes = system.node_names();
+    let edges = system.edge_components();
+    let groups = [#{ name: title, nodes: components.filter(|name| name in nodes) }];
+    let ends = [];
+    for name in components {
+        if name in edges { ends += edges[name]; }
+    }
+    if !ends.is_empty() {
+        groups.push(#{ name: `ends of an edge that is ${title}`, nodes: ends });
+    }
+    groups
+}
+
 // Where one result lies in the system and, if it has probabilities, its likeliest suspects.
 fn figures(system, result) {
-    let wires = system.node_names();
-    let groups = [#{ name: "diagnosed", nodes: result.diagnosis ?? [] }];
+    let groups = marked(system, "diagnosed", result.diagnosis ?? []);
     if has_truth(result) {
-        groups.push(#{ name: "injected", nodes: result.injected.filter(|name| name in wires) });
+        groups += marked(system, "injected", result.injected);
     }
     let drawing = #{ title: "The diagnosis in the system", groups: groups };
     if "probabilities" !in result {
         return draw(system, drawing);
     }
     let top = suspects(result, 12);
+    let at_nodes = result.probabilities;
+    for name in system.edge_components().keys() { at_nodes.remove(name); }
     [
-        draw(system, drawing + #{ values: result.probabilities, values_name: "probability of a fault" }),
+        draw(system, drawing + #{ values: at_nodes, values_name: "probability of a fault" }),
         plot(#{
             title: "The likeliest suspects",
             x: "component", y: "probability of a fault",

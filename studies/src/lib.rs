@@ -2,11 +2,15 @@
 //! of Rhai.
 
 pub mod abstraction;
+pub mod degrees;
+pub mod diagnosis;
 pub mod evidence;
 pub mod fit;
 pub mod json;
 pub mod metrics;
 pub mod observations;
+pub mod plant_formats;
+pub mod samples;
 pub mod simulation;
 pub mod suite;
 pub mod summary;

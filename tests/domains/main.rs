@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod genes;
+mod plant_files;
 mod plants;
 mod water;
 

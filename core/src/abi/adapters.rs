@@ -179,6 +179,11 @@ impl FileFormat for Remote {
         if let Kind::Format { holds, .. } = self.part.kind { holds } else { DocumentKind::Topology }
     }
 
+    fn holds_plants_of(&self) -> Vec<String> {
+        let Kind::Format { holds_plants_of, .. } = &self.part.kind else { return Vec::new() };
+        holds_plants_of.clone()
+    }
+
     fn drops_node_attributes(&self) -> bool {
         matches!(self.part.kind, Kind::Format { drops_node_attributes: true, .. })
     }

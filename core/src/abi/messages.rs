@@ -41,6 +41,8 @@ pub enum Kind {
         holds: DocumentKind,
         #[serde(default)]
         drops_node_attributes: bool,
+        #[serde(default)]
+        holds_plants_of: Vec<String>,
     },
     Solver,
     MetricSet {

@@ -22,7 +22,8 @@ pub(super) fn parts(registry: &Registry) -> Vec<Part> {
     for part in registry.formats.iter() {
         let (extensions, holds) = (part.plugin.extensions(), part.plugin.holds());
         let drops_node_attributes = part.plugin.drops_node_attributes();
-        add(&part.info, Kind::Format { extensions, holds, drops_node_attributes });
+        let holds_plants_of = part.plugin.holds_plants_of();
+        add(&part.info, Kind::Format { extensions, holds, drops_node_attributes, holds_plants_of });
     }
     for part in registry.metrics.iter() {
         add(&part.info, Kind::MetricSet { measures: part.plugin.measures() });

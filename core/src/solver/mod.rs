@@ -2,7 +2,7 @@
 
 mod experiment;
 mod plant;
-mod wiring;
+pub mod wiring;
 
 use std::sync::Arc;
 

@@ -1,25 +1,35 @@
 //! Plants of discrete parts with typed ports: how they are wired, and their Bayesian network.
-//!
-//! The edge attribute `port` holds the number of the output that each edge carries. The edges into
-//! a node feed its inputs in their order.
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use rand::seq::IteratorRandom;
 
 use super::{Instance, Plant, Site};
 use crate::bayes::Variable;
-use crate::library::{Catalogue, HEALTHY_MODE, Part, Place};
+use crate::library::{Catalogue, HEALTHY_MODE, Output, Part, Place};
 use crate::memory::Footprint;
 use crate::order::{describe_cycle, parents_first};
 use crate::topology::Column;
 use crate::{BayesNet, CompressedRows, Library, Names, Seed, Topology};
 
-const PORT: &str = "port";
+/// The edge attribute with the number of the output that each edge carries.
+pub const PORT: &str = "port";
 
-/// The edges into each node, and the nodes in an order in which each follows its sources.
+/// A component, with the numbers of its variables in [`Plant::network`].
+pub struct Connection {
+    /// Where it is.
+    pub site: Site,
+    /// The wires into it.
+    pub inputs: Vec<u32>,
+    /// Its mode, if it can fail.
+    pub mode: Option<u32>,
+    /// The wires out of it.
+    pub outputs: Vec<u32>,
+}
+
+/// The edges into each node, in the order of its inputs, and the nodes, each after its sources.
 fn arrange(topology: &Topology) -> Result<(CompressedRows, Vec<u32>)> {
     let numbered = (0..).zip(&topology.edges).map(|(edge, &[_, to])| [to, edge]);
     let sources =
@@ -96,68 +106,58 @@ impl Plant {
         })
     }
 
-    /// The Bayesian network of its discrete behaviour. A component's only output has its name, one
-    /// of several is `NAME_PORT`, and all of them depend on the one variable `NAME_mode`.
-    pub fn network(&self) -> Result<BayesNet> {
+    /// The names of its discrete variables, and its components, each after those that feed it. An
+    /// only output has its component's name, one of several is `NAME_PORT`, and a mode `NAME_mode`.
+    pub fn connections(&self) -> Result<(Names, Vec<Connection>)> {
+        let (name, is_bare) = (&self.library.name, self.edges.is_empty());
         let Some(Column::Numbers(ports)) = self.topology.edge_attributes.get(PORT) else {
-            let name = &self.library.name;
-            anyhow::bail!("a `{name}` system has numeric laws, and no Bayesian network of its own");
+            bail!("a `{name}` system has numeric laws, and no Bayesian network of its own");
         };
-        let (incoming, order) = arrange(&self.topology)?;
-        let (mut names, mut variables) = (Names::default(), Vec::new());
-        let mut outputs: Vec<Vec<u32>> = vec![Vec::new(); self.nodes.len()];
+        let ((incoming, order), mut names) = (arrange(&self.topology)?, Names::default());
+        let (mut all, mut outputs) = (Vec::new(), vec![Vec::new(); self.nodes.len()]);
+        let mut connect = |site, inputs: Vec<u32>| {
+            let (part, name) = (self.part(site), self.name(site));
+            let mode = part.defects.first().map(|_| names.add_unique(&format!("{name}_mode")));
+            let is_only = part.outputs.len() == 1;
+            let in_full = |port: &Output| format!("{name}_{}", port.name);
+            let called = |port| if is_only { name.to_string() } else { in_full(port) };
+            let outputs = part.outputs.iter().map(|it| names.add_unique(&called(it))).collect_vec();
+            all.push(Connection { site, inputs, mode, outputs: outputs.clone() });
+            outputs
+        };
         for node in order {
             let mut inputs = Vec::new();
             for &edge in &incoming[node] {
-                let source = &outputs[self.topology.edges[edge as usize][0] as usize];
-                let wire = *source.get(ports[edge as usize] as usize).context("a missing port")?;
-                match self.edges.is_empty() {
-                    true => inputs.push(wire),
-                    false => inputs.extend(self.add(
-                        Site::Edge(edge),
-                        &[wire],
-                        &mut names,
-                        &mut variables,
-                    )),
-                }
+                let ([from, _], port) = (self.topology.edges[edge as usize], ports[edge as usize]);
+                let wire = vec![*outputs[from as usize].get(port as usize).context("a bad port")?];
+                inputs.extend(if is_bare { wire } else { connect(Site::Edge(edge), wire) });
             }
-            ensure!(
-                inputs.iter().all_unique(),
-                "one wire feeds {} twice",
-                self.topology.name(node)
-            );
-            outputs[node as usize] =
-                self.add(Site::Node(node), &inputs, &mut names, &mut variables);
+            outputs[node as usize] = connect(Site::Node(node), inputs);
         }
-        BayesNet::new(&self.library.name, names, variables)
+        Ok((names, all))
     }
 
-    /// Adds the variables of one component, and gives those of its outputs.
-    fn add(
-        &self,
-        site: Site,
-        inputs: &[u32],
-        names: &mut Names,
-        all: &mut Vec<Variable>,
-    ) -> Vec<u32> {
-        let (catalogue, part, name) = (self.catalogue(), self.part(site), self.name(site));
-        let mut add = |name: &str, states: Names, parents: Vec<u32>, table: Vec<f64>| {
-            all.push(Variable { states: states.into(), parents, table: table.into() });
-            names.add_unique(name)
+    /// The Bayesian network of its discrete behaviour. A component's outputs share its one mode.
+    pub fn network(&self) -> Result<BayesNet> {
+        let (Library { healthy, catalogue, .. }, mut variables) = (&*self.library, Vec::new());
+        let mut add = |states: Names, parents, table: Vec<f64>| {
+            variables.push(Variable { states: states.into(), parents, table: table.into() });
         };
-        let mode = (!part.defects.is_empty()).then(|| {
-            let faults = part.defects.iter().map(|&d| &*catalogue.defects[usize::from(d)].name);
-            let mut prior = vec![(1.0 - self.library.healthy) / faults.len() as f64; faults.len()];
-            prior.insert(0, self.library.healthy);
-            let states = [HEALTHY_MODE].into_iter().chain(faults).collect();
-            add(&format!("{name}_mode"), states, Vec::new(), prior)
-        });
-        let outputs = part.outputs.iter().map(|output| {
-            let is_only = part.outputs.len() == 1;
-            let name = if is_only { name.to_string() } else { format!("{name}_{}", output.name) };
-            let states = catalogue.signals[usize::from(output.signal)].values.iter().collect();
-            add(&name, states, mode.iter().chain(inputs).copied().collect(), output.tables.concat())
-        });
-        outputs.collect()
+        let (names, connections) = self.connections()?;
+        for Connection { site, inputs, mode, .. } in connections {
+            ensure!(inputs.iter().all_unique(), "one wire feeds {} twice", self.name(site));
+            let Part { defects, outputs, .. } = self.part(site);
+            if mode.is_some() {
+                let faults = defects.iter().map(|&d| &*catalogue.defects[usize::from(d)].name);
+                let mut prior = vec![(1.0 - healthy) / faults.len() as f64; faults.len()];
+                prior.insert(0, *healthy);
+                add([HEALTHY_MODE].into_iter().chain(faults).collect(), Vec::new(), prior);
+            }
+            for output in outputs {
+                let states = catalogue.signals[usize::from(output.signal)].values.iter().collect();
+                add(states, mode.iter().chain(&inputs).copied().collect(), output.tables.concat());
+            }
+        }
+        BayesNet::new(&self.library.name, names, variables)
     }
 }

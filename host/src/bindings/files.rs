@@ -2,10 +2,11 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use cosym_core::yaml::Yaml;
-use cosym_core::{Document, DocumentKind, Options, files};
+use cosym_core::{Document, DocumentKind, Options, Plant, files};
 use rhai::Dynamic;
 use serde_json::Value;
 
@@ -54,6 +55,14 @@ script_functions!(
     /// What files with the extension of `path` hold: `"topology"`, `"system"`, `"network"` or `"plant"`.
     fn format_holds(call: &Call, path: String) -> Result<Data<DocumentKind>> {
         Ok(Data(call.job.registry.format_of(path.as_ref())?.plugin.holds()))
+    }
+
+    /// The extensions of the formats that hold a plant, the best first: those of its library or its
+    /// solver, and then those that hold any plant.
+    fn plant_formats(call: &Call, plant: Arc<Plant>) -> Result<Vec<String>> {
+        let formats =
+            cosym_studies::plant_formats::plant_formats(&call.job.registry, &plant.library);
+        Ok(formats.iter().filter_map(|format| format.extensions().into_iter().next()).collect())
     }
 
     /// Whether files with the extension of `path` hold a graph without the attributes of its nodes.

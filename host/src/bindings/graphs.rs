@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use cosym_core::topology::Column;
-use cosym_core::{Document, DocumentKind, Options, System, Topology, suggest};
+use cosym_core::{Document, DocumentKind, Options, Topology, suggest};
 use cosym_logic::Terminals;
 use cosym_studies::fit::Profile;
 use serde_json::{Map, Value};
@@ -78,18 +78,11 @@ script_functions!(
         Ok(named.into())
     }
 
-    /// The same system under another fault model. With `"one"` each component has one of its faults,
-    /// drawn at random; with `"all"` it has all of them; with `"weak"` it can output anything.
-    fn with_faults(call: &Call, system: Arc<System>, faults: String) -> Result<Document> {
-        let system = Arc::unwrap_or_clone(system);
-        Ok(Document::from(match faults.as_str() {
-            "one" => system.with_one_fault_each(call.seed()),
-            "all" => system.with_all_faults(),
-            "weak" => system.with_weak_faults(),
-            _ => {
-                bail!(suggest::unknown("fault model", &faults, ["one", "all", "weak"]))
-            }
-        }))
+    /// The same netlist, or plant with discrete ports, under another fault model. With `"one"` each
+    /// component has one of its faults, drawn at random; with `"all"` it has all of them; with `"weak"`
+    /// it can output anything.
+    fn with_faults(call: &Call, system: Document, faults: String) -> Result<Document> {
+        cosym_studies::diagnosis::with_faults(system, &faults, || call.seed())
     }
 
     /// What a model is: `"topology"`, `"system"`, `"network"` or `"plant"`.
@@ -134,12 +127,6 @@ script_functions!(
 
     /// The share of nodes that have each degree, from 0 to the largest, over all of `models`.
     fn degree_shares(_: &Call, models: Vec<Document>) -> Result<Vec<f64>> {
-        let mut counts: Vec<usize> = Vec::new();
-        for own in models.iter().map(|model| cosym_graphs::simple_graph(model).degree_counts()) {
-            counts.resize(counts.len().max(own.len()), 0);
-            counts.iter_mut().zip(own).for_each(|(count, more)| *count += more);
-        }
-        let nodes = counts.iter().sum::<usize>() as f64;
-        Ok(counts.into_iter().map(|count| count as f64 / nodes).collect())
+        Ok(cosym_studies::degrees::shares(&models))
     }
 );

@@ -1,30 +1,28 @@
 //! Inference and diagnosis.
 
 mod answers;
-mod findings;
-mod samples;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cosym_core::bayes::Query;
-use cosym_core::diagnosis::Observation;
-use cosym_core::{BayesNet, Document, Options, System};
-use cosym_studies::evidence;
+use cosym_core::solver::Site;
+use cosym_core::{BayesNet, Document, Options, files};
+use cosym_studies::diagnosis::{self, Diagnosable, Diagnosed, Observations, Problem};
+use cosym_studies::{evidence, samples};
 use itertools::Itertools;
 use rhai::{Dynamic, Map};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Data, script_functions, script_types};
+use super::{Data, FromScript, script_functions, script_types};
 use crate::report::Block;
 use answers::{Evidence, Subject};
-use findings::{Diagnosed, Observations, Problem};
 
 script_types!(
     Evidence => "Evidence": |evidence| format!("{} case(s) of evidence", evidence.cases.len()),
-    Observations => "Observations": |seen| format!("{} observation(s)", seen.records.len()),
+    Observations => "Observations": |seen| format!("{} observation(s)", seen.records().len()),
 );
 
 #[derive(Default, Deserialize)]
@@ -38,18 +36,22 @@ struct InferSettings {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct DiagnoseSettings {
-    best: Option<usize>,
-    probabilities: bool,
-    together: bool,
+struct SampleSettings {
     backend: Option<String>,
     options: Options,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+struct ReadSettings {
+    circuit: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 struct InjectSettings {
     count: Option<usize>,
+    circuit: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,6 +59,7 @@ struct InjectSettings {
 struct ObserveSettings {
     inputs: serde_json::Map<String, Value>,
     modes: std::collections::BTreeMap<String, String>,
+    circuit: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +67,17 @@ struct Described {
     name: String,
     states: Vec<String>,
     parents: Vec<String>,
+}
+
+/// Takes observations in any of the forms that scripts may give.
+fn observations_of(model: &Document, value: Dynamic) -> Result<Observations> {
+    if let Some(read) = value.clone().try_cast::<Observations>() {
+        let model = Diagnosable::of(model, read.circuit().map(str::to_owned))?;
+        return read.of_model(model);
+    }
+    let listed: Vec<Data<_>> =
+        if value.is_array() { Vec::from_script(value)? } else { vec![Data::from_script(value)?] };
+    Observations::listed(Diagnosable::of(model, None)?, listed.into_iter().map(|it| it.0).collect())
 }
 
 script_functions!(
@@ -186,62 +200,79 @@ script_functions!(
 
     /// Draws `count` joint states of a network, or of that of a system, and writes them to `path` as
     /// `.csv` or `.tsv`: a column for each variable. It gives `counts`, how often each state came up.
+    /// `settings` may have `backend`.
     fn write_samples(
         call: &Call,
         model: Document,
         count: usize,
         path: String,
-        backend: Option<String>,
+        settings: Option<Dynamic>,
     ) -> Result<Map> {
-        samples::write(call, &Subject::new(&model)?, count, path.as_ref(), backend.as_deref())
+        let SampleSettings { backend, options } = match settings {
+            None => SampleSettings::default(),
+            Some(name) if name.is_string() => {
+                SampleSettings { backend: Some(name.to_string()), options: Options::default() }
+            }
+            Some(settings) => Data::from_script(settings)?.0,
+        };
+        ensure!(options.0.is_empty(), "no backend has options for drawing samples");
+        let subject = Subject::new(&model)?;
+        let separator = match files::extension(path.as_ref()).as_str() {
+            "csv" => b',',
+            "tsv" => b'\t',
+            _ => bail!("samples are written as .csv or .tsv, which {path} is not"),
+        };
+        let (network, backends) = (&*subject.network, &call.job.registry.backends);
+        let draw = |rows, seed| backends.sample(backend.as_deref(), network, rows, seed);
+        let (mut counts, seed) = (Vec::new(), call.seed());
+        call.job.output.save(path.as_ref(), |out| {
+            counts = samples::write((network, subject.visible), count, draw, seed, separator, out)?;
+            Ok(())
+        })?;
+        let counts = subject.by_state((0..).zip(counts.iter().map(Vec::as_slice)));
+        Ok(Map::from([("counts".into(), counts)]))
     }
 
     /// Reads observations of a system from JSON lines, each with the maps `inputs` and `outputs` from
-    /// wires to values. Lines whose `circuit` names another system are skipped.
-    fn read_observations(call: &Call, system: Arc<System>, path: String) -> Result<Observations> {
-        let records =
-            cosym_studies::observations::read_observations(&call.job.load(&path)?, &system)?.into();
-        Ok(Observations { system, file: Some(path), records })
+    /// wires to values. Lines whose `circuit` names another system are skipped. A plant has no name of
+    /// its own, and takes that in `settings.circuit`.
+    fn read_observations(
+        call: &Call,
+        system: Document,
+        path: String,
+        settings: Option<Data<ReadSettings>>,
+    ) -> Result<Observations> {
+        let model = Diagnosable::of(&system, settings.unwrap_or_default().0.circuit)?;
+        Observations::read(model, &call.job.load(&path)?)
     }
 
     /// Draws `settings.count` faults (by default 1) and random inputs, until the faults show at an
     /// output. It gives an observation: `circuit`, `inputs` and `outputs`, and as its ground truth
-    /// `injected` (the faulty components) and `modes` (a map from them to their faults).
+    /// `injected` (the faulty components) and `modes` (a map from them to their faults). The `circuit`
+    /// of a plant is `settings.circuit`, if there is one.
     fn inject(
         call: &Call,
-        system: Arc<System>,
+        system: Document,
         settings: Option<Data<InjectSettings>>,
     ) -> Result<Data<Value>> {
-        let count = settings.unwrap_or_default().0.count.unwrap_or(1);
-        let scenario = cosym_logic::inject(&system, count, 1, call.seed())?;
-        Ok(Data(findings::show_observation(&system, &scenario.observations[0], &scenario.injected)))
+        let InjectSettings { count, circuit } = settings.unwrap_or_default().0;
+        Diagnosable::of(&system, circuit)?.inject(count.unwrap_or(1), call.seed()).map(Data)
     }
 
     /// Simulates a system, and gives an observation as `inject` does. `settings` may have `modes`, a
-    /// map from components to their faults, and `inputs`; an input that is left out is random.
+    /// map from components to their faults, a plant's `circuit`, and `inputs`; an input that is left
+    /// out is random.
     fn observe(
         call: &Call,
-        system: Arc<System>,
+        system: Document,
         settings: Option<Data<ObserveSettings>>,
     ) -> Result<Data<Value>> {
-        let ObserveSettings { inputs, modes } = settings.unwrap_or_default().0;
-        let fields = [("inputs", inputs), ("outputs", Default::default())];
-        let fields =
-            fields.into_iter().map(|(key, wires)| (key.to_owned(), wires.into())).collect();
-        let given = cosym_studies::observations::from_fields(&system, &fields)?;
-        if let Some((node, _)) = given.0.iter().find(|(node, _)| system.component(*node).is_some())
-        {
-            anyhow::bail!("`{}` is no input", &system.names[*node]);
-        }
-        let faults = findings::failures(&system, &modes)?;
-        let wires = cosym_logic::simulate(&system, &given, &faults, call.seed());
-        let seen =
-            cosym_logic::observable(&system).into_iter().map(|node| (node, wires[node as usize]));
-        Ok(Data(findings::show_observation(&system, &Observation(seen.collect()), &faults)))
+        let ObserveSettings { inputs, modes, circuit } = settings.unwrap_or_default().0;
+        Diagnosable::of(&system, circuit)?.observe(inputs, &modes, call.seed()).map(Data)
     }
 
-    /// Diagnoses a system under its fault model (see `with_faults`). `observations` is one, an array
-    /// of them, or what `read_observations` gives.
+    /// Diagnoses a netlist, or a plant with discrete ports, under its fault model (see `with_faults`).
+    /// `observations` is one, an array of them, or what `read_observations` gives.
     ///
     /// `settings` may have `best` (how many diagnoses), `probabilities`, `together` (all observations
     /// are of the same faults), `backend` and its `options`. The result has `backend` and `results`.
@@ -249,28 +280,37 @@ script_functions!(
     /// apply `minimum_cardinality`, `lower_bound`, `diagnoses`, `probabilities`, `line` and `injected`.
     fn diagnose(
         call: &Call,
-        system: Arc<System>,
+        system: Document,
         observations: Dynamic,
-        settings: Option<Data<DiagnoseSettings>>,
+        settings: Option<Data<diagnosis::Settings>>,
     ) -> Result<Data<Diagnosed>> {
-        let settings = settings.unwrap_or_default().0;
-        ensure!(
-            settings.best.is_none_or(|best| best <= 1_000_000),
-            "`best` must be at most 1,000,000"
-        );
-        Observations::of(system, observations)?.diagnose(call, &settings).map(Data)
+        let (seen, settings) =
+            (observations_of(&system, observations)?, settings.unwrap_or_default().0);
+        seen.diagnose(&call.job.registry, &settings, call.seed()).map(Data)
     }
 
     /// The problems that `diagnose` would solve, for other solvers: maps with `line`, `extension`
     /// (`"wcnf"`) and `text`.
     fn diagnosis_problems(
         call: &Call,
-        system: Arc<System>,
+        system: Document,
         observations: Dynamic,
-        settings: Option<Data<DiagnoseSettings>>,
+        settings: Option<Data<diagnosis::Settings>>,
     ) -> Result<Data<Vec<Problem>>> {
-        Observations::of(system, observations)?
-            .problems(call, &settings.unwrap_or_default().0)
-            .map(Data)
+        let seen = observations_of(&system, observations)?;
+        seen.problems(&call.job.registry, &settings.unwrap_or_default().0).map(Data)
+    }
+
+    /// A map from each component that sits on an edge, as a diagnosis calls it, to the names of the
+    /// edge's two ends. Only a plant has any.
+    fn edge_components(_: &Call, model: Document) -> Result<Data<serde_json::Map<String, Value>>> {
+        let Document::Plant(plant) = model else { return Ok(Data::default()) };
+        let names = diagnosis::component_names(&plant);
+        let entry = |(site, name): (Site, &str)| {
+            let Site::Edge(edge) = site else { return None };
+            let ends = plant.topology.edges[edge as usize].map(|node| plant.topology.name(node));
+            Some((name.to_owned(), Value::from_iter(ends)))
+        };
+        Ok(Data(plant.sites().zip(names.iter()).filter_map(entry).collect()))
     }
 );

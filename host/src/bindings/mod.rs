@@ -2,7 +2,6 @@
 //! and Rhai, the error messages and the reference all read that one table.
 
 mod abstraction;
-mod biology;
 mod convert;
 mod declaring;
 mod files;
@@ -41,7 +40,6 @@ const TOPICS: &[(&str, &[(Signature, Body)])] = &[
     ("Benchmark suites", suites::FUNCTIONS),
     ("Graph rewriting", rewriting::FUNCTIONS),
     ("Abstraction and training", abstraction::FUNCTIONS),
-    ("Gene networks", biology::FUNCTIONS),
     ("Parallel work", parallel::FUNCTIONS),
     ("Numbers", numbers::FUNCTIONS),
     ("Tables, plots and reports", reporting::FUNCTIONS),
@@ -53,7 +51,6 @@ const TYPES: &[fn(&mut Engine)] = &[
     graphs::register_types,
     inference::register_types,
     rewriting::register_types,
-    biology::register_types,
     reporting::register_types,
     plugged_in::register_types,
 ];

@@ -22,8 +22,10 @@
 //! [`Kinetic`] and [`study::Expression`] also need the library `genes`, which the crate `cosym` bundles.
 
 mod boolean;
+mod degrees;
 mod equations;
 mod formats;
+mod functions;
 mod generators;
 mod kinetics;
 pub mod regulation;
@@ -32,8 +34,10 @@ pub mod study;
 use std::sync::Arc;
 
 use anyhow::Result;
+use cosym_core::function::Functions;
 use cosym_core::{CompressedRows, Names, Registry, Topology};
 
+pub use degrees::DirectedDegrees;
 pub use equations::molecular_model;
 pub use formats::{BoolNet, LIBRARY, Sbml, Sif, write_gold_standard};
 pub use generators::{Regulatory, Subnetwork};
@@ -46,6 +50,8 @@ pub fn register(registry: &mut Registry) -> Result<()> {
     registry.formats.add(Arc::new(Sif))?;
     registry.formats.add(Arc::new(BoolNet))?;
     registry.formats.add(Arc::new(Sbml))?;
+    let functions = Functions::new("genes", "Gene networks", functions::FUNCTIONS);
+    registry.functions.add(Arc::new(functions))?;
     registry.solvers.add(Arc::new(Kinetic))
 }
 

@@ -8,7 +8,7 @@ use cosym_core::topology::Column;
 use cosym_core::{
     Document, Options, Parameter, Plugin, PluginInfo, Rng, Seed, Topology, TopologyGenerator,
 };
-use cosym_studies::metrics;
+use cosym_graphs::directed::DirectedGraph;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -47,7 +47,7 @@ struct Gene {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Profile {
+struct RegulatoryTraits {
     genes: Vec<Gene>,
     feed_forward_loops: f64,
     kinetics: Option<Kinetics>,
@@ -143,20 +143,18 @@ impl TopologyGenerator for Regulatory {
             }
         }
         genes.sort();
-        let loops =
-            metrics::measure(&topology.into(), &["feed_forward_loops"])?["feed_forward_loops"]
-                .as_f64();
-        let profile = Profile {
+        let loops = DirectedGraph::new(&topology).feed_forward_loops();
+        let profile = RegulatoryTraits {
             genes,
-            feed_forward_loops: loops.unwrap_or(0.0),
+            feed_forward_loops: loops as f64,
             kinetics: Kinetics::of(original),
         };
         Ok(Some(serde_json::to_value(profile)?))
     }
 
     fn twin(&self, profile: &Value, scale: f64, _: &Options, seed: Seed) -> Result<Document> {
-        let (Profile { genes, feed_forward_loops, kinetics }, rng) =
-            (Profile::deserialize(profile)?, &mut seed.child(0).rng());
+        let (RegulatoryTraits { genes, feed_forward_loops, kinetics }, rng) =
+            (RegulatoryTraits::deserialize(profile)?, &mut seed.child(0).rng());
         let count = ((genes.len() as f64 * scale).round() as usize).max(2);
         ensure!(!genes.is_empty() && count <= MOST_GENES, "a twin has 2 to {MOST_GENES} genes");
         // An even sample of the sorted genes keeps the distributions at any size.

@@ -31,7 +31,7 @@ const MOST_COMPARED: usize = 50;
 pub struct Subnetwork;
 
 #[derive(Serialize, Deserialize)]
-struct Profile {
+struct SourceNetwork {
     /// A twin of the original, unless pieces are to be verbatim.
     topology: Topology,
     /// The original in that case, which is left out of a saved profile.
@@ -40,6 +40,16 @@ struct Profile {
     #[serde(default)]
     is_rewired: bool,
     kinetics: Option<Kinetics>,
+}
+
+impl Subnetwork {
+    /// A connected piece of `network` itself, with so many `genes` and all the edges among them.
+    pub fn verbatim(network: &Document, genes: usize, seeds: [Seed; 2]) -> Result<Document> {
+        let options =
+            Options::default().with("verbatim", true).checked(&Subnetwork.info().parameters)?;
+        let profile = Subnetwork.profile(network, &options, seeds[0])?.unwrap_or_default();
+        Subnetwork.twin(&profile, genes as f64 / network.size().0 as f64, &options, seeds[1])
+    }
 }
 
 impl Plugin for Subnetwork {
@@ -65,16 +75,17 @@ impl TopologyGenerator for Subnetwork {
     fn profile(&self, original: &Document, options: &Options, seed: Seed) -> Result<Option<Value>> {
         let (real, kinetics) = (distinct_edges(&original.topology())?, Kinetics::of(original));
         let profile = if options.get::<Option<bool>>("verbatim")? == Some(true) {
-            Profile { topology: real, private: None, is_rewired: false, kinetics }
+            SourceNetwork { topology: real, private: None, is_rewired: false, kinetics }
         } else {
             let topology = rewired(real.clone(), seed)?;
-            Profile { topology, private: Some(real), is_rewired: true, kinetics }
+            SourceNetwork { topology, private: Some(real), is_rewired: true, kinetics }
         };
         Ok(Some(serde_json::to_value(profile)?))
     }
 
     fn twin(&self, profile: &Value, scale: f64, options: &Options, seed: Seed) -> Result<Document> {
-        let Profile { topology, private, is_rewired, kinetics } = Profile::deserialize(profile)?;
+        let SourceNetwork { topology, private, is_rewired, kinetics } =
+            SourceNetwork::deserialize(profile)?;
         let is_verbatim: bool = options.get("verbatim")?;
         ensure!(
             !is_verbatim || !is_rewired || private.is_some(),

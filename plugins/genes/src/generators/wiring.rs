@@ -132,7 +132,9 @@ impl Wiring {
         regulators.swap_remove(place);
         if let Some(&moved) = regulators.get(place) {
             self.late_places.remove(&[moved, to]);
-            self.late_places.extend((place >= MOST_SEARCHED).then_some(([moved, to], place)));
+            if place >= MOST_SEARCHED {
+                self.late_places.insert([moved, to], place);
+            }
         }
     }
 

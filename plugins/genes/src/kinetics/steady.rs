@@ -15,10 +15,30 @@ use super::system::System;
 /// At rest, no level would move by more than this within the longest lifetime.
 const REST: f64 = 1e-7;
 
-/// Motion is watched for spells of this many of the longest lifetimes. It counts as lasting once a
-/// spell fails to calm it by a tenth, or after the last spell.
-const SPELL: f64 = 60.0;
-const MOST_SPELLS: usize = 200;
+/// Motion is watched in windows of this many of the longest lifetimes. It counts as an oscillation
+/// once a window keeps more than `UNDAMPED` of the speed in the one before, or after the last window.
+const WINDOW: f64 = 60.0;
+const MOST_WINDOWS: usize = 200;
+const UNDAMPED: f64 = 0.9;
+
+/// The bounds of the cap on a step, in shortest lifetimes. Longer steps would be stable only just,
+/// and would keep the levels trembling.
+const FIRST_STEP_CAP: f64 = 1.5;
+const LEAST_STEP_CAP: f64 = 0.05;
+
+/// A step below this share of the cap is too short to show that the levels rest.
+const SHORT_STEP: f64 = 0.1;
+
+/// Motion within this many of the integrator's tolerances may be its own error.
+const NUMERICAL_NOISE: f64 = 1000.0;
+
+/// A gene oscillates if it moves at least this share as far as the gene that moves most.
+const LEAST_TRAVEL: f64 = 0.01;
+
+/// Newton's method: the relative change at which it ends, the level that counts as 0, and its limit.
+const NEWTON_TOLERANCE: f64 = 1e-12;
+const NEGLIGIBLE: f64 = 1e-15;
+const MOST_NEWTON_ROUNDS: usize = 200;
 
 /// Levels are kept this far above 0 while solving, where a power has no slope.
 const LEAST: f64 = 1e-100;
@@ -88,7 +108,7 @@ impl<'a> Settler<'a> {
         let mut settled = Settled { levels: start.clone(), oscillating: Vec::new() };
         if is_changed(&self.core) {
             let mut core = self.core.changed(changes);
-            if !self.calm(&mut core, &mut settled.levels)? {
+            if !self.relax(&mut core, &mut settled.levels)? {
                 return self.average(settled.levels, changes);
             }
             core.balance(&mut settled.levels)?;
@@ -104,28 +124,29 @@ impl<'a> Settler<'a> {
     }
 
     /// Follows the core until it rests, and says whether it did.
-    fn calm(&self, core: &mut System<'_>, levels: &mut Levels) -> Result<bool> {
+    fn relax(&self, core: &mut System<'_>, levels: &mut Levels) -> Result<bool> {
         let [shortest, longest] = self.lifetimes;
-        // Longer steps would be stable only just, and would keep the levels trembling.
-        let (mut longest_step, mut before) = (1.5 * shortest, f64::INFINITY);
-        for _ in 0..MOST_SPELLS {
+        let (mut longest_step, mut before) = (FIRST_STEP_CAP * shortest, f64::INFINITY);
+        for _ in 0..MOST_WINDOWS {
             let (mut speed, mut fastest) = (0.0, 0.0_f64);
             core.follow(
                 levels,
-                [SPELL * longest, longest_step],
+                [WINDOW * longest, longest_step],
                 |Step { length, from, to, .. }| {
                     speed = from.iter().zip(to).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
                         * longest
                         / length;
                     fastest = fastest.max(speed);
-                    speed > REST || length < 0.1 * longest_step
+                    speed > REST || length < SHORT_STEP * longest_step
                 },
             )?;
             if speed <= REST {
                 return Ok(true);
-            } else if fastest < 1000.0 * TOLERANCE * longest / shortest && fastest > 0.9 * before {
-                longest_step = (longest_step / 2.0).max(0.05 * shortest);
-            } else if fastest > 0.9 * before {
+            } else if fastest < NUMERICAL_NOISE * TOLERANCE * longest / shortest
+                && fastest > UNDAMPED * before
+            {
+                longest_step = (longest_step / 2.0).max(LEAST_STEP_CAP * shortest);
+            } else if fastest > UNDAMPED * before {
                 break;
             }
             before = fastest;
@@ -137,7 +158,7 @@ impl<'a> Settler<'a> {
     fn average(&self, mut levels: Levels, changes: &[Change]) -> Result<Settled> {
         let model = self.core.model;
         let mut whole = System::new(model, 0..model.plant.nodes.len() as u32).changed(changes);
-        let duration = SPELL * self.lifetimes[1] / 2.0;
+        let duration = WINDOW * self.lifetimes[1] / 2.0;
         whole.follow(&mut levels, [duration; 2], |_| true)?;
         let mut means = vec![0.0; 2 * whole.genes().len()];
         let mut travel = means.clone();
@@ -150,9 +171,12 @@ impl<'a> Settler<'a> {
         })?;
         whole.store(&means, &mut levels)?;
         let most = travel.iter().copied().fold(0.0, f64::max);
-        let moving = whole.genes().iter().zip(travel).filter(|&(_, travel)| travel >= 0.01 * most);
+        let moving =
+            whole.genes().iter().zip(travel).filter(|&(_, travel)| travel >= LEAST_TRAVEL * most);
         let mut oscillating = moving.map(|(&gene, _)| gene).sorted_unstable().collect_vec();
-        oscillating.extend(self.core.genes().iter().take(usize::from(oscillating.is_empty())));
+        if oscillating.is_empty() {
+            oscillating.extend(self.core.genes().first());
+        }
         Ok(Settled { levels, oscillating })
     }
 }
@@ -181,13 +205,13 @@ impl System<'_> {
             let mut has_moved = false;
             for (level, &rate, slope) in izip!(own, &rates, &slopes) {
                 let next = if rate == 0.0 { *level } else { *level - rate / slope };
-                let next = if next < 1e-15 { 0.0 } else { next };
-                has_moved |= (next - *level).abs() > 1e-12 * (1.0 + next);
+                let next = if next < NEGLIGIBLE { 0.0 } else { next };
+                has_moved |= (next - *level).abs() > NEWTON_TOLERANCE * (1.0 + next);
                 *level = next;
             }
             has_moved
         };
-        let mut rounds = 0..200;
+        let mut rounds = 0..MOST_NEWTON_ROUNDS;
         while improve(self, Ask::Mrna, mrna, protein) | improve(self, Ask::Protein, protein, mrna) {
             let genes = || self.model.plant.list(self.genes());
             ensure!(

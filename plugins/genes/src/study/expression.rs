@@ -3,17 +3,22 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use cosym_core::registry::Registered;
 use cosym_core::solver::{Experiment, Probe, Run, Site};
 use cosym_core::{Options, Plant, Seed, Solver, Topology};
 use itertools::Itertools;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Protocol;
+use crate::regulation::Regulation;
+
+/// The parameters that hold the levels from which a gene starts.
+const INITIAL_LEVELS: [&str; 2] = ["initial_mrna", "initial_protein"];
 
 /// The mRNA level of each gene in each run of an experiment.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expression {
     /// The network.
     pub topology: Arc<Topology>,
@@ -27,6 +32,16 @@ pub struct Expression {
     pub are_counts: bool,
 }
 
+/// The same network, in which the genes called `on` start fully expressed.
+pub fn with_genes_on(mut plant: Arc<Plant>, on: &[String]) -> Result<Arc<Plant>> {
+    Regulation::of(&plant)?;
+    for (name, level) in on.iter().cartesian_product(INITIAL_LEVELS) {
+        let site = Site::Node(plant.node(name)?);
+        Arc::make_mut(&mut plant).set(site, level, 1.0)?;
+    }
+    Ok(plant)
+}
+
 /// The same network, with its wild type as its initial levels.
 pub fn at_wild_type(
     plant: &Plant,
@@ -37,9 +52,7 @@ pub fn at_wild_type(
     let experiment = Experiment { times: Vec::new(), probes, runs: vec![Run::PLAIN] };
     let (levels, mut settled) =
         (solver.solve(plant, &experiment, options)?.remove(0).into_values()?, plant.clone());
-    let places = ["initial_mrna", "initial_protein"]
-        .into_iter()
-        .cartesian_product(0..plant.nodes.len() as u32);
+    let places = INITIAL_LEVELS.into_iter().cartesian_product(0..plant.nodes.len() as u32);
     places.zip(levels).try_for_each(|((parameter, gene), level)| {
         settled.set(Site::Node(gene), parameter, level)
     })?;
@@ -50,7 +63,9 @@ pub fn at_wild_type(
 fn push_decimal(line: &mut Vec<u8>, value: f64) {
     const SCALE: u64 = 10_000_000;
     let (scaled, mut digits) = ((value.abs() * SCALE as f64 + 0.5) as u64, itoa::Buffer::new());
-    line.extend((value < 0.0).then_some(b'-'));
+    if value < 0.0 {
+        line.push(b'-');
+    }
     line.extend(digits.format(scaled / SCALE).bytes());
     line.push(b'.');
     line.extend(&digits.format(SCALE + scaled % SCALE).as_bytes()[1..]);
@@ -71,9 +86,9 @@ impl Expression {
         let (mut runs, mut oscillating) = (Vec::new(), Vec::new());
         for (number, outcome) in solver.solve(plant, &experiment, options)?.into_iter().enumerate()
         {
-            oscillating.extend(
-                (!outcome.oscillating.is_empty()).then(|| (number, outcome.oscillating.clone())),
-            );
+            if !outcome.oscillating.is_empty() {
+                oscillating.push((number, outcome.oscillating.clone()));
+            }
             runs.push(outcome.into_values().with_context(|| format!("run {}", number + 1))?);
         }
         Ok(Expression {
@@ -86,19 +101,43 @@ impl Expression {
     }
 
     /// The size of each fault of a protocol, with a row for each run.
-    pub fn of_protocol(plant: &Plant, protocol: &Protocol) -> Expression {
+    pub fn of_protocol(plant: &Plant, protocol: &Protocol) -> Result<Expression> {
+        let fits =
+            protocol.runs.iter().flatten().all(|&(gene, _)| (gene as usize) < plant.nodes.len());
+        ensure!(fits, "the protocol is for another network");
         let row = |run: &Vec<(u32, f64)>| {
             let mut row = vec![0.0; plant.nodes.len()];
             run.iter().for_each(|&(gene, size)| row[gene as usize] = size);
             row
         };
         let (runs, topology) = (protocol.runs.iter().map(row).collect(), plant.topology.clone());
-        Expression { topology, runs, times: Vec::new(), oscillating: Vec::new(), are_counts: false }
+        Ok(Expression {
+            topology,
+            runs,
+            times: Vec::new(),
+            oscillating: Vec::new(),
+            are_counts: false,
+        })
     }
 
     /// The rows of all runs, one after another.
     pub fn rows(&self) -> impl Iterator<Item = &[f64]> + Clone {
         self.runs.iter().flat_map(|run| run.chunks(self.topology.nodes.max(1)))
+    }
+
+    /// The levels of some `genes` in some of the [`Expression::rows`]; by default, of all.
+    pub fn select(
+        &self,
+        rows: Option<Vec<usize>>,
+        genes: Option<Vec<usize>>,
+    ) -> Result<Vec<Vec<f64>>> {
+        let (all, width) = (self.rows().collect_vec(), self.topology.nodes);
+        let rows = rows.unwrap_or_else(|| (0..all.len()).collect());
+        let genes = genes.unwrap_or_else(|| (0..width).collect());
+        let exist =
+            rows.iter().all(|&row| row < all.len()) && genes.iter().all(|&gene| gene < width);
+        ensure!(exist, "the data have {} rows and {width} genes", all.len());
+        Ok(rows.into_iter().map(|row| genes.iter().map(|&gene| all[row][gene]).collect()).collect())
     }
 
     /// The largest value.
@@ -125,14 +164,13 @@ impl Expression {
 
     fn text(&self, run: &[f64], unit: f64) -> Vec<u8> {
         let mut text = Vec::with_capacity(11 * run.len());
-        text.extend((!self.times.is_empty()).then_some(b'\n'));
+        if !self.times.is_empty() {
+            text.push(b'\n');
+        }
         for (number, row) in run.chunks(self.topology.nodes.max(1)).enumerate() {
-            text.extend(
-                self.times
-                    .get(number)
-                    .into_iter()
-                    .flat_map(|time| format!("{time}\t").into_bytes()),
-            );
+            if let Some(time) = self.times.get(number) {
+                text.extend(format!("{time}\t").bytes());
+            }
             for value in row {
                 match self.are_counts {
                     true => text.extend(itoa::Buffer::new().format(*value as u64).bytes()),

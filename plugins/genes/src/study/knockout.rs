@@ -12,6 +12,7 @@ use cosym_core::library::HEALTHY_MODE;
 use cosym_core::{BayesNet, Names, Options, Plant, Registry, Rng, Seed, tasks};
 use itertools::Itertools;
 use rand::RngExt;
+use rand::seq::IteratorRandom;
 use rand_distr::StandardNormal;
 use serde::Serialize;
 
@@ -40,6 +41,9 @@ const DOUBT: f64 = 0.02;
 
 const SUSPECTS: usize = 3;
 
+/// Keeps the odds of a certain knockout finite.
+const LEAST_PROBABILITY: f64 = 1e-300;
+
 /// The unrolled network of a gene network.
 pub struct KnockoutModel {
     /// First each gene's `NAME_mode`, and then slice by slice each gene's `NAME_t`.
@@ -54,6 +58,13 @@ pub struct Finding {
     pub suspects: Vec<(String, f64)>,
     /// The measured gene that fell to the smallest share of its wild type, for comparison.
     pub largest_drop: Option<String>,
+}
+
+/// A random `share` of the genes, rounded up, for [`KnockoutModel::identify`].
+pub fn measured_genes(plant: &Plant, share: f64, seed: Seed) -> Result<Vec<u32>> {
+    ensure!((0.0..=1.0).contains(&share), "`measured` is a share from 0 to 1");
+    let genes = plant.nodes.len();
+    Ok((0..genes as u32).sample(&mut seed.rng(), (share * genes as f64).ceil() as usize))
 }
 
 fn spread(level: f64) -> f64 {
@@ -71,14 +82,14 @@ fn state(level: f64, wild_type: f64) -> usize {
 }
 
 /// One gene, for trying out levels of its regulators.
-struct Bench<'a> {
+struct ResponseCurve<'a> {
     gene: usize,
     system: System<'a>,
     wild_type: &'a Levels,
     levels: &'a mut Levels,
 }
 
-impl Bench<'_> {
+impl ResponseCurve<'_> {
     /// The gene's level if these regulators had these mRNA levels for long.
     fn response(&mut self, regulators: &[(u32, f64)]) -> Result<f64> {
         for &(regulator, level) in regulators {
@@ -153,10 +164,10 @@ impl KnockoutModel {
                 let (mut levels, rng) = (wild_type.clone(), &mut seed.child(task as u64).rng());
                 let family = |gene: usize| {
                     let system = System::new(&model, [gene as u32].into_iter());
-                    let mut bench =
-                        Bench { gene, system, wild_type: &wild_type, levels: &mut levels };
-                    let parents = bench.strongest(&regulators[gene as u32])?;
-                    Ok((bench.table(&parents, rng)?, parents))
+                    let mut curve =
+                        ResponseCurve { gene, system, wild_type: &wild_type, levels: &mut levels };
+                    let parents = curve.strongest(&regulators[gene as u32])?;
+                    Ok((curve.table(&parents, rng)?, parents))
                 };
                 (task * GENES_PER_TASK..genes)
                     .take(GENES_PER_TASK)
@@ -210,7 +221,7 @@ impl KnockoutModel {
             let odds = answer
                 .marginals
                 .iter()
-                .map(|mode| mode.probabilities[1] / mode.probabilities[0].max(1e-300))
+                .map(|mode| mode.probabilities[1] / mode.probabilities[0].max(LEAST_PROBABILITY))
                 .collect_vec();
             let total: f64 = odds.iter().sum();
             let best = (0..).zip(odds).k_largest_by(SUSPECTS, |a, b| a.1.total_cmp(&b.1));
@@ -230,6 +241,8 @@ impl KnockoutModel {
 
 /// `families` has each gene's rows while it works, and its parents.
 fn unroll(plant: &Plant, families: &[(Vec<f64>, Vec<u32>)], wild_type: &[f64]) -> Result<BayesNet> {
+    const AS_WILD_TYPE: f64 = 0.91;
+    const OTHERWISE: f64 = 0.03;
     const KNOCKED_OUT: [f64; 4] = [0.997, 0.001, 0.001, 0.001];
     let (genes, states) = (families.len() as u32, Arc::new(Names::from_iter(STATES)));
     let prior = 1.0 / f64::from(genes + 1);
@@ -244,7 +257,7 @@ fn unroll(plant: &Plant, families: &[(Vec<f64>, Vec<u32>)], wild_type: &[f64]) -
     // In the first slice a gene is probably as in the wild type, and its mode says nothing yet.
     for &usual in wild_type {
         let table = (0..STATES.len())
-            .map(|own| if own == state(usual, usual) { 0.91 } else { 0.03 })
+            .map(|own| if own == state(usual, usual) { AS_WILD_TYPE } else { OTHERWISE })
             .collect();
         variables.push(Variable { states: states.clone(), parents: Vec::new(), table });
     }

@@ -6,8 +6,8 @@ mod measurement;
 mod protocol;
 mod ranking;
 
-pub use expression::{Expression, at_wild_type};
-pub use knockout::{Finding, KnockoutModel};
+pub use expression::{Expression, at_wild_type, with_genes_on};
+pub use knockout::{Finding, KnockoutModel, measured_genes};
 pub use measurement::Sequencing;
 pub use protocol::{Genes, Plan, Protocol};
 pub use ranking::{Rank, Ranking, score_edges};

@@ -5,7 +5,7 @@ use cosym_core::solver::{Change, Site};
 use cosym_core::{Plant, Rng, Seed, limits};
 use itertools::Itertools;
 use rand::seq::{IndexedRandom, IteratorRandom};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// A gene with less mRNA than this is off.
 const FAINTEST: f64 = 0.01;
@@ -47,7 +47,7 @@ pub enum Genes {
 }
 
 /// An experiment, with everything about it decided.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Protocol {
     /// For each run: each gene that is perturbed, and the size of its fault, which is 1 if it has none.
     pub runs: Vec<Vec<(u32, f64)>>,

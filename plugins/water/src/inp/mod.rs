@@ -58,6 +58,10 @@ impl FileFormat for Epanet {
         DocumentKind::Plant
     }
 
+    fn holds_plants_of(&self) -> Vec<String> {
+        vec!["hydraulic".to_owned()]
+    }
+
     fn read(&self, source: &Source, libraries: &dyn Libraries) -> Result<Document> {
         Ok(read::read(source, libraries.library(LIBRARY)?)?.into())
     }

@@ -38,6 +38,10 @@ impl FileFormat for Sbml {
         DocumentKind::Plant
     }
 
+    fn holds_plants_of(&self) -> Vec<String> {
+        vec!["kinetic".to_owned()]
+    }
+
     fn read(&self, source: &Source, libraries: &dyn Libraries) -> Result<Document> {
         let text = source.text();
         let tree = Tree::parse(source, &text)?;

@@ -1,25 +1,33 @@
-//! Gene networks.
+//! The script functions for gene networks.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use cosym_core::registry::Registered;
-use cosym_core::{CompressedRows, Document, Options, Plant, Solver, Topology};
-use cosym_genes::regulation::Regulation;
-use cosym_genes::study::{
-    self, Expression, KnockoutModel, Plan, Protocol, Rank, Ranking, Sequencing,
-};
+use anyhow::ensure;
+use cosym_core::function::{Data, IntoScript, ObjectType, ScriptValue};
+use cosym_core::{Document, Options, Plant, Topology, script_functions};
 use itertools::Itertools;
-use rand::seq::IteratorRandom;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, Data, script_functions, script_types};
+use crate::study::{self, Expression, KnockoutModel, Plan, Protocol, Rank, Ranking, Sequencing};
+use crate::{DirectedDegrees, LIBRARY, Subnetwork};
 
-script_types!(
-    Arc<Protocol> => "Protocol": |protocol| format!("an experiment of {} runs", protocol.runs.len()),
-    Arc<Expression> => "Expression": |data| format!("{} runs of {} genes", data.runs.len(), data.topology.nodes),
-);
+impl ObjectType for Protocol {
+    const NAME: &'static str = "Protocol";
+
+    fn describe(&self) -> String {
+        format!("an experiment of {} runs", self.runs.len())
+    }
+}
+
+impl ObjectType for Expression {
+    const NAME: &'static str = "Expression";
+
+    fn describe(&self) -> String {
+        format!("{} runs of {} genes", self.runs.len(), self.topology.nodes)
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,27 +38,12 @@ struct Solving {
     on: Vec<String>,
 }
 
-impl Solving {
-    fn solver<'a>(&self, call: &Call<'a>, plant: &Plant) -> Result<&'a Registered<dyn Solver>> {
-        call.job.registry.solvers.choose(self.solver.as_deref(), &plant.library)
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Identifying {
     measured: Option<f64>,
     backend: Option<String>,
     options: Options,
-}
-
-fn save(
-    call: &Call<'_>,
-    path: String,
-    write: impl FnOnce(&mut dyn std::io::Write) -> Result<()>,
-) -> Result<String> {
-    call.job.output.save(path.as_ref(), write)?;
-    Ok(path)
 }
 
 script_functions!(
@@ -64,42 +57,24 @@ script_functions!(
         settings: Option<Data<Solving>>,
     ) -> Result<Document> {
         let Data(settings) = settings.unwrap_or_default();
-        let mut plant = match model.plant() {
-            Ok(plant) => plant,
-            Err(_) => {
-                let library = call.job.library_or_default(
-                    call.job.library.is_none().then_some(cosym_genes::LIBRARY),
-                )?;
-                let solver =
-                    call.job.registry.solvers.choose(settings.solver.as_deref(), &library)?;
-                solver
-                    .equip(&model.topology(), &library, None, &settings.options, call.seed())?
-                    .into()
+        let Solving { solver, options, on, .. } = settings;
+        let solvers = &call.job.registry()?.solvers;
+        let plant = match model {
+            Document::Plant(plant) => plant,
+            bare => {
+                let library = call.job.library(LIBRARY)?;
+                let solver = solvers.choose(solver.as_deref(), &library)?;
+                solver.equip(&bare.topology(), &library, None, &options, call.seed())?.into()
             }
         };
-        Regulation::of(&plant)?;
-        for (name, level) in
-            settings.on.iter().cartesian_product(["initial_mrna", "initial_protein"])
-        {
-            let site = cosym_core::solver::Site::Node(plant.node(name)?);
-            Arc::make_mut(&mut plant).set(site, level, 1.0)?;
-        }
-        Ok(study::at_wild_type(&plant, settings.solver(call, &plant)?, &settings.options)?.into())
+        let plant = study::with_genes_on(plant, &on)?;
+        let solver = solvers.choose(solver.as_deref(), &plant.library)?;
+        Ok(study::at_wild_type(&plant, solver, &options)?.into())
     }
 
     /// A connected piece of a real gene network, with this many genes and all the edges among them.
     fn subnetwork(call: &Call, network: Document, genes: usize) -> Result<Document> {
-        let (generator, options) = (
-            call.job.registry.generators.get("subnetwork")?,
-            Options::default().with("verbatim", true),
-        );
-        let profile = generator.profile(&network, &options, call.seed())?.unwrap_or_default();
-        generator.twin(
-            &profile,
-            genes as f64 / network.topology().nodes as f64,
-            &options,
-            call.seed(),
-        )
+        Subnetwork::verbatim(&network, genes, [call.seed(), call.seed()])
     }
 
     /// Decides the runs of an experiment. `plan` may have a `fault` of the library; the `genes` that get
@@ -122,10 +97,7 @@ script_functions!(
         network: Arc<Plant>,
         protocol: Arc<Protocol>,
     ) -> Result<Arc<Expression>> {
-        let fits =
-            protocol.runs.iter().flatten().all(|&(gene, _)| (gene as usize) < network.nodes.len());
-        ensure!(fits, "the protocol is for another network");
-        Ok(Expression::of_protocol(&network, &protocol).into())
+        Ok(Expression::of_protocol(&network, &protocol)?.into())
     }
 
     /// Carries out a protocol, and gives the mRNA levels. `settings` may have `noisy` for molecular noise,
@@ -137,7 +109,9 @@ script_functions!(
         settings: Option<Data<Solving>>,
     ) -> Result<Arc<Expression>> {
         let Data(settings) = settings.unwrap_or_default();
-        let solver = (settings.solver(call, &network)?, &settings.options);
+        let solvers = &call.job.registry()?.solvers;
+        let solver =
+            (solvers.choose(settings.solver.as_deref(), &network.library)?, &settings.options);
         Ok(Expression::measure(&network, &protocol, solver, settings.noisy.then(|| call.seed()))?
             .into())
     }
@@ -181,17 +155,7 @@ script_functions!(
         rows: Option<Vec<usize>>,
         genes: Option<Vec<usize>>,
     ) -> Result<Data<Vec<Vec<f64>>>> {
-        let all = data.rows().collect_vec();
-        let [rows, genes] = [(rows, all.len()), (genes, data.topology.nodes)]
-            .map(|(some, count)| some.unwrap_or_else(|| (0..count).collect()));
-        let exist = rows.iter().all(|&row| row < all.len())
-            && genes.iter().all(|&gene| gene < data.topology.nodes);
-        ensure!(exist, "the data have {} rows and {} genes", all.len(), data.topology.nodes);
-        Ok(Data(
-            rows.into_iter()
-                .map(|row| genes.iter().map(|&gene| all[row][gene]).collect())
-                .collect(),
-        ))
+        Ok(Data(data.select(rows, genes)?))
     }
 
     /// Writes expression data in the layout of DREAM4, divided by `unit`, and returns the path.
@@ -202,31 +166,20 @@ script_functions!(
         unit: Option<f64>,
     ) -> Result<String> {
         ensure!(unit.is_none_or(|unit| unit > 0.0), "the unit must be above 0");
-        save(call, path, |out| data.write(unit.unwrap_or(1.0), out))
+        call.job.save(&path, &mut |out| data.write(unit.unwrap_or(1.0), out))?;
+        Ok(path)
     }
 
     /// Writes a DREAM gold standard, which lists the pairs that are no edge too, and returns the path.
     fn write_gold_standard(call: &Call, network: Arc<Topology>, path: String) -> Result<String> {
-        save(call, path, |out| cosym_genes::write_gold_standard(&network, out))
+        call.job.save(&path, &mut |out| crate::write_gold_standard(&network, out))?;
+        Ok(path)
     }
 
     /// The numbers of each node's `sources` and `targets`, and the share of the nodes that have each number,
     /// as `source_shares` and `target_shares`.
-    fn directed_degrees(_: &Call, network: Arc<Topology>) -> Result<Data<Value>> {
-        let mut targets = CompressedRows::group(network.nodes, network.edges.iter().copied());
-        targets.sort_and_dedup();
-        let [sources, targets] =
-            [targets.reversed(), targets].map(|lists| lists.iter().map(<[u32]>::len).collect_vec());
-        let shares = |degrees: &[usize]| {
-            let (counts, most) =
-                (degrees.iter().counts(), degrees.iter().copied().max().unwrap_or(0));
-            (0..=most)
-                .map(|degree| *counts.get(&degree).unwrap_or(&0) as f64 / network.nodes as f64)
-                .collect_vec()
-        };
-        Ok(Data(
-            json!({ "source_shares": shares(&sources), "target_shares": shares(&targets), "sources": sources, "targets": targets }),
-        ))
+    fn directed_degrees(_: &Call, network: Arc<Topology>) -> Result<Data<DirectedDegrees>> {
+        Ok(Data(DirectedDegrees::of(&network)))
     }
 
     /// Finds the gene that is knocked out in each row of steady states, through an unrolled Bayesian network.
@@ -238,36 +191,34 @@ script_functions!(
         network: Arc<Plant>,
         data: Arc<Expression>,
         settings: Option<Data<Identifying>>,
-    ) -> Result<rhai::Map> {
+    ) -> Result<ScriptValue> {
         let Data(Identifying { measured, backend, options }) = settings.unwrap_or_default();
-        let (genes, share) = (network.nodes.len(), measured.unwrap_or(1.0));
-        ensure!((0.0..=1.0).contains(&share), "`measured` is a share from 0 to 1");
-        let measured = (0..genes as u32)
-            .sample(&mut call.seed().rng(), (share * genes as f64).ceil() as usize);
+        let measured = study::measured_genes(&network, measured.unwrap_or(1.0), call.seed())?;
         let model = KnockoutModel::new(&network, call.seed())?;
         let findings = model.identify(
-            &call.job.registry,
+            &*call.job.registry()?,
             &data,
             &measured,
             (backend.as_deref(), &options),
             call.seed(),
         )?;
         let names = measured.iter().sorted().map(|&gene| network.topology.name(gene)).collect_vec();
-        Ok(rhai::Map::from([
-            ("measured".into(), super::to_script(&names)?),
-            ("network".into(), rhai::Dynamic::from(Document::Network(model.network))),
-            ("findings".into(), super::to_script(&findings)?),
-        ]))
+        Ok(ScriptValue::Map(BTreeMap::from([
+            ("measured".to_owned(), Data(names).into_script()?),
+            ("network".to_owned(), model.network.into_script()?),
+            ("findings".to_owned(), Data(findings).into_script()?),
+        ])))
     }
 
     /// A rule model, as a map for `rules`, in which each molecule is made and lost singly. A level of 1 is
     /// `molecules` of them.
     fn molecular_model(_: &Call, network: Arc<Plant>, molecules: f64) -> Result<Data<Value>> {
-        Ok(Data(cosym_genes::molecular_model(&network, molecules)?))
+        Ok(Data(crate::molecular_model(&network, molecules)?))
     }
 
-    /// Grades a predicted edge list against the true network: `auroc`, `aupr`, `aupr_by_chance`, and the points of
-    /// their `curve` as [false positive rate, recall, precision]. `rank` is `"weight"`, `"magnitude"`,
+    /// Grades a predicted edge list against the true network: `auroc`, `aupr`, `aupr_by_chance`, the numbers
+    /// of true `edges` and of `predicted` pairs, and the points of their
+    /// `curve` as [false positive rate, recall, precision]. `rank` is `"weight"`, `"magnitude"`,
     /// `"ascending"`, `"descending"` or `"order"`. Read the prediction with `#{ values: "confidence" }`.
     fn score_edges(
         _: &Call,
