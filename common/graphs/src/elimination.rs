@@ -1,9 +1,12 @@
-//! Greedy elimination, which triangulates a graph.
+//! Elimination of nodes, which triangulates a graph. A [`FillGraph`] chooses an order greedily, and
+//! [`SymbolicElimination`] finds the cliques of a given one.
 
 mod clique;
 mod fill;
+mod symbolic;
 
 pub use fill::FillGraph;
+pub use symbolic::{Clique, SymbolicElimination};
 
 /// [`min_fill_width`] gives up at a node with more neighbours than this.
 pub const WIDEST: usize = 2000;

@@ -80,7 +80,8 @@ fn power(out: &mut [f64], bases: &[f64], exponents: &[f64]) {
 }
 
 /// ln 2 in two parts, of which the first times a small integer is exact.
-const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
+const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
+const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 
 /// Adding this to a small float leaves it, rounded, in the low bits.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
@@ -96,7 +97,7 @@ fn ln(x: f64) -> f64 {
     let s4 = s2 * s2;
     let pair = |k: f64| term(k) + s2 * term(k + 2.0);
     let series = (pair(3.0) + s4 * pair(7.0)) + s4 * s4 * (pair(11.0) + s4 * pair(15.0));
-    twos * LN_2[0] + (2.0 * s + (s * s2 * series + twos * LN_2[1]))
+    twos * LN_2_HIGH + (2.0 * s + (s * s2 * series + twos * LN_2_LOW))
 }
 
 /// For `x` within ±700, or NaN: splits off a power of 2, and sums Taylor's series.
@@ -104,7 +105,7 @@ fn ln(x: f64) -> f64 {
 fn exp(x: f64) -> f64 {
     let rounded = x * LOG2_E + ROUNDER;
     let twos = rounded - ROUNDER;
-    let r = x - twos * LN_2[0] - twos * LN_2[1];
+    let r = x - twos * LN_2_HIGH - twos * LN_2_LOW;
     let r2 = r * r;
     let r4 = r2 * r2;
     let pair = |factorial: f64, next: f64| 1.0 / factorial + r * (1.0 / (factorial * next));

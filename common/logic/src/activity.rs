@@ -1,9 +1,10 @@
 //! Measures of a system's logic: gates that never switch, and signals that split and meet again.
 
+use cosym_core::system::Node;
 use cosym_core::{CompressedRows, Seed, System};
 use rand::seq::SliceRandom;
 
-use crate::Wave;
+use crate::Waveform;
 
 const VECTORS: usize = 4096;
 
@@ -13,19 +14,21 @@ const MOST_STEPS: usize = 30_000_000;
 /// How many components keep one value over 4,096 random vectors, with flip-flops as free inputs.
 pub fn dead_gates(system: &System) -> usize {
     let (values, mut rng) = (system.library.signal.len(), Seed(0).rng());
-    let mut waves = vec![Wave::Bits(Default::default()); system.nodes.len()];
+    let mut waveforms = vec![Waveform::Bits(Default::default()); system.nodes.len()];
     let mut steady: Vec<_> = system.components().map(|node| (node, None)).collect();
-    for _ in 0..VECTORS / Wave::VECTORS {
+    for _ in 0..VECTORS / Waveform::VECTORS {
         for &node in system.order() {
-            let inputs = system.fan_in[node].iter().map(|&input| &waves[input as usize]);
-            waves[node as usize] = match system.component(node) {
-                Some(component) => Wave::response(&component.behaviour, values, inputs, &mut rng),
-                None => Wave::random(values, &mut rng),
+            let inputs = &system.fan_in[node];
+            waveforms[node as usize] = match system.nodes[node as usize] {
+                Node::Component(kind) => {
+                    Waveform::of_gate(&system.library, kind, inputs, &waveforms, &mut rng)
+                }
+                _ => Waveform::random(values, &mut rng),
             };
         }
         steady.retain_mut(|(node, value)| {
-            let wave = &waves[*node as usize];
-            wave.activity() == 0 && *value.get_or_insert(wave.value(0)) == wave.value(0)
+            let waveform = &waveforms[*node as usize];
+            waveform.is_constant() && *value.get_or_insert(waveform.value(0)) == waveform.value(0)
         });
         if steady.is_empty() {
             break;

@@ -14,7 +14,7 @@ const FEWEST_BLOCKS: usize = 4;
 const SMALLEST_BLOCK: usize = 3;
 
 /// The means over the blocks that halving a system a number of times leaves.
-struct Point {
+struct BlockMeans {
     nodes: f64,
     /// The nets that join a block to the rest or to the outside.
     terminals: f64,
@@ -70,7 +70,7 @@ fn halve(blocks: &[Block], seed: Seed) -> Vec<Block> {
 }
 
 /// Halves a system again and again, cutting as few nets as can be found. The first point is the whole.
-fn curve(system: &System) -> Vec<Point> {
+fn curve(system: &System) -> Vec<BlockMeans> {
     let mut rng = Seed(0).rng();
     let (mut blocks, mut curve) = (vec![Block::whole(system, system.fan_in.pairs())], Vec::new());
     loop {
@@ -84,7 +84,7 @@ fn curve(system: &System) -> Vec<Point> {
         }
         blocks.shuffle(&mut rng);
         blocks.truncate(FEWEST_BLOCKS.max(SAMPLED_NODES / nodes as usize));
-        curve.push(Point { nodes, terminals });
+        curve.push(BlockMeans { nodes, terminals });
         blocks = halve(&blocks, Seed(curve.len() as u64));
     }
 }

@@ -1,26 +1,25 @@
 //! Expressions over real numbers, which may draw from distributions.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use rand::RngExt;
 use rand_distr::{Distribution, Gamma, LogNormal, Normal, Weibull};
 use serde::{Deserialize, Serialize};
 
 use crate::expression::{self, Binding, Expr, ExprKind, ExpressionError, Program, Scope, Type};
+use crate::rewriting::Family;
 use crate::{Rng, suggest};
 
-/// Each distribution, with the least and the most arguments that it takes.
-const DISTRIBUTIONS: [(&str, usize, usize, &str); 9] = [
-    ("uniform", 2, 2, "low, high"),
-    ("loguniform", 2, 2, "low, high"),
-    ("normal", 2, 2, "mean, sd"),
-    ("bounded_normal", 4, 4, "mean, sd, low, high"),
-    ("lognormal", 2, 2, "mean, sd"),
-    ("exponential", 1, 1, "rate"),
-    ("gamma", 2, 2, "shape, scale"),
-    ("weibull", 2, 2, "shape, scale"),
-    ("choice", 1, usize::MAX, "a, b, ..."),
-];
+/// The parameters of the distribution `name`, if there is one. Most are families of delays too.
+fn parameters(name: &str) -> Option<&'static [&'static str]> {
+    match name {
+        "loguniform" => Some(Family::Uniform.parameters()),
+        "bounded_normal" => Some(&["mean", "sd", "low", "high"]),
+        "choice" => Some(&["a", "b", "..."]),
+        "fixed" => None,
+        _ => Family::ALL.into_iter().find(|it| it.name() == name).map(Family::parameters),
+    }
+}
 
 /// How often a bounded normal is redrawn before its bounds count as out of reach.
 const MOST_REDRAWS: usize = 10_000;
@@ -77,13 +76,14 @@ fn without_draws<E>(
         *child = without_draws(child, draw)?;
     }
     if let ExprKind::Call(name, arguments) = &copy.kind
-        && DISTRIBUTIONS.iter().any(|known| known.0 == name)
+        && parameters(name).is_some()
     {
         copy.kind = ExprKind::Float(draw(expr, name, arguments)?);
     }
     Ok(copy)
 }
 
+/// Not the sampler of delays: a parameter may be negative, and a seed must keep its draws.
 fn sample(name: &str, arguments: &[f64], rng: &mut Rng) -> Option<f64> {
     let mut between = |low: f64, high: f64| low + (high - low) * rng.random::<f64>();
     match (name, arguments) {
@@ -135,12 +135,13 @@ impl Formula {
         };
         check(&without_draws(&self.0, &mut |call, name, arguments| {
             let refuse = |message: String| Err(ExpressionError::new(call.span.clone(), message));
-            for (_, least, most, usage) in DISTRIBUTIONS.iter().filter(|known| known.0 == name) {
-                if !may_draw {
-                    return refuse("only a parameter can be drawn from a distribution".to_owned());
-                } else if !(least..=most).contains(&&arguments.len()) {
-                    return refuse(format!("write `{name}({usage})`"));
-                }
+            let wanted = parameters(name).unwrap_or_default();
+            let counts =
+                if name == "choice" { 1..=usize::MAX } else { wanted.len()..=wanted.len() };
+            if !may_draw {
+                return refuse("only a parameter can be drawn from a distribution".to_owned());
+            } else if !counts.contains(&arguments.len()) {
+                return refuse(format!("write `{name}({})`", wanted.join(", ")));
             }
             arguments.iter().try_for_each(check).map(|()| 1.0)
         })?)
@@ -161,10 +162,8 @@ impl Formula {
     pub fn draw(&self, value_of: &dyn Fn(&str) -> Option<f64>, rng: &mut Rng) -> Result<f64> {
         let drawn = without_draws(&self.0, &mut |_, name, arguments| {
             let values: Vec<f64> = arguments.iter().map(|x| evaluate(x, value_of)).try_collect()?;
-            match sample(name, &values, rng) {
-                Some(value) => Ok(value),
-                None => bail!("nothing can be drawn from {name}({})", values.iter().join(", ")),
-            }
+            let why = || format!("nothing can be drawn from {name}({})", values.iter().join(", "));
+            sample(name, &values, rng).with_context(why)
         })?;
         evaluate(&drawn, value_of)
     }

@@ -1,6 +1,7 @@
 //! Passes messages up the tree and down again.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use cosym_core::CompressedRows;
 use cosym_core::progress::Progress;
@@ -16,10 +17,11 @@ use crate::sweep::{Scratch, Source, Sweep, TASK, Table, Target, entries};
 use crate::tree::{Clique, Input, Tree};
 
 /// A product of plain probabilities must stay within this range, or logarithms are used instead.
-const SAFE_PRODUCTS: [f64; 2] = [1e-280, 1e20];
+const LEAST_SAFE_PRODUCT: f64 = 1e-280;
+const GREATEST_SAFE_PRODUCT: f64 = 1e20;
 
 /// A message is rescaled when its greatest entry leaves this range.
-const SAFE_PEAKS: [f64; 2] = [1e-12, 1e2];
+const SAFE_PEAKS: Range<f64> = 1e-12..1e2;
 
 /// The result of summing.
 pub struct Posterior {
@@ -190,7 +192,7 @@ impl<'a, S: Semiring> Propagation<'a, S> {
         let [low, high] = extremes.fold([1.0, 1.0], |[low, high], [least, greatest]| {
             [low * if greatest > 0.0 { least.min(1.0) } else { 1.0 }, high * greatest.max(1.0)]
         });
-        low >= SAFE_PRODUCTS[0] && high <= SAFE_PRODUCTS[1]
+        low >= LEAST_SAFE_PRODUCT && high <= GREATEST_SAFE_PRODUCT
     }
 
     fn ascend(&self, clique: u32, scratch: &mut Scratch) -> Option<Message> {
@@ -221,7 +223,7 @@ impl<'a, S: Semiring> Propagation<'a, S> {
                 ..TASK => kernel::extremes(&values),
                 _ => values.par_chunks(TASK / 2).map(kernel::extremes).reduce(|| [0.0; 2], join),
             };
-            if extremes[1] > 0.0 && !(SAFE_PEAKS[0]..SAFE_PEAKS[1]).contains(&extremes[1]) {
+            if extremes[1] > 0.0 && !SAFE_PEAKS.contains(&extremes[1]) {
                 // A power of two rounds nothing.
                 scale = (-extremes[1].log2().ceil()).exp2();
             }

@@ -8,10 +8,10 @@ use std::time::Instant;
 use cosym_core::diagnosis::{Case, Diagnosis, Finding, Observation};
 use cosym_core::system::FaultModel;
 use cosym_core::{Seed, System};
-use cosym_logic::Wave;
+use cosym_logic::Waveform;
 
 use crate::encode::Encoding;
-use crate::guess::Guesser;
+use crate::local_search::LocalSearch;
 use crate::modes::Modes;
 use crate::sat::{Limits, Sat, Verdict};
 use crate::search::{Outcome, Search};
@@ -79,11 +79,12 @@ impl Diagnoser<'_> {
     /// A diagnosis by local search, which ends early at one that costs `enough`.
     fn guess(self, case: &Case, modes: &Modes, enough: u64) -> Option<Diagnosis> {
         let (simulated, rest) =
-            case.observations.split_at(case.observations.len().min(Wave::VECTORS));
+            case.observations.split_at(case.observations.len().min(Waveform::VECTORS));
         let work =
             case.patience.map_or(u64::MAX, |seconds| (seconds * EVALUATIONS_PER_SECOND) as u64);
-        let guesser = Guesser::new(self.system, modes, simulated, (self.deadline, work), self.seed);
-        guesser
+        let search =
+            LocalSearch::new(self.system, modes, simulated, (self.deadline, work), self.seed);
+        search
             .guess(enough)
             .filter(|guess| rest.iter().all(|seen| self.explains(modes, guess, seen)))
     }

@@ -34,7 +34,7 @@ pub struct Solution {
 
 impl Suspect<'_> {
     /// The literal that has a price: that it is faulty or, if that is the likelier, that it works.
-    pub fn priced(&self) -> Literal {
+    pub fn soft_literal(&self) -> Literal {
         if self.failures.cost < 0 { self.mode[0] } else { -self.mode[0] }
     }
 
@@ -62,7 +62,7 @@ impl<'a> Encoding<'a> {
     /// Reads off the modes, given which literals are true.
     pub fn solution(&self, is_true: impl Fn(Literal) -> bool) -> Solution {
         let mode = |suspect: &Suspect| suspect.mode.iter().position(|&l| is_true(l)).unwrap_or(0);
-        let paid = self.suspects.iter().filter(|suspect| is_true(suspect.priced()));
+        let paid = self.suspects.iter().filter(|suspect| is_true(suspect.soft_literal()));
         Solution {
             modes: self.suspects.iter().map(mode).collect(),
             cost: paid.map(Suspect::price).sum(),
@@ -103,7 +103,8 @@ impl<'a> Encoding<'a> {
         let header = format!("p wcnf {} {count} {top}\n", self.formula.variables);
         let hard =
             self.formula.clauses().map(|clause| format!("{top} {} 0\n", clause.iter().format(" ")));
-        let soft = soft.map(|suspect| format!("{} {} 0\n", suspect.price(), -suspect.priced()));
+        let soft =
+            soft.map(|suspect| format!("{} {} 0\n", suspect.price(), -suspect.soft_literal()));
         legend.chain([header]).chain(hard).chain(soft).collect()
     }
 }

@@ -53,7 +53,7 @@ impl<'a> Improver<'a> {
             paid.shuffle(&mut self.rng);
             let freed = self.rng.random_range(1..=paid.len().min(4));
             // One fault can only be swapped for another, which opens new ways to merge.
-            let most = paid.len() - usize::from(freed > 1);
+            let most = if freed > 1 { paid.len() - 1 } else { paid.len() };
             let (sat, totalizer) = self.solver();
             let bound = totalizer.more_than(most, sat).map(|literal| -literal);
             let assumed = bound.into_iter().chain([-paid[0]]).chain(paid[freed..].iter().copied());
@@ -70,7 +70,7 @@ impl<'a> Improver<'a> {
         for spare in self.paid(&best) {
             let kept =
                 self.paid(&best).into_iter().filter(|&literal| literal != spare).collect_vec();
-            let all = self.encoding.suspects.iter().map(|suspect| suspect.priced());
+            let all = self.encoding.suspects.iter().map(|suspect| suspect.soft_literal());
             if Instant::now() > self.deadline + GRACE {
                 break;
             } else if let Ok(found) = self.solve(all.filter(|l| !kept.contains(l)).map(|l| -l)) {
@@ -84,7 +84,7 @@ impl<'a> Improver<'a> {
     /// it frees those of each core until the rest can work.
     fn first(&mut self) -> Option<Solution> {
         let hidden = self.encoding.suspects.iter().filter(|suspect| !suspect.is_seen);
-        let mut unpaid = hidden.map(|suspect| -suspect.priced()).collect_vec();
+        let mut unpaid = hidden.map(|suspect| -suspect.soft_literal()).collect_vec();
         loop {
             let count = unpaid.len();
             match self.solve(unpaid.iter().copied()) {
@@ -102,8 +102,8 @@ impl<'a> Improver<'a> {
     fn paid(&self, solution: &Solution) -> Vec<Literal> {
         let suspects = self.encoding.suspects.iter().zip(&solution.modes);
         let paid = suspects
-            .filter(|(suspect, mode)| (**mode == 0) == (suspect.priced() == suspect.mode[0]));
-        paid.map(|(suspect, _)| suspect.priced()).collect()
+            .filter(|(suspect, mode)| (**mode == 0) == (suspect.soft_literal() == suspect.mode[0]));
+        paid.map(|(suspect, _)| suspect.soft_literal()).collect()
     }
 
     fn solve(&mut self, assumed: impl Iterator<Item = Literal>) -> Result<Solution, Verdict> {
@@ -117,8 +117,8 @@ impl<'a> Improver<'a> {
 
     fn solver(&mut self) -> &mut (Sat, Totalizer) {
         let solver = self.solver.get_or_insert_with(|| {
-            let priced = self.encoding.suspects.iter().map(|suspect| suspect.priced());
-            let totalizer = Totalizer::new(&priced.chain([FALSE]).collect_vec());
+            let soft = self.encoding.suspects.iter().map(|suspect| suspect.soft_literal());
+            let totalizer = Totalizer::new(&soft.chain([FALSE]).collect_vec());
             (Sat::new(&self.encoding.formula, None), totalizer)
         });
         self.forbidden.drain(..).for_each(|clause| solver.0.add(&clause));

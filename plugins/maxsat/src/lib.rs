@@ -2,7 +2,7 @@
 //!
 //! `modes` says how each component can fail and at what cost, `structure` finds the components that
 //! can be taken to work, `encode` writes the rest as clauses, and `search` finds the cheapest way to
-//! satisfy them. For several observations, `guess` first looks for a diagnosis by simulation.
+//! satisfy them. For several observations, `local_search` first looks for a diagnosis by simulation.
 //!
 //! ```
 //! use cosym_core::diagnosis::{Case, Observation};
@@ -28,11 +28,11 @@
 
 mod diagnose;
 mod encode;
+mod fault_simulator;
 mod formula;
-mod guess;
 mod improve;
+mod local_search;
 mod modes;
-mod rig;
 mod sat;
 mod search;
 mod structure;

@@ -22,20 +22,22 @@ pub enum Verdict {
     Unknown,
 }
 
-struct Watch {
+/// The solver asks at every decision whether to stop, which is too often for the clock.
+const POLLS_PER_CLOCK_READING: u32 = 4096;
+
+struct Interrupter {
     deadline: Option<Instant>,
     conflicts_left: u64,
     polls: Cell<u32>,
 }
 
-impl Callbacks for Watch {
+impl Callbacks for Interrupter {
     fn on_new_clause(&mut self, _: &[Lit], _: batsat::ClauseKind) {
         self.conflicts_left = self.conflicts_left.saturating_sub(1);
     }
 
     fn stop(&self) -> bool {
-        // This is asked at every decision, which is too often for the clock.
-        let is_due = self.polls.get() > 4096;
+        let is_due = self.polls.get() > POLLS_PER_CLOCK_READING;
         let is_late = is_due && self.deadline.is_some_and(|deadline| Instant::now() > deadline);
         self.polls.set(if is_due && !is_late { 0 } else { self.polls.get() + 1 });
         self.conflicts_left == 0 || is_late
@@ -43,7 +45,7 @@ impl Callbacks for Watch {
 }
 
 pub struct Sat {
-    solver: Solver<Watch>,
+    solver: Solver<Interrupter>,
     buffer: Vec<Lit>,
 }
 
@@ -53,7 +55,7 @@ fn to_solver(literal: Literal) -> Lit {
 
 impl Sat {
     pub fn new(formula: &Formula, deadline: Option<Instant>) -> Sat {
-        let watch = Watch { deadline, conflicts_left: 0, polls: Cell::new(0) };
+        let watch = Interrupter { deadline, conflicts_left: 0, polls: Cell::new(0) };
         let options = SolverOpts { min_learnts_lim: 2000, ..SolverOpts::default() };
         let mut sat = Sat { solver: Solver::new(options, watch), buffer: Vec::new() };
         sat.solver.var_of_int(formula.variables as u32 - 1);

@@ -1,7 +1,7 @@
 //! The cheapest solution, from below: the core-guided OLL algorithm.
 //!
-//! A *core* is a set of priced literals that cannot all be false. One of them must be paid for, which
-//! raises the lower bound. They are then replaced by the priced literal "more than one is true".
+//! A *core* is a set of soft literals that cannot all be false. One of them must be paid for, which
+//! raises the lower bound. They are then replaced by the soft literal "more than one is true".
 
 use std::time::Instant;
 
@@ -30,7 +30,8 @@ pub enum Outcome {
     OutOfTime { best: Option<Solution>, least_cost: u64 },
 }
 
-struct Priced {
+/// A literal that costs its price if it is true.
+struct SoftLiteral {
     literal: Literal,
     /// What is left of its price.
     price: u64,
@@ -42,10 +43,10 @@ pub struct Search<'a> {
     encoding: &'a Encoding<'a>,
     sat: Sat,
     limits: Limits,
-    priced: Vec<Priced>,
+    soft: Vec<SoftLiteral>,
     /// Each with the price of every further true input.
     totalizers: Vec<(Totalizer, u64)>,
-    /// Counts to be priced once the cores that share no literal have run out.
+    /// Counts to be made soft once the cores that share no literal have run out.
     postponed: Vec<(usize, usize)>,
     least_cost: u64,
     best: Option<Solution>,
@@ -54,8 +55,8 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(encoding: &'a Encoding, limits: Limits, seed: Seed) -> Search<'a> {
-        let priced = encoding.suspects.iter().map(|s| Priced {
-            literal: s.priced(),
+        let soft = encoding.suspects.iter().map(|s| SoftLiteral {
+            literal: s.soft_literal(),
             price: s.price(),
             counts: None,
         });
@@ -63,7 +64,7 @@ impl<'a> Search<'a> {
             encoding,
             sat: Sat::new(&encoding.formula, Some(limits.deadline)),
             limits,
-            priced: priced.collect(),
+            soft: soft.collect(),
             totalizers: Vec::new(),
             postponed: Vec::new(),
             least_cost: 0,
@@ -93,8 +94,7 @@ impl<'a> Search<'a> {
             } else if self.limits.propagations.is_some_and(|most| self.sat.propagations() > most) {
                 return Outcome::OutOfPatience;
             }
-            let active =
-                self.priced.iter().positions(|priced| priced.price >= threshold).collect_vec();
+            let active = self.soft.iter().positions(|soft| soft.price >= threshold).collect_vec();
             match self.solve(&active) {
                 Verdict::Satisfiable if self.postponed.is_empty() => {
                     threshold = self.next_threshold(threshold).unwrap_or(1);
@@ -115,15 +115,14 @@ impl<'a> Search<'a> {
 
     /// A threshold that lets in the dearest literal below `above`, and those of a like price.
     fn next_threshold(&self, above: u64) -> Option<u64> {
-        let dearest =
-            self.priced.iter().map(|priced| priced.price).filter(|&price| price < above).max();
+        let dearest = self.soft.iter().map(|soft| soft.price).filter(|&price| price < above).max();
         dearest.map(|price| (price / 2).max(1))
     }
 
-    /// Solves with these priced literals false, and keeps any better solution.
+    /// Solves with these soft literals false, and keeps any better solution.
     fn solve(&mut self, unpaid: &[usize]) -> Verdict {
         let verdict =
-            self.sat.solve(unpaid.iter().map(|&at| -self.priced[at].literal), CONFLICTS_PER_CALL);
+            self.sat.solve(unpaid.iter().map(|&at| -self.soft[at].literal), CONFLICTS_PER_CALL);
         if verdict == Verdict::Satisfiable {
             let solution = self.encoding.solution(|literal| self.sat.is_true(literal));
             if self.best.as_ref().is_none_or(|best| solution.cost < best.cost) {
@@ -135,20 +134,20 @@ impl<'a> Search<'a> {
 
     /// Those of `assumed` that the last proof needed. Shrinking them further costs more than it gains.
     fn core(&self, mut assumed: Vec<usize>) -> Vec<usize> {
-        assumed.retain(|&at| self.sat.is_in_core(-self.priced[at].literal));
+        assumed.retain(|&at| self.sat.is_in_core(-self.soft[at].literal));
         assumed
     }
 
     fn pay_for(&mut self, core: &[usize]) {
-        let price = core.iter().map(|&at| self.priced[at].price).min().unwrap_or(0);
+        let price = core.iter().map(|&at| self.soft[at].price).min().unwrap_or(0);
         self.least_cost += price;
         for &at in core {
-            let priced = &mut self.priced[at];
-            priced.price -= price;
+            let soft = &mut self.soft[at];
+            soft.price -= price;
             self.postponed
-                .extend(priced.counts.take().map(|(totalizer, count)| (totalizer, count + 1)));
+                .extend(soft.counts.take().map(|(totalizer, count)| (totalizer, count + 1)));
         }
-        let literals = core.iter().map(|&at| self.priced[at].literal).collect_vec();
+        let literals = core.iter().map(|&at| self.soft[at].literal).collect_vec();
         self.sat.add(&literals);
         self.postponed.push((self.totalizers.len(), 1));
         self.totalizers.push((Totalizer::new(&literals), price));
@@ -158,7 +157,11 @@ impl<'a> Search<'a> {
         for (number, count) in self.postponed.drain(..) {
             let (totalizer, price) = &mut self.totalizers[number];
             if let Some(literal) = totalizer.more_than(count, &mut self.sat) {
-                self.priced.push(Priced { literal, price: *price, counts: Some((number, count)) });
+                self.soft.push(SoftLiteral {
+                    literal,
+                    price: *price,
+                    counts: Some((number, count)),
+                });
             }
         }
     }

@@ -6,9 +6,9 @@ use cosym_core::{Rng, Seed};
 use rand::RngExt;
 
 use crate::anneal::near;
-use crate::board::WIDE;
-use crate::placed::{Placed, unnamed};
+use crate::placed::{PlacedSystem, unnamed};
 use crate::tiling::terminals;
+use crate::wiring::WIDE;
 
 /// How many nodes are looked at for a loose end: first near it, and then anywhere.
 const PROBES: usize = 48;
@@ -30,7 +30,7 @@ struct Region {
 }
 
 /// Takes `share` of the gates and flip-flops, and as many inputs and outputs as Rent's rule gives.
-pub(crate) fn cut(whole: &Placed, share: f64, rent: f64, seed: Seed) -> Result<Placed> {
+pub(crate) fn cut(whole: &PlacedSystem, share: f64, rent: f64, seed: Seed) -> Result<PlacedSystem> {
     let (system, mut rng) = (&whole.system, seed.rng());
     let centre: u32 = rng.random();
     let nearest = |mut nodes: Vec<u32>, exponent: f64| {
@@ -70,7 +70,7 @@ pub(crate) fn cut(whole: &Placed, share: f64, rent: f64, seed: Seed) -> Result<P
         (region.fan_in[node as usize].len()..pins).for_each(|_| region.feed(node));
     }
     let outputs = region.outputs(terminals(system.outputs.len(), share, rent));
-    Ok(Placed {
+    Ok(PlacedSystem {
         system: unnamed(
             &system.library,
             region.kinds,

@@ -26,7 +26,7 @@
 //! ```
 
 mod anneal;
-mod board;
+mod controls;
 mod excerpt;
 mod landmarks;
 mod measures;
@@ -36,6 +36,7 @@ mod revive;
 mod scramble;
 mod shuffle;
 mod tiling;
+mod wiring;
 
 use std::sync::Arc;
 
@@ -48,7 +49,7 @@ use cosym_core::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use profile::Profile;
+use profile::CircuitProfile;
 
 /// Adds this crate's plugins to `registry`.
 pub fn register(registry: &mut Registry) -> Result<()> {
@@ -80,7 +81,7 @@ impl TopologyGenerator for ProfileTwin {
     }
 
     fn profile(&self, original: &Document, _: &Options, seed: Seed) -> Result<Option<Value>> {
-        Ok(Some(serde_json::to_value(Profile::of(&*original.system()?, seed)?)?))
+        Ok(Some(serde_json::to_value(CircuitProfile::of(&*original.system()?, seed)?)?))
     }
 
     fn twin(&self, profile: &Value, scale: f64, options: &Options, seed: Seed) -> Result<Document> {
@@ -95,8 +96,8 @@ impl TopologyGenerator for ProfileTwin {
         seed: Seed,
     ) -> Result<Twin> {
         ensure!(scale > 0.0, "the scale must be above 0");
-        let read = || -> Result<Profile> {
-            let profile = Profile::deserialize(profile)?;
+        let read = || -> Result<CircuitProfile> {
+            let profile = CircuitProfile::deserialize(profile)?;
             profile.validate().map(|()| profile)
         };
         let profile = read().context("the profile is damaged")?;

@@ -5,7 +5,7 @@ use cosym_graphs::SimpleGraph;
 use cosym_logic::{complexity, dead_gates};
 use serde::{Deserialize, Serialize};
 
-use crate::board::Board;
+use crate::wiring::Wiring;
 
 // How far off each measure may be for a twin to pass for its original.
 const COMPLEXITY_SHARE: f64 = 0.05;
@@ -33,30 +33,30 @@ pub(crate) struct Errors {
 }
 
 /// Paths start from the same nodes in every wiring, so the error of that sample mostly cancels.
-fn mean_path(board: &Board<'_>) -> Option<f64> {
-    board.survey(0.5).mean_path()
+fn mean_path(wiring: &Wiring<'_>) -> Option<f64> {
+    wiring.survey(0.5).mean_path()
 }
 
-fn clustering(board: &Board<'_>) -> f64 {
-    let wires = board.owners.iter().zip(&board.sources).map(|(&node, &source)| [node, source]);
-    SimpleGraph::new(board.levels.len(), wires).clustering()
+fn clustering(wiring: &Wiring<'_>) -> f64 {
+    let wires = wiring.owners.iter().zip(&wiring.sources).map(|(&node, &source)| [node, source]);
+    SimpleGraph::new(wiring.levels.len(), wires).clustering()
 }
 
 impl Measures {
-    /// Of a board that has not been changed.
-    pub fn of(board: &Board<'_>) -> Measures {
-        let system = board.start;
+    /// Of a wiring that has not been changed.
+    pub fn of(wiring: &Wiring<'_>) -> Measures {
+        let system = wiring.start;
         Measures {
             complexity: complexity(system),
-            mean_path: mean_path(board),
-            clustering: clustering(board),
+            mean_path: mean_path(wiring),
+            clustering: clustering(wiring),
             dead_share: dead_gates(system) as f64 / system.components().count() as f64,
         }
     }
 
     /// The same for the original in another order, where paths start from other nodes.
-    pub fn with_paths_of(self, board: &Board<'_>) -> Measures {
-        Measures { mean_path: mean_path(board), ..self }
+    pub fn with_paths_of(self, wiring: &Wiring<'_>) -> Measures {
+        Measures { mean_path: mean_path(wiring), ..self }
     }
 
     /// The error of a twin with this share of dead gates.
@@ -66,18 +66,18 @@ impl Measures {
 
     /// The errors of a wiring, whatever its gates are. Once one is known to exceed `bound`, the rest
     /// may be left at 0.
-    pub fn errors_of(&self, board: &Board<'_>, bound: f64) -> Result<Errors> {
+    pub fn errors_of(&self, wiring: &Wiring<'_>, bound: f64) -> Result<Errors> {
         let mut errors = Errors::default();
         if let Some(wanted) = self.complexity {
-            let found = complexity(&board.system()?).unwrap_or(2.0 * wanted);
+            let found = complexity(&wiring.system()?).unwrap_or(2.0 * wanted);
             errors.complexity =
                 (found - wanted) / (COMPLEXITY_SHARE * wanted).max(COMPLEXITY_FLOOR);
         }
         if errors.total() <= bound {
-            let paths = self.mean_path.zip(mean_path(board));
+            let paths = self.mean_path.zip(mean_path(wiring));
             errors.mean_path =
                 paths.map_or(0.0, |(wanted, found)| (found / wanted - 1.0) / PATH_SHARE);
-            errors.clustering = (clustering(board) - self.clustering) / CLUSTERING;
+            errors.clustering = (clustering(wiring) - self.clustering) / CLUSTERING;
         }
         Ok(errors)
     }

@@ -8,7 +8,7 @@ use cosym_core::{CompressedRows, Library, Names, System};
 use cosym_logic::blocks;
 use serde::{Deserialize, Serialize};
 
-use crate::board::Board;
+use crate::wiring::Wiring;
 
 /// The hierarchy is followed down to blocks of about this many nodes.
 const SMALLEST_BLOCK: usize = 3;
@@ -57,16 +57,16 @@ pub(crate) fn renumbered(
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Placed {
+pub(crate) struct PlacedSystem {
     pub system: System,
-    /// See [`crate::board`].
+    /// See [`crate::wiring`].
     pub places: Vec<u32>,
 }
 
-impl Placed {
+impl PlacedSystem {
     /// Places the nodes by halving the logic again and again. The inputs are moved to the front,
     /// where files list them, because the order of the nodes decides the ties of min-fill.
-    pub fn of(original: &System) -> Result<Placed> {
+    pub fn of(original: &System) -> Result<PlacedSystem> {
         let mut order: Vec<u32> = (0..original.nodes.len() as u32).collect();
         order.sort_by_key(|&node| original.nodes[node as usize] != Node::Input);
         let inputs_of = |node: u32| original.fan_in[node].to_vec();
@@ -85,7 +85,7 @@ impl Placed {
                     (block * width + rank * width / members.len() as u64) as u32;
             }
         }
-        Ok(Placed { system, places })
+        Ok(PlacedSystem { system, places })
     }
 
     /// Checks what a file could have got wrong.
@@ -95,7 +95,7 @@ impl Placed {
         Ok(())
     }
 
-    pub fn board(&self) -> Board<'_> {
-        Board::new(&self.system, self.places.clone())
+    pub fn wiring(&self) -> Wiring<'_> {
+        Wiring::new(&self.system, self.places.clone())
     }
 }

@@ -10,9 +10,10 @@ use cosym_logic::rent_exponent;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::controls::Controls;
 use crate::measures::Measures;
-use crate::placed::Placed;
-use crate::scramble::{Controls, Scramble};
+use crate::placed::PlacedSystem;
+use crate::scramble::Scramble;
 use crate::shuffle::{secret_seed, shuffled};
 use crate::{excerpt, tiling};
 
@@ -22,6 +23,9 @@ const KEPT: f64 = 0.21;
 /// The template keeps fewer, as its own twins find some of them again.
 const KEPT_BY_TEMPLATE: f64 = 0.15;
 
+/// The user is told of a twin that keeps more.
+const KEPT_WORTH_A_NOTE: f64 = 0.5;
+
 const SWEEPS_OF_A_TILE: usize = 3;
 
 /// Of a twin of another size, until it has been written and measured.
@@ -30,40 +34,52 @@ const FOOTPRINT: Footprint = Footprint { node: 170.0, edge: 50.0 };
 /// How often a tile is swept again while its share of dead gates is this far above the original's.
 const FRESH_STARTS: usize = 4;
 const SPARE_DEAD: f64 = 0.015;
+const FRESH_START_COLDNESS: f64 = 0.5;
+
+/// The Rent exponent of a circuit that is too small to have one, and the bounds of any other's.
+const USUAL_RENT: f64 = 0.6;
+const LEAST_RENT: f64 = 0.3;
+const MOST_RENT: f64 = 0.9;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Profile {
+pub(crate) struct CircuitProfile {
     measures: Measures,
     rent_exponent: f64,
     controls: Controls,
     /// A first twin. Others start from it if the original is not at hand, or is of another size.
-    template: Placed,
+    template: PlacedSystem,
     /// The original, which is left out of a saved profile.
-    private: Option<Placed>,
+    private: Option<PlacedSystem>,
 }
 
-impl Profile {
-    pub fn of(original: &System, seed: Seed) -> Result<Profile> {
+impl CircuitProfile {
+    pub fn of(original: &System, seed: Seed) -> Result<CircuitProfile> {
         ensure!(original.components().next().is_some(), "`{}` has no gates", original.name);
         let progress = Progress::start("studying the original", 4);
-        let (start, exponent) = rayon::join(|| Placed::of(original), || rent_exponent(original));
+        let (start, exponent) =
+            rayon::join(|| PlacedSystem::of(original), || rent_exponent(original));
         let start = start?;
         progress.advance(1);
-        let measures = Measures::of(&start.board());
+        let measures = Measures::of(&start.wiring());
         progress.advance(1);
         let secret = secret_seed(&start.system, seed)?;
         let mut scramble =
-            Scramble::new(start.board(), Controls::first(&measures), &measures, secret.rng());
+            Scramble::new(start.wiring(), Controls::first(&measures), &measures, secret.rng());
         scramble.melt(KEPT_BY_TEMPLATE)?;
         scramble.revive();
         progress.advance(1);
         // The places that it has now tell which nodes lay together in the original, so it gets new ones.
-        let template = shuffled(&scramble.board.system()?, &scramble.board.places, secret)?.system;
-        Ok(Profile {
-            rent_exponent: if exponent.is_nan() { 0.6 } else { exponent.clamp(0.3, 0.9) },
+        let template =
+            shuffled(&scramble.wiring.system()?, &scramble.wiring.places, secret)?.system;
+        Ok(CircuitProfile {
+            rent_exponent: if exponent.is_nan() {
+                USUAL_RENT
+            } else {
+                exponent.clamp(LEAST_RENT, MOST_RENT)
+            },
             controls: scramble.controls,
-            template: Placed::of(&template)?,
+            template: PlacedSystem::of(&template)?,
             private: Some(start),
             measures,
         })
@@ -71,34 +87,34 @@ impl Profile {
 
     pub fn validate(&self) -> Result<()> {
         ensure!((0.0..=1.0).contains(&self.rent_exponent), "its Rent exponent is not from 0 to 1");
-        self.private.iter().chain([&self.template]).try_for_each(Placed::validate)
+        self.private.iter().chain([&self.template]).try_for_each(PlacedSystem::validate)
     }
 
-    fn drift<'a>(&'a self, from: &'a Placed, seed: Seed) -> Scramble<'a> {
-        Scramble::new(from.board(), self.controls.drifting(), &self.measures, seed.rng())
+    fn drift<'a>(&'a self, from: &'a PlacedSystem, seed: Seed) -> Scramble<'a> {
+        Scramble::new(from.wiring(), self.controls.drifting(), &self.measures, seed.rng())
     }
 
     /// A twin of the original's size.
     pub fn twin(&self, seed: Seed) -> Result<Twin> {
-        let Placed { system, places } = self.private.as_ref().unwrap_or(&self.template);
+        let PlacedSystem { system, places } = self.private.as_ref().unwrap_or(&self.template);
         let secret = secret_seed(system, seed)?;
         // The order decides the ties of min-fill, so it is settled before complexity is steered.
         let start = shuffled(system, places, secret)?;
-        let (board, is_original) = (start.board(), self.private.is_some());
+        let (wiring, is_original) = (start.wiring(), self.private.is_some());
         let (measures, controls, kept) = match is_original {
-            true => (self.measures.with_paths_of(&board), Controls::first(&self.measures), KEPT),
+            true => (self.measures.with_paths_of(&wiring), Controls::first(&self.measures), KEPT),
             false => (self.measures, self.controls.drifting(), 1.0),
         };
-        let mut scramble = Scramble::new(board, controls, &measures, secret.rng());
+        let mut scramble = Scramble::new(wiring, controls, &measures, secret.rng());
         scramble.melt(kept)?;
         scramble.polish(kept)?;
-        if scramble.board.kept() > kept.max(0.5) {
+        if scramble.wiring.kept() > kept.max(KEPT_WORTH_A_NOTE) {
             progress::note(
                 "this circuit has few other wirings, so its twins keep most of its wires",
             );
         }
-        let shared_wires = is_original.then(|| scramble.board.kept());
-        Ok(Twin { model: scramble.board.system()?.into(), shared_wires })
+        let shared_wires = is_original.then(|| scramble.wiring.kept());
+        Ok(Twin { model: scramble.wiring.system()?.into(), shared_wires })
     }
 
     /// A twin of another size: variations of the template, side by side, and a part of one more.
@@ -116,7 +132,7 @@ impl Profile {
             let part =
                 (share < 1.0).then(|| excerpt::cut(&self.template, share, rent, seed.child(0)));
             let part = part.transpose()?;
-            let Placed { system, places } = part.as_ref().unwrap_or(&self.template);
+            let PlacedSystem { system, places } = part.as_ref().unwrap_or(&self.template);
             let start = shuffled(system, places, seed)?;
             let mut scramble = self.drift(&start, seed);
             (0..SWEEPS_OF_A_TILE).for_each(|_| scramble.sweep(1.0, 1.0));
@@ -124,12 +140,12 @@ impl Profile {
             // Where no small exchange revives a gate, another wiring may do without it.
             for _ in 0..FRESH_STARTS {
                 if dead_share > self.measures.dead_share + SPARE_DEAD {
-                    scramble.sweep(1.0, 0.5);
+                    scramble.sweep(1.0, FRESH_START_COLDNESS);
                     dead_share = scramble.revive();
                 }
             }
             progress.advance(1);
-            Ok(tiling::Tile::new(&scramble.board, share))
+            Ok(tiling::Tile::new(&scramble.wiring, share))
         };
         let tiles = (0..count).into_par_iter().map(tile).collect::<Result<_>>()?;
         tiling::join(tiles, template, rent, seed.child(count as u64))

@@ -8,7 +8,7 @@ use cosym_core::{Seed, System};
 use rand::seq::SliceRandom;
 use sha2::{Digest, Sha256};
 
-use crate::placed::{Placed, renumbered};
+use crate::placed::{PlacedSystem, renumbered};
 
 /// A seed that only those who have `system` can work out. A job's own seed is written beside its
 /// twins, so anyone could undo a shuffle that was drawn from that.
@@ -18,7 +18,7 @@ pub(crate) fn secret_seed(system: &System, seed: Seed) -> Result<Seed> {
 }
 
 /// The same circuit in a random order, with the inputs first.
-pub(crate) fn shuffled(system: &System, places: &[u32], secret: Seed) -> Result<Placed> {
+pub(crate) fn shuffled(system: &System, places: &[u32], secret: Seed) -> Result<PlacedSystem> {
     let mut rng = secret.named("order").rng();
     let mut order: Vec<u32> = (0..system.nodes.len() as u32).collect();
     order.shuffle(&mut rng);
@@ -34,7 +34,7 @@ pub(crate) fn shuffled(system: &System, places: &[u32], secret: Seed) -> Result<
         }
         inputs
     };
-    Ok(Placed {
+    Ok(PlacedSystem {
         system: renumbered(system, &order, inputs_of, &outputs)?,
         places: order.iter().map(|&node| places[node as usize]).collect(),
     })

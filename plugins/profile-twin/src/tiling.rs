@@ -12,8 +12,8 @@ use cosym_core::{CompressedRows, Rng, Seed, System};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use crate::board::Board;
 use crate::placed::unnamed;
+use crate::wiring::Wiring;
 
 /// How many nodes are looked at to find one that is early enough to stand in for an input.
 const PROBES: usize = 8;
@@ -33,9 +33,15 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    pub fn new(board: &Board<'_>, share: f64) -> Tile {
-        let (kinds, levels) = (board.kinds.clone(), board.levels.clone());
-        Tile { kinds, levels, fan_in: board.fan_in(), outputs: board.start.outputs.clone(), share }
+    pub fn new(wiring: &Wiring<'_>, share: f64) -> Tile {
+        let (kinds, levels) = (wiring.kinds.clone(), wiring.levels.clone());
+        Tile {
+            kinds,
+            levels,
+            fan_in: wiring.fan_in(),
+            outputs: wiring.start.outputs.clone(),
+            share,
+        }
     }
 }
 

@@ -115,14 +115,14 @@ impl Ring {
     }
 
     fn rewire(&mut self, is_moved: Bernoulli, rng: &mut Rng) {
-        let mut strangers = Strangers::new(self.nodes);
+        let mut non_neighbours = NonNeighbours::new(self.nodes);
         for edge in 0..self.edges.len() {
             if !rng.sample(is_moved) {
                 continue;
             }
             let [owner, old] = self.edges[edge];
-            strangers.turn_to(owner, self);
-            if let Some(new) = strangers.exchange(old, rng) {
+            non_neighbours.turn_to(owner, self);
+            if let Some(new) = non_neighbours.exchange(old, rng) {
                 self.edges[edge][1] = new;
                 let last = &mut self.last_moved_to[new as usize];
                 self.moved.push(Moved { owner, previous: *last });
@@ -133,17 +133,17 @@ impl Ring {
 }
 
 /// The nodes that one node is not joined to.
-struct Strangers {
+struct NonNeighbours {
     of: u32,
     /// A node is a neighbour if its entry is `of`.
     known_to: Vec<u32>,
-    /// The strangers themselves, if they are so few that guessing one would be slow.
+    /// The nodes themselves, if they are so few that guessing one would be slow.
     listed: Option<Vec<u32>>,
 }
 
-impl Strangers {
-    fn new(nodes: u32) -> Strangers {
-        Strangers { of: NONE, known_to: vec![NONE; nodes as usize], listed: None }
+impl NonNeighbours {
+    fn new(nodes: u32) -> NonNeighbours {
+        NonNeighbours { of: NONE, known_to: vec![NONE; nodes as usize], listed: None }
     }
 
     fn turn_to(&mut self, node: u32, ring: &Ring) {
@@ -157,8 +157,8 @@ impl Strangers {
             self.known_to[neighbour as usize] = node;
             known += 1;
         });
-        let strangers = (0..ring.nodes).filter(|&other| self.known_to[other as usize] != node);
-        self.listed = (known > ring.nodes / 2).then(|| strangers.collect());
+        let non_neighbours = (0..ring.nodes).filter(|&other| self.known_to[other as usize] != node);
+        self.listed = (known > ring.nodes / 2).then(|| non_neighbours.collect());
     }
 
     /// Draws a stranger, if there is any, to become a neighbour in place of `old`.

@@ -4,6 +4,67 @@
 //! says is needed to draw the next match, in the containers of `store`. `docs/simulation.md`
 //! explains the method.
 //!
+//! # One rule, from its text to an event
+//!
+//! One person is ill, and meets two who are not:
+//!
+//! ```yaml
+#![doc = include_str!("contagion.yaml")]
+//! ```
+//!
+//! **Reading.** [`Model::parse`] turns the text into a rule: a pattern, an effect and a delay. A
+//! *match* maps `a` and `b` to two different nodes that fit the pattern. Here there are two.
+//!
+//! **Planning.** `Plan::compile` is called once for all runs.
+//!
+//! 1. `Plan::shape` splits the guard. `a.ill` and `!b.ill` each read one node, so each becomes a
+//!    `Class`: a test of some bits of that node. What reads several nodes would go to a `MatchFilter`.
+//! 2. The delay is exponential and the pattern has no cycle, so `Plan::product` counts the matches
+//!    and never lists them. It hangs the pattern from a *root*, here `a`, and gives each of its nodes
+//!    a `View`, which is a weight for every person. As `b`, a person weighs 1 if well. As `a`, an
+//!    ill person weighs the sum of that over those whom they meet. That sum is an `Arm`.
+//! 3. `Plan::on_change` notes a `Reaction` for each field that a weight reads.
+//! 4. `Plan::effect` compiles `set` to a write of one bit.
+//!
+//! **Starting.** `Engine::started` builds the graph and works out the weights. As `a`, `first` weighs
+//! 2 and the others 0. The root's weights are kept in a `Pool`, whose total is the number of
+//! matches. So the rule's rate is 2 × 0.5.
+//!
+//! **An event.** `Engine::step` is Gillespie's direct method.
+//!
+//! 1. `Engine::total_rate` gives 1, and time moves on by an exponential delay of that rate.
+//! 2. `Engine::draw` picks a rule by its rate, and `Pool::find` picks `a` by its weight.
+//!    `Engine::descend` picks an edge from there to someone who is well, who is then `b`.
+//! 3. `Engine::accepts` checks what weights cannot tell, such as that `a` is not `b`. If it rejects
+//!    the draw, time has passed and nothing has happened, which keeps the true matches' rates exact.
+//! 4. `Engine::apply` sets `b.ill` through `Engine::write`, which runs that field's reactions. The
+//!    person's weight as `b` falls to 0, and `Engine::pass_on` takes 1 off the arm of `first`. The
+//!    pool's total is now 1, and the rate 0.5. No other node has been looked at.
+//!
+//! After a second event the rate is 0, and the run ends in deadlock, on average at 1/1 + 1/0.5 = 3:
+//!
+//! ```
+//! use cosym_core::rewriting::{Ending, Model, Request};
+//! use cosym_core::{RuleSystem, Seed, Source};
+//! use cosym_sgts::Sgts;
+//!
+//! let model = Model::parse(Source::new("contagion.yaml", include_str!("contagion.yaml")))?;
+//! let request = Request { trace: 10, ..Request::until(1000.0) };
+//! let seeds: Vec<Seed> = (0..2000).map(Seed).collect();
+//! let runs = Sgts::default().run(&model, &request, &seeds)?;
+//!
+//! assert!(runs.iter().all(|run| run.trace.len() == 2 && run.ending == Ending::Deadlock));
+//! let mean = runs.iter().map(|run| run.trace[1].time).sum::<f64>() / 2000.0;
+//! assert!((mean - 3.0).abs() < 0.2);
+//! # anyhow::Ok(())
+//! ```
+//!
+//! With another delay, such as `fixed(2)`, each match would need a clock of its own. `Plan::timer`
+//! would serve this pattern of one edge, and `Plan::add_listing` a larger one. `Engine::step` takes
+//! the earliest clock whenever that comes before the next draw.
+//!
+//! # Many runs
+//!
 //! ```
 //! use cosym_core::rewriting::{Experiment, Model, Request, find};
 //! use cosym_core::{Seed, Source};

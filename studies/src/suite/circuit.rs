@@ -8,12 +8,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use cosym_core::system::{Netlist, Node};
 use cosym_core::{Library, Rng, Seed, System, Topology};
-use cosym_logic::{Terminals, Wave, assign, with_terminals};
+use cosym_logic::{Terminals, Waveform, assign, with_terminals};
 use itertools::Itertools;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 /// A gate is sluggish if it leaves its commonest value on fewer vectors than this.
-const LIVELY: usize = Wave::VECTORS / 16;
+const LEAST_ACTIVITY: usize = Waveform::VECTORS / 16;
 
 /// How many other components are drawn for a sluggish gate.
 const REDRAWS: usize = 8;
@@ -37,21 +37,22 @@ pub fn benchmark_circuit(
     let topology = with_terminals(topology.clone(), &terminals, seed.child(0)).unwrap_or(topology);
     let system = assign("generated", &topology, library, seed.child(1))?;
     let values = system.library.signal.len();
-    let waves = system.nodes.iter().map(|_| Wave::random(values, &mut rng)).collect();
-    let mut draft = Draft { system: &system, nodes: system.nodes.clone(), waves, rng };
+    let waveforms = system.nodes.iter().map(|_| Waveform::random(values, &mut rng)).collect();
+    let mut draft = Draft { system: &system, nodes: system.nodes.clone(), waveforms, rng };
     for pass in 0..PASSES {
         if pass > 0 {
             system.components().for_each(|node| draft.unblock(node));
         }
-        system.order().iter().for_each(|&node| draft.enliven(node));
+        system.order().iter().for_each(|&node| draft.activate(node));
     }
     Netlist { nodes: draft.nodes, ..Netlist::clone(&system) }.try_into()
 }
 
+/// Revives gates by drawing them again. A twin cannot do that, as it keeps its mix of gates.
 struct Draft<'a> {
     system: &'a System,
     nodes: Vec<Node>,
-    waves: Vec<Wave>,
+    waveforms: Vec<Waveform>,
     rng: Rng,
 }
 
@@ -65,31 +66,31 @@ impl Draft<'_> {
         Some(fitting.choose_weighted(&mut self.rng, |(_, component)| component.weight).ok()?.0)
     }
 
-    fn response(&mut self, node: u32, kind: u16) -> Wave {
-        let library = &self.system.library;
-        let inputs = self.system.fan_in[node].iter().map(|&input| &self.waves[input as usize]);
-        let behaviour = &library.components[usize::from(kind)].behaviour;
-        Wave::response(behaviour, library.signal.len(), inputs, &mut self.rng)
+    fn response(&mut self, node: u32, kind: u16) -> Waveform {
+        let inputs = &self.system.fan_in[node];
+        Waveform::of_gate(&self.system.library, kind, inputs, &self.waveforms, &mut self.rng)
     }
 
-    /// Brings the wave of `node` up to date, with a livelier component if it is sluggish.
-    fn enliven(&mut self, node: u32) {
+    /// Brings the waveform of `node` up to date, with a more active component if it is sluggish.
+    fn activate(&mut self, node: u32) {
         let Node::Component(kind) = self.nodes[node as usize] else { return };
         let mut best = self.response(node, kind);
         for _ in 0..REDRAWS {
-            let other = (best.activity() < LIVELY).then(|| self.draw(node));
-            let Some(kind) = other.flatten() else { break };
-            let wave = self.response(node, kind);
-            if wave.activity() > best.activity() {
-                (best, self.nodes[node as usize]) = (wave, Node::Component(kind));
+            if best.activity() >= LEAST_ACTIVITY {
+                break;
+            }
+            let Some(kind) = self.draw(node) else { break };
+            let waveform = self.response(node, kind);
+            if waveform.activity() > best.activity() {
+                (best, self.nodes[node as usize]) = (waveform, Node::Component(kind));
             }
         }
-        self.waves[node as usize] = best;
+        self.waveforms[node as usize] = best;
     }
 
     /// No gate of a signal and its inverse switches, so a dead one gets another gate before it.
     fn unblock(&mut self, node: u32) {
-        if self.waves[node as usize].activity() == 0
+        if self.waveforms[node as usize].is_constant()
             && let Some(&input) = self.system.fan_in[node].choose(&mut self.rng)
             && let Some(kind) = self.draw(input)
         {

@@ -7,16 +7,17 @@ use super::fill::{FillGraph, Node};
 
 /// A member with this many neighbours, and this many more for each member, is a *hub*. Its edges
 /// are looked up as they are needed, as reading all of them each time would be slow.
-const HUB: [usize; 2] = [256, 32];
+const HUB_DEGREE: usize = 256;
+const HUB_DEGREE_PER_MEMBER: usize = 32;
 
 /// The place of every eliminated node.
 pub(super) const GONE: u32 = 0;
-/// The place of a node outside the area.
+/// The place of a node outside the neighbourhood.
 pub(super) const NOWHERE: u32 = u32::MAX;
 
 /// The members and their neighbours. Sets of members are rows of bits.
 #[derive(Default)]
-pub(super) struct Area {
+pub(super) struct Neighbourhood {
     /// By place: nothing at [`GONE`], then the members, then the *outsiders*.
     nodes: Vec<u32>,
     /// For each place, the members that it is joined to. It is all zero between uses.
@@ -27,14 +28,18 @@ pub(super) struct Area {
 
 /// Joins the members, with which `changed` starts, and adds the outsiders whose fills fall.
 #[multiversion::multiversion(targets("x86_64+avx2+popcnt+bmi1+bmi2"))]
-pub(super) fn complete(graph: &mut FillGraph, area: &mut Area, changed: &mut Vec<u32>) {
+pub(super) fn complete(
+    graph: &mut FillGraph,
+    neighbourhood: &mut Neighbourhood,
+    changed: &mut Vec<u32>,
+) {
     let weights = changed.iter().map(|&member| graph.nodes[member as usize].weight);
     let unit = { weights }.all_equal_value().ok().map(u64::from);
     // The usual cases get code of their own.
     match (changed.len().div_ceil(64), unit) {
-        (1, Some(unit)) => area.complete(graph, changed, 1, Some(unit)),
-        (2, Some(unit)) => area.complete(graph, changed, 2, Some(unit)),
-        (words, unit) => area.complete(graph, changed, words, unit),
+        (1, Some(unit)) => neighbourhood.complete(graph, changed, 1, Some(unit)),
+        (2, Some(unit)) => neighbourhood.complete(graph, changed, 2, Some(unit)),
+        (words, unit) => neighbourhood.complete(graph, changed, words, unit),
     }
 }
 
@@ -55,15 +60,15 @@ fn both<'a>(a: &'a [u64], b: &'a [u64]) -> impl Iterator<Item = u64> {
 }
 
 /// Sums the weights of sets of members.
-struct Scales<'a> {
+struct MemberWeights<'a> {
     members: &'a [u32],
     /// The weight of each, if all have the same.
     unit: Option<u64>,
 }
 
-impl Scales<'_> {
+impl MemberWeights<'_> {
     #[inline(always)]
-    fn weigh(&self, nodes: &[Node], set: impl Iterator<Item = u64>) -> u64 {
+    fn sum(&self, nodes: &[Node], set: impl Iterator<Item = u64>) -> u64 {
         if let Some(unit) = self.unit {
             return unit * u64::from(set.map(u64::count_ones).sum::<u32>());
         }
@@ -83,7 +88,7 @@ fn hubs(graph: &mut FillGraph, members: &[u32], most: usize) -> Vec<u32> {
     if are_joined { hubs } else { Vec::new() }
 }
 
-impl Area {
+impl Neighbourhood {
     #[inline(always)]
     fn complete(
         &mut self,
@@ -97,13 +102,13 @@ impl Area {
         let (nodes, joined) = (&self.nodes[..count], &mut self.joined[..count * words]);
         let members = &nodes[1..=changed.len()];
         let (missing, lacking) = self.missing.split_at(members.len() * words);
-        let (scales, lacking) = (Scales { members, unit }, &lacking[..words]);
+        let (weights, lacking) = (MemberWeights { members, unit }, &lacking[..words]);
 
         // A new neighbour makes a pair with each outsider. Those that are joined are taken off below.
         let rows = || missing.chunks_exact(words);
         for ((&member, new), old) in members.iter().zip(rows()).zip(joined[words..].chunks(words)) {
-            let new = scales.weigh(&graph.nodes, new.iter().copied());
-            let old = scales.weigh(&graph.nodes, old.iter().copied());
+            let new = weights.sum(&graph.nodes, new.iter().copied());
+            let old = weights.sum(&graph.nodes, old.iter().copied());
             let member = &mut graph.nodes[member as usize];
             member.fill += new * (member.weight_around - old);
         }
@@ -122,7 +127,7 @@ impl Area {
                 #[inline(always)]
                 |member| {
                     let shared =
-                        scales.weigh(&graph.nodes, both(row, &missing[member * words..][..words]));
+                        weights.sum(&graph.nodes, both(row, &missing[member * words..][..words]));
                     let member = &mut graph.nodes[members[member] as usize];
                     twice_closed += shared * u64::from(member.weight);
                     member.fill -= shared * own;
@@ -148,7 +153,7 @@ impl Area {
     fn survey(&mut self, graph: &mut FillGraph, members: &[u32], words: usize) -> usize {
         let lengths = members.iter().map(|&member| graph.nodes[member as usize].listed as usize);
         let (total, longest) = lengths.fold((0, 0), |(sum, max), one| (sum + one, one.max(max)));
-        let most = HUB[0] + HUB[1] * members.len();
+        let most = HUB_DEGREE + HUB_DEGREE_PER_MEMBER * members.len();
         let hubs = if longest > most { hubs(graph, members, most) } else { Vec::new() };
         let room = 2 + (members.len() + total).min(graph.nodes.len());
         if self.nodes.len() < room || self.joined.len() < room * words {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::clique::{self, Area, GONE, NOWHERE};
+use super::clique::{self, GONE, NOWHERE, Neighbourhood};
 
 /// How many neighbours a node has room for at first.
 const ROOM: usize = 8;
@@ -29,12 +29,12 @@ pub(super) struct Node {
 pub struct FillGraph {
     pub(super) nodes: Vec<Node>,
     pub(super) pool: Vec<u32>,
-    /// Each node's index in the area, or else [`GONE`] or [`NOWHERE`].
+    /// Each node's index in the neighbourhood, or else [`GONE`] or [`NOWHERE`].
     pub(super) places: Vec<u32>,
     /// The edges from the nodes that have too many to search.
     table: HashSet<[u32; 2]>,
     /// It is taken out while in use.
-    area: Option<Box<Area>>,
+    neighbourhood: Option<Box<Neighbourhood>>,
     changed: Vec<u32>,
 }
 
@@ -54,7 +54,7 @@ impl FillGraph {
             places: vec![NOWHERE; nodes.len()],
             nodes,
             table: HashSet::default(),
-            area: None,
+            neighbourhood: None,
             changed: Vec::with_capacity(2 * ROOM),
         }
     }
@@ -135,9 +135,9 @@ impl FillGraph {
 
     fn complete(&mut self, changed: &mut Vec<u32>) {
         if changed.len() > 1 {
-            let mut area = self.area.take().unwrap_or_default();
-            clique::complete(self, &mut area, changed);
-            self.area = Some(area);
+            let mut neighbourhood = self.neighbourhood.take().unwrap_or_default();
+            clique::complete(self, &mut neighbourhood, changed);
+            self.neighbourhood = Some(neighbourhood);
         }
     }
 

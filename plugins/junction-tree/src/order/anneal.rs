@@ -16,7 +16,12 @@ use super::{Elimination, Graph, greedy};
 pub const MOST_VARIABLES: usize = 8192;
 
 /// The inverse temperature rises between these, per bit of growth in the two tables of a move.
-const BETAS: [f32; 2] = [1.5, 14.0];
+const FIRST_BETA: f32 = 1.5;
+const LAST_BETA: f32 = 14.0;
+
+/// In the units of the search's budget: rough nanoseconds.
+const WORK_PER_MOVE: f64 = 12.0;
+const WORK_PER_SEGMENT: f64 = 1.2;
 
 const NONE: u32 = u32::MAX;
 
@@ -41,7 +46,7 @@ pub struct Annealer {
     /// log2(1 + 2^-x), at steps of 1/16.
     softplus: [f32; 256],
     /// Quantiles of the exponential distribution.
-    luck: [f32; 256],
+    exponentials: [f32; 256],
 }
 
 /// A binary tree whose first nodes are the leaves, and whose last is the root.
@@ -79,9 +84,9 @@ impl Annealer {
         };
         let segments = alike.into_iter().map(segment).collect();
         let softplus = std::array::from_fn(|x| (1.0 + (x as f32 / -16.0).exp2()).log2());
-        let luck = std::array::from_fn(|x| -((x as f32 + 0.5) / 256.0).ln());
+        let exponentials = std::array::from_fn(|x| -((x as f32 + 0.5) / 256.0).ln());
         let words = variables.len().div_ceil(64);
-        Some(Annealer { start, variables, bits, leaves, words, segments, softplus, luck })
+        Some(Annealer { start, variables, bits, leaves, words, segments, softplus, exponentials })
     }
 
     pub fn leaves(&self) -> usize {
@@ -89,7 +94,7 @@ impl Annealer {
     }
 
     pub fn work_per_sweep(&self) -> f64 {
-        self.leaves() as f64 * (12.0 + 1.2 * self.segments.len() as f64)
+        self.leaves() as f64 * (WORK_PER_MOVE + WORK_PER_SEGMENT * self.segments.len() as f64)
     }
 
     /// Starts from `order`, offers every node a move `sweeps` times, and gives the order reached.
@@ -97,7 +102,7 @@ impl Annealer {
         let mut tree = self.tree(order);
         let mut rng = seed.rng();
         for sweep in 0..sweeps {
-            let beta = BETAS[0] + (BETAS[1] - BETAS[0]) * sweep as f32 / sweeps as f32;
+            let beta = FIRST_BETA + (LAST_BETA - FIRST_BETA) * sweep as f32 / sweeps as f32;
             offer_moves(self, &mut tree, 1.0 / beta, &mut rng);
         }
         for _ in 0..2 + sweeps / 50 {
@@ -258,7 +263,7 @@ fn offer_moves(annealer: &Annealer, tree: &mut Tree, temperature: f32, rng: &mut
         let upper = annealer.size(tree.shared(leaves), tree.shared(parent as u32));
         let growth =
             annealer.sum(lower, upper) - annealer.sum(tree.sizes[node], tree.sizes[parent]);
-        if growth > temperature * annealer.luck[random >> 8 & 255] {
+        if growth > temperature * annealer.exponentials[random >> 8 & 255] {
             continue;
         }
         for word in 0..words {

@@ -2,6 +2,7 @@
 
 use cosym_core::CompressedRows;
 use cosym_core::bayes::Details;
+use cosym_graphs::elimination::{Clique, SymbolicElimination};
 
 use super::Graph;
 
@@ -39,48 +40,27 @@ impl Size {
 
 impl Elimination {
     pub fn new(graph: &Graph, order: Vec<u32>) -> Elimination {
-        const NONE: u32 = u32::MAX;
-        let mut steps = vec![NONE; graph.sizes.len()];
+        let mut steps = vec![u32::MAX; graph.sizes.len()];
         (0..).zip(&order).for_each(|(step, &variable)| steps[variable as usize] = step);
         let firsts = (0..).zip(graph.scopes.iter()).filter_map(|(number, scope)| {
             Some([scope.iter().map(|&variable| steps[variable as usize]).min()?, number])
         });
         let scopes = CompressedRows::group(order.len(), firsts);
 
-        // Each step's children form a linked list.
-        let (mut first_child, mut sibling) = (vec![NONE; order.len()], vec![NONE; order.len()]);
-        let mut seen_at = vec![NONE; order.len()];
-        let (mut separators, mut members) = (CompressedRows::default(), Vec::new());
+        let mut elimination = SymbolicElimination::new(order.len());
         let mut size = Size::default();
         for step in 0..order.len() as u32 {
-            seen_at[step as usize] = step;
-            let mut add = |member: u32| {
-                if std::mem::replace(&mut seen_at[member as usize], step) != step {
-                    members.push(member);
-                }
-            };
-            for &scope in &scopes[step] {
-                graph.scopes[scope].iter().for_each(|&variable| add(steps[variable as usize]));
-            }
-            let (mut child, mut longest) = (first_child[step as usize], 0);
-            while child != NONE {
-                separators[child].iter().copied().for_each(&mut add);
-                longest = longest.max(separators[child].len());
-                child = sibling[child as usize];
-            }
-            members.sort_unstable();
-            if let Some(&parent) = members.first() {
-                sibling[step as usize] = std::mem::replace(&mut first_child[parent as usize], step);
-            }
-            if longest <= members.len() {
+            let variables = scopes[step].iter().flat_map(|&scope| &graph.scopes[scope]);
+            let Clique { later, is_maximal } =
+                elimination.eliminate(variables.map(|&variable| steps[variable as usize]));
+            if is_maximal {
                 let states = |&step: &u32| f64::from(graph.sizes[order[step as usize] as usize]);
-                let entries = states(&step) * members.iter().map(states).product::<f64>();
+                let entries = states(&step) * later.iter().map(states).product::<f64>();
                 size.total += entries;
                 size.largest = size.largest.max(entries);
-                size.width = size.width.max(members.len());
+                size.width = size.width.max(later.len());
             }
-            separators.push(members.drain(..));
         }
-        Elimination { order, steps, scopes, separators, size }
+        Elimination { order, steps, scopes, separators: elimination.into_later(), size }
     }
 }

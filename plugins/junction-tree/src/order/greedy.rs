@@ -10,9 +10,9 @@ use super::Graph;
 /// The size of a vertex is log2 of its number of states, in these units.
 const BIT: f64 = 65536.0;
 
-/// What makes a vertex cheap. Under each rule, one that adds no edge goes first.
+/// What makes a vertex cheap. Under each heuristic, one that adds no edge goes first.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rule {
+pub enum Heuristic {
     /// Few edges added.
     Fill,
     /// Few edges added, each counted as the product of its ends' sizes.
@@ -41,7 +41,7 @@ fn clique_bits(moral: &FillGraph, vertex: u32) -> f64 {
 /// vertices left: the error is then that table's size. `noise` blurs the costs.
 pub fn order(
     graph: &Graph,
-    rule: Rule,
+    heuristic: Heuristic,
     noise: Option<Seed>,
     most_bits: impl Fn(usize) -> f64,
 ) -> Result<Vec<u32>, f64> {
@@ -53,13 +53,13 @@ pub fn order(
     // The bits of floats that are not negative sort as the floats do.
     let cost = |moral: &FillGraph, vertex: u32| {
         let (fill, bits) = (moral.fill(vertex) as f32, clique_bits(moral, vertex) as f32);
-        let first = if rule == Rule::Weight && fill > 0.0 { bits } else { fill };
+        let first = if heuristic == Heuristic::Weight && fill > 0.0 { bits } else { fill };
         let first = first * blur.get(vertex as usize).unwrap_or(&1.0);
         u64::from(first.to_bits()) << 32 | u64::from(bits.to_bits())
     };
     let count = graph.variables().count();
     let mut order = Vec::with_capacity(count);
-    let mut moral = moral_graph(graph, rule == Rule::WeightedFill);
+    let mut moral = moral_graph(graph, heuristic == Heuristic::WeightedFill);
     moral.eliminate_cheapest(graph.variables(), cost, |moral, vertex| {
         let (bits, remaining) = (clique_bits(moral, vertex), count - order.len());
         order.push(vertex);

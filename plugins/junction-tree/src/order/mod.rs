@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use anneal::Annealer;
 pub use elimination::{Elimination, Size};
-use greedy::Rule;
+use greedy::Heuristic;
 
 /// log2 of a table size at which a greedy order is given up: no search would make it fit.
 const HOPELESS: f64 = 64.0;
@@ -27,6 +27,21 @@ const MOST_AUTOMATIC_WORK: f64 = 1e9;
 const FULL_WORK: f64 = 3.2e9;
 /// With few factors left to order there is little to try: the work is at most this times their square.
 const WORK_PER_PAIR: f64 = 3e6;
+/// A smaller budget is not worth starting a search for.
+const LEAST_BUDGET_IN_GREEDY_ORDERS: f64 = 4.0;
+
+/// What a full search spends on more greedy orders. It tries each heuristic at least once.
+const GREEDY_TRIALS_WORK: f64 = FULL_WORK / 100.0;
+const MOST_GREEDY_TRIALS: f64 = 300.0;
+
+/// The length of the first round of annealing, the factor by which each next is longer, and the limit.
+const FIRST_SWEEPS: f64 = 16.0;
+const SWEEPS_GROWTH: f64 = 3.0;
+const MOST_SWEEPS_PER_LEAF: f64 = 200.0;
+
+/// After the round of this number, annealing gives up on tables that are so many times too large.
+const LAST_TRIAL_ROUND: u64 = 3;
+const FUTILE_EXCESS: f64 = 1e3;
 
 /// The variables of a network and the scopes of its factors.
 pub struct Graph {
@@ -95,35 +110,41 @@ impl Search {
             let order = order.iter().copied().filter(|&v| graph.sizes[v as usize] > 1);
             Elimination::new(graph, order.collect())
         });
-        let greedy = || self.greedy(graph, Rule::WeightedFill, None);
+        let greedy = || self.greedy(graph, Heuristic::WeightedFill, None);
         let mut best = match known {
             Some(known) if self.budget(&known) < greedy_work => return Ok(known),
             Some(known) => greedy().into_iter().fold(known, smaller),
             None => greedy()?,
         };
-        if self.budget(&best) < 4.0 * greedy_work {
+        if self.budget(&best) < LEAST_BUDGET_IN_GREEDY_ORDERS * greedy_work {
             return Ok(best);
         }
         if self.effort == Effort::Full {
             let noisy = |trial: u64| {
-                let rule = [Rule::Fill, Rule::WeightedFill, Rule::Weight][trial as usize % 3];
-                self.greedy(graph, rule, (trial >= 3).then(|| self.seed.child(trial))).ok()
+                let heuristic = [Heuristic::Fill, Heuristic::WeightedFill, Heuristic::Weight]
+                    [trial as usize % 3];
+                self.greedy(graph, heuristic, (trial >= 3).then(|| self.seed.child(trial))).ok()
             };
-            let trials = (FULL_WORK / 100.0 / greedy_work).clamp(3.0, 300.0) as u64;
+            let trials = (GREEDY_TRIALS_WORK / greedy_work).clamp(3.0, MOST_GREEDY_TRIALS) as u64;
             let found: Vec<_> = (0..trials).into_par_iter().filter_map(noisy).collect();
             best = found.into_iter().fold(best, smaller);
         }
         Ok(rayon::scope(|_| self.anneal(graph, best, greedy_work)))
     }
 
-    fn greedy(&self, graph: &Graph, rule: Rule, noise: Option<Seed>) -> Result<Elimination, f64> {
+    fn greedy(
+        &self,
+        graph: &Graph,
+        heuristic: Heuristic,
+        noise: Option<Seed>,
+    ) -> Result<Elimination, f64> {
         let most_bits = |remaining: usize| match remaining {
             // No search will improve on this order, so one table that does not fit is the end.
             anneal::MOST_VARIABLES.. => self.most_entries.log2().min(HOPELESS),
             _ if self.most_entries.is_finite() => HOPELESS,
             _ => BEYOND_MEASURE,
         };
-        Ok(Elimination::new(graph, greedy::order(graph, rule, noise, most_bits)?))
+        Ok(Elimination::new(graph, greedy::order(graph, heuristic, noise, most_bits)?))
     }
 
     /// The work that the search may take in all, if it finds nothing better than `best`.
@@ -141,18 +162,19 @@ impl Search {
     /// Anneals in rounds of two runs, each round longer than the last, while the budget lasts.
     fn anneal(&self, graph: &Graph, mut best: Elimination, overhead: f64) -> Elimination {
         let Some(annealer) = Annealer::new(graph, &best) else { return best };
-        let (mut spent, mut sweeps) = (2.0 * overhead, 16.0_f64);
-        let longest = 200.0 * annealer.leaves() as f64;
+        let (mut spent, mut sweeps) = (2.0 * overhead, FIRST_SWEEPS);
+        let longest = MOST_SWEEPS_PER_LEAF * annealer.leaves() as f64;
         let enough = WORK_PER_PAIR * (annealer.leaves() as f64).powi(2);
         for round in 0.. {
             let affordable =
                 (self.budget(&best).min(enough) - spent) / 2.0 / annealer.work_per_sweep();
             // Far beyond the limit, the rest of the budget would be spent in vain.
-            let is_futile = round > 3 && best.size.total > self.most_entries * 1e3;
+            let is_futile =
+                round > LAST_TRIAL_ROUND && best.size.total > self.most_entries * FUTILE_EXCESS;
             if affordable < sweeps / 2.0 || is_futile && self.effort != Effort::Full {
                 break;
             }
-            let length = if affordable < 3.0 * sweeps { affordable } else { sweeps };
+            let length = if affordable < SWEEPS_GROWTH * sweeps { affordable } else { sweeps };
             let run = |trial| {
                 let seed = self.seed.child(round).child(trial);
                 Elimination::new(graph, annealer.run(&best.order, length as usize, seed))
@@ -160,7 +182,7 @@ impl Search {
             let (first, second) = rayon::join(|| run(0), || run(1));
             best = smaller(smaller(best, first), second);
             spent += 2.0 * (length * annealer.work_per_sweep() + overhead);
-            sweeps = (sweeps * 3.0).min(longest);
+            sweeps = (sweeps * SWEEPS_GROWTH).min(longest);
         }
         best
     }

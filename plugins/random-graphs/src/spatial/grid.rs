@@ -13,7 +13,7 @@ const MARGIN: usize = 2;
 pub(super) type Cell = [usize; 2];
 
 #[derive(Clone, Copy)]
-pub(super) struct Point {
+pub(super) struct Site {
     pub position: Position,
     pub node: u32,
     /// Zero until the node arrives.
@@ -24,8 +24,8 @@ pub(super) struct Point {
 #[derive(Default)]
 pub(super) struct Grid {
     /// Row by row of level 0.
-    pub points: Vec<Point>,
-    /// Where each cell of level 0 starts in `points`.
+    pub sites: Vec<Site>,
+    /// Where each cell of level 0 starts in `sites`.
     starts: Vec<u32>,
     /// Each level's sums of degrees, row by row, with the margin.
     masses: Vec<Vec<u32>>,
@@ -46,19 +46,19 @@ impl Grid {
         let pairs = (0..).zip(positions).map(|(node, &position)| [number(cell_of(position)), node]);
         let cells = CompressedRows::group(side * side, pairs);
 
-        grid.points.reserve_exact(positions.len());
+        grid.sites.reserve_exact(positions.len());
         for (index, nodes) in cells.iter().enumerate() {
-            grid.starts.push(grid.points.len() as u32);
-            let point = |&node: &u32| Point {
+            grid.starts.push(grid.sites.len() as u32);
+            let site = |&node: &u32| Site {
                 position: positions[node as usize],
                 node,
                 degree: degrees[node as usize],
             };
-            grid.points.extend(nodes.iter().map(point));
+            grid.sites.extend(nodes.iter().map(site));
             let mass = nodes.iter().map(|&node| degrees[node as usize]).sum();
             grid.add_mass([index % side, index / side], mass);
         }
-        grid.starts.push(grid.points.len() as u32);
+        grid.starts.push(grid.sites.len() as u32);
         grid
     }
 
@@ -86,25 +86,25 @@ impl Grid {
         }
     }
 
-    pub fn add_degree(&mut self, point: usize, degree: u32) {
-        self.points[point].degree += degree;
-        self.add_mass(self.cell(self.points[point].position, 0), degree);
+    pub fn add_degree(&mut self, site: usize, degree: u32) {
+        self.sites[site].degree += degree;
+        self.add_mass(self.cell(self.sites[site].position, 0), degree);
     }
 
-    /// The points in the cells of level 0 that lie in `columns` of `row`.
+    /// The sites in the cells of level 0 that lie in `columns` of `row`.
     fn run(&self, row: usize, columns: Range<usize>) -> Range<usize> {
         let starts = &self.starts[row * self.side(0)..];
         starts[columns.start] as usize..starts[columns.end] as usize
     }
 
-    /// The point of `node`, which lies at `position`.
+    /// The site of `node`, which lies at `position`.
     pub fn find(&self, node: u32, position: Position) -> usize {
         let [column, row] = self.cell(position, 0);
-        let mut points = self.run(row, column..column + 1);
-        points.find(|&point| self.points[point].node == node).expect("the node is in its cell")
+        let mut sites = self.run(row, column..column + 1);
+        sites.find(|&site| self.sites[site].node == node).expect("the node is in its cell")
     }
 
-    /// The points in the 3 by 3 cells of `level` around `position`, as runs of `points`.
+    /// The sites in the 3 by 3 cells of `level` around `position`, as runs of `sites`.
     pub fn around(&self, position: Position, level: usize) -> impl Iterator<Item = Range<usize>> {
         let span =
             |at: usize| at.saturating_sub(1) << level..(at + 2).min(self.side(level)) << level;
@@ -121,7 +121,7 @@ impl Grid {
         std::array::from_fn(|row| std::array::from_fn(|column| masses[row * stride..][..6][column]))
     }
 
-    /// The point that holds unit number `unit` of the mass of a cell.
+    /// The site that holds unit number `unit` of the mass of a cell.
     pub fn point_at(&self, level: usize, mut cell: Cell, mut unit: u32) -> usize {
         let mut holds_it = |mass: u32| unit.checked_sub(mass).map(|rest| unit = rest).is_none();
         for finer in (0..level).rev() {
@@ -131,7 +131,7 @@ impl Grid {
             cell =
                 children.into_iter().find(|&child| holds_it(mass(child))).expect("masses add up");
         }
-        let mut points = self.run(cell[1], cell[0]..cell[0] + 1);
-        points.find(|&point| holds_it(self.points[point].degree)).expect("masses add up")
+        let mut sites = self.run(cell[1], cell[0]..cell[0] + 1);
+        sites.find(|&site| holds_it(self.sites[site].degree)).expect("masses add up")
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Sampler<'a> {
     alpha: f64,
     grid: Grid,
     bounds: Vec<Bounds>,
-    /// The points that the newcomer has joined so far.
+    /// The sites that the newcomer has joined so far.
     joined: Vec<usize>,
     envelope: Envelope,
 }
@@ -47,7 +47,7 @@ struct Envelope {
 }
 
 struct Near {
-    point: usize,
+    site: usize,
     odds: f64,
 }
 
@@ -107,18 +107,18 @@ impl<'a> Sampler<'a> {
         let ring_levels = level..self.grid.levels() - 1;
         let squared_side = (self.grid.side(level) as f64).powi(-2);
         let mut unit = if ring_levels.is_empty() { f64::INFINITY } else { squared_side };
-        for point in self.grid.around(position, level).flatten() {
-            let other = &self.grid.points[point];
-            if other.degree > 0 && !self.joined.contains(&point) {
+        for site in self.grid.around(position, level).flatten() {
+            let other = &self.grid.sites[site];
+            if other.degree > 0 && !self.joined.contains(&site) {
                 let squared = squared_distance(position, other.position);
                 unit = unit.min(squared);
-                near.push(Near { point, odds: squared });
+                near.push(Near { site, odds: squared });
             }
         }
         // Measured from the nearest candidate, no odds can overflow.
         self.envelope.unit = unit;
-        for Near { point, odds } in &mut near {
-            *odds = f64::from(self.grid.points[*point].degree) * self.decay(*odds);
+        for Near { site, odds } in &mut near {
+            *odds = f64::from(self.grid.sites[*site].degree) * self.decay(*odds);
         }
 
         let mut rings = std::mem::take(&mut self.envelope.rings);
@@ -145,9 +145,9 @@ impl<'a> Sampler<'a> {
         let mut target = rng.random::<f64>() * (envelope.near_odds + envelope.far_odds);
         if target < envelope.near_odds {
             let chosen = pick(envelope.near.iter().map(|near| near.odds), &mut target)?;
-            let point = envelope.near.swap_remove(chosen).point;
+            let site = envelope.near.swap_remove(chosen).site;
             envelope.near_odds = envelope.near.iter().map(|near| near.odds).sum();
-            return Some(point);
+            return Some(site);
         }
         target -= envelope.near_odds;
         let ring = pick(envelope.rings.iter().map(|&(_, odds)| odds), &mut target)?;
@@ -159,10 +159,10 @@ impl<'a> Sampler<'a> {
 
         let [column, row] = self.grid.cell(position, level).map(|place| place & !1);
         let cell = [column + index % 6 - 2, row + index / 6 - 2];
-        let point = self.grid.point_at(level, cell, rng.random_range(0..masses[index]));
-        let decay = self.decay(squared_distance(position, self.grid.points[point].position));
+        let site = self.grid.point_at(level, cell, rng.random_range(0..masses[index]));
+        let decay = self.decay(squared_distance(position, self.grid.sites[site].position));
         let is_accepted = rng.random::<f64>() * factor * bounds[index] < decay;
-        (is_accepted && !self.joined.contains(&point)).then_some(point)
+        (is_accepted && !self.joined.contains(&site)).then_some(site)
     }
 
     fn draw(&mut self, position: Position, rng: &mut Rng) -> usize {
@@ -170,8 +170,8 @@ impl<'a> Sampler<'a> {
             let Envelope { level, near_odds, far_odds, .. } = self.envelope;
             if near_odds + far_odds > LEAST_ODDS {
                 let trials = PATIENCE << (2 * level);
-                if let Some(point) = (0..trials).find_map(|_| self.trial(position, rng)) {
-                    return point;
+                if let Some(site) = (0..trials).find_map(|_| self.trial(position, rng)) {
+                    return site;
                 }
             }
             self.build_envelope(position, (level + 1).min(self.grid.levels() - 1));
@@ -181,7 +181,7 @@ impl<'a> Sampler<'a> {
 
 impl Attachment for Sampler<'_> {
     fn attach(&mut self, node: u32, links: usize, edges: &mut Vec<[u32; 2]>, rng: &mut Rng) {
-        if node as usize >= self.grid.points.len() {
+        if node as usize >= self.grid.sites.len() {
             // A new grid whenever the graph has doubled keeps the cells' filling about the same.
             let upcoming = (node as usize + 1).next_power_of_two().min(self.positions.len());
             self.grid = Grid::new(&self.positions[..upcoming], edges);
@@ -190,12 +190,12 @@ impl Attachment for Sampler<'_> {
         self.joined.clear();
         self.build_envelope(position, 0);
         for _ in 0..links {
-            let point = self.draw(position, rng);
-            self.joined.push(point);
+            let site = self.draw(position, rng);
+            self.joined.push(site);
         }
-        for &point in &self.joined {
-            edges.push([node, self.grid.points[point].node]);
-            self.grid.add_degree(point, 1);
+        for &site in &self.joined {
+            edges.push([node, self.grid.sites[site].node]);
+            self.grid.add_degree(site, 1);
         }
         self.grid.add_degree(self.grid.find(node, position), links as u32);
     }

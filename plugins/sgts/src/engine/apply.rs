@@ -24,7 +24,7 @@ impl<'a> Engine<'a> {
         } else {
             self.apply_with_each(effect, frame, owner);
         }
-        self.demolish(effect, frame);
+        self.delete(effect, frame);
         if self.world.graph.size() > self.request.limits.size || self.world.graph.is_full() {
             self.too_large(owner);
         }
@@ -62,7 +62,7 @@ impl<'a> Engine<'a> {
             keys.chunks_exact_mut(*width).for_each(|key| done = self.build(effect, key, done));
         }
         for Found { effect, width, keys } in &parts {
-            keys.chunks_exact(*width).for_each(|key| self.demolish(effect, key));
+            keys.chunks_exact(*width).for_each(|key| self.delete(effect, key));
         }
     }
 
@@ -96,13 +96,13 @@ impl<'a> Engine<'a> {
     }
 
     #[inline(always)]
-    fn demolish(&mut self, effect: &Effect, frame: &[u32]) {
-        for &(var, relation) in &effect.doomed_edges {
+    fn delete(&mut self, effect: &Effect, frame: &[u32]) {
+        for &(var, relation) in &effect.deleted_edges {
             if self.world.graph.has_edge(frame[usize::from(var)]) {
                 self.remove_edge(relation, frame[usize::from(var)]);
             }
         }
-        for &(var, node_type) in &effect.doomed_nodes {
+        for &(var, node_type) in &effect.deleted_nodes {
             if self.world.graph.is_alive(frame[usize::from(var)]) {
                 self.remove_node(node_type, frame[usize::from(var)]);
             }

@@ -164,7 +164,7 @@ impl Engine<'_> {
                     .fail(rule.owner, message.unwrap_or("its rates add up to infinity".to_owned()));
             }
             self.start_listing(number, None);
-            self.check_fault()?;
+            self.check_error()?;
         }
         Ok(self.rates.update(&self.plan.rules).min(f64::MAX))
     }
@@ -173,12 +173,12 @@ impl Engine<'_> {
     pub(super) fn start_listing(&mut self, rule: usize, credit: Option<i64>) {
         let Some(listing) = self.plan.rules[rule].listing else { return };
         self.rates.scale(rule, 0.0);
-        self.ledgers[listing].credit = credit;
+        self.listed[listing].credit = credit;
         self.switch_on(self.plan.listings[listing].group);
         self.settle();
         if credit.is_none() {
-            let paid = self.patience(rule) + self.ledgers[listing].table.len() as u64;
-            self.ledgers[listing].credit = Some(paid as i64 * CREDIT_PER_REJECTION);
+            let paid = self.patience(rule) + self.listed[listing].table.len() as u64;
+            self.listed[listing].credit = Some(paid as i64 * CREDIT_PER_REJECTION);
         }
     }
 
@@ -214,7 +214,7 @@ impl Engine<'_> {
     #[inline(always)]
     pub(super) fn accepts(&self, rule: &RulePlan, frame: &mut Frame) -> bool {
         rule.clashes.iter().all(|&[a, b]| frame[usize::from(a)] != frame[usize::from(b)])
-            && self.world.satisfies(&rule.residue, frame)
+            && self.world.satisfies(&rule.filter, frame)
     }
 
     #[inline(never)]

@@ -31,7 +31,7 @@ impl Engine<'_> {
             let (clocks, is_live) = self.clocks();
             let own = clocks.iter().filter(|clock| clock.rule as usize == number).copied();
             let live = own.filter(is_live).collect_vec();
-            let mut table = listing.map(|listing| self.ledgers[listing].table.clone());
+            let mut table = listing.map(|listing| self.listed[listing].table.clone());
             let entry = |Clock { time, key, .. }| match &mut table {
                 Some(table) => {
                     let is_rated = rule.family == Family::Exponential;

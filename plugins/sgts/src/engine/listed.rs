@@ -16,7 +16,7 @@ const CANDIDATE_COST: i64 = 8;
 const MOST_WAITS: usize = 2000;
 
 #[derive(Clone, Debug)]
-pub struct Ledger {
+pub struct ListedMatches {
     pub table: Table,
     /// The keys of candidates that may have become matches, or ceased to be.
     pending: Vec<u32>,
@@ -26,9 +26,9 @@ pub struct Ledger {
     pub credit: Option<i64>,
 }
 
-impl Ledger {
-    pub fn new(listing: &Listing) -> Ledger {
-        Ledger {
+impl ListedMatches {
+    pub fn new(listing: &Listing) -> ListedMatches {
+        ListedMatches {
             table: Table::new(listing.width, listing.is_one_element),
             pending: Vec::new(),
             values: SumTree::default(),
@@ -75,8 +75,8 @@ impl Engine<'_> {
     /// Notes the candidates that hold the node or edge `id`. An edge has the nodes `ends`.
     pub(super) fn collect(&mut self, anchor: usize, id: u32, ends: [Node; 2]) {
         let anchor = &self.plan.anchors[anchor];
-        let (listing, ledger) =
-            (&self.plan.listings[anchor.listing], &mut self.ledgers[anchor.listing]);
+        let (listing, listed) =
+            (&self.plan.listings[anchor.listing], &mut self.listed[anchor.listing]);
         let (world, frame) = (&self.world, &mut *self.scratch);
         // If the pattern binds nothing, this is its key.
         frame[0] = 0;
@@ -88,21 +88,21 @@ impl Engine<'_> {
             }
         }
         let (before, most) =
-            (ledger.pending.len(), self.request.limits.matches as usize * listing.width);
-        world.allowance.set(ledger.credit.unwrap_or(i64::MAX));
+            (listed.pending.len(), self.request.limits.matches as usize * listing.width);
+        world.allowance.set(listed.credit.unwrap_or(i64::MAX));
         let is_complete = world.search(&anchor.moves, frame, &mut |frame| {
-            frame[..listing.width].iter().for_each(|&id| ledger.pending.push(id));
+            frame[..listing.width].iter().for_each(|&id| listed.pending.push(id));
             world.allowance.set(world.allowance.get() - CANDIDATE_COST);
-            ledger.pending.len() <= most
+            listed.pending.len() <= most
         });
         let left = world.allowance.replace(i64::MAX);
-        match &mut ledger.credit {
+        match &mut listed.credit {
             Some(credit) => *credit = if is_complete { left } else { -1 },
             None if !is_complete => self.too_many_matches(listing.owner),
             None => {}
         }
-        let ledger = &self.ledgers[anchor.listing];
-        if before == 0 && (!ledger.pending.is_empty() || !is_complete) {
+        let listed = &self.listed[anchor.listing];
+        if before == 0 && (!listed.pending.is_empty() || !is_complete) {
             self.unsettle(anchor.listing);
         }
     }
@@ -128,7 +128,7 @@ impl Engine<'_> {
     pub(super) fn collect_empty_patterns(&mut self, group: Group) {
         for (number, listing) in self.plan.listings.iter().enumerate() {
             if listing.group == group && listing.marks.is_empty() {
-                self.ledgers[number].pending.push(0);
+                self.listed[number].pending.push(0);
                 self.unsettle(number);
             }
         }
@@ -138,11 +138,11 @@ impl Engine<'_> {
     /// found to be new.
     #[inline]
     pub(super) fn take_match(&mut self, listing: usize, slot: Slot, frame: &mut Frame) {
-        let ledger = &mut self.ledgers[listing];
-        copy(ledger.table.key(slot), frame);
-        let key = &frame[..ledger.table.key(slot).len()];
-        key.iter().for_each(|&id| ledger.pending.push(id));
-        ledger.table.remove(slot, key);
+        let listed = &mut self.listed[listing];
+        copy(listed.table.key(slot), frame);
+        let key = &frame[..listed.table.key(slot).len()];
+        key.iter().for_each(|&id| listed.pending.push(id));
+        listed.table.remove(slot, key);
         self.unsettle(listing);
     }
 
@@ -166,13 +166,13 @@ impl Engine<'_> {
 
     fn settle_listing(&mut self, number: usize) {
         let listing = &self.plan.listings[number];
-        let mut pending = std::mem::take(&mut self.ledgers[number].pending);
-        if self.ledgers[number].credit.is_some_and(|credit| credit < 0) {
+        let mut pending = std::mem::take(&mut self.listed[number].pending);
+        if self.listed[number].credit.is_some_and(|credit| credit < 0) {
             return self.stop_listing(number);
         }
         for key in pending.chunks_exact(listing.width) {
             let holds = self.holds(listing, key);
-            match (self.ledgers[number].table.find(key), holds) {
+            match (self.listed[number].table.find(key), holds) {
                 (None, true) => self.appear(number, listing, key),
                 (Some(slot), false) => self.vanish(number, listing, slot, key),
                 (Some(slot), true) if listing.value.is_some() => {
@@ -182,10 +182,10 @@ impl Engine<'_> {
             }
         }
         pending.clear();
-        let ledger = &mut self.ledgers[number];
-        ledger.pending = pending;
-        if ledger.table.len() as u64 > self.request.limits.matches {
-            if ledger.credit.is_some() {
+        let listed = &mut self.listed[number];
+        listed.pending = pending;
+        if listed.table.len() as u64 > self.request.limits.matches {
+            if listed.credit.is_some() {
                 self.stop_listing(number)
             } else {
                 self.too_many_matches(listing.owner)
@@ -199,16 +199,16 @@ impl Engine<'_> {
         let is_there =
             nodes.iter().zip(&listing.marks).all(|(&node, &mark)| graph.get(node, mark) != 0)
                 && edges[..listing.edges].iter().all(|&edge| graph.has_edge(edge));
-        if !is_there || listing.residue.is_empty() {
+        if !is_there || listing.filter.is_empty() {
             return is_there;
         }
         copy(key, &mut *self.scratch);
-        self.world.satisfies(&listing.residue, &mut self.scratch)
+        self.world.satisfies(&listing.filter, &mut self.scratch)
     }
 
     #[inline(always)]
     fn appear(&mut self, number: usize, listing: &Listing, key: &[u32]) {
-        let slot = self.ledgers[number].table.insert(key);
+        let slot = self.listed[number].table.insert(key);
         match listing.purpose {
             Purpose::Rule(rule) if listing.value.is_none() => {
                 self.set_listed_clock(rule, number, slot, key)
@@ -221,7 +221,7 @@ impl Engine<'_> {
             Purpose::Probe(probe) => {
                 let tracker = &mut self.trackers[probe];
                 self.cause.inspect(|&rule| tracker.record.enabled[rule] += 1);
-                *self.ledgers[number].table.note(slot) = tracker.start(self.now);
+                *self.listed[number].table.note(slot) = tracker.start(self.now);
             }
         }
         if listing.value.is_some() {
@@ -231,7 +231,7 @@ impl Engine<'_> {
 
     #[inline(always)]
     fn vanish(&mut self, number: usize, listing: &Listing, slot: Slot, key: &[u32]) {
-        let note = self.ledgers[number].table.remove(slot, key);
+        let note = self.listed[number].table.remove(slot, key);
         match listing.purpose {
             Purpose::Rule(_) => return,
             Purpose::Count => {}
@@ -246,7 +246,7 @@ impl Engine<'_> {
             }
         }
         if listing.value.is_some() {
-            self.ledgers[number].values.set(slot as usize, 0.0);
+            self.listed[number].values.set(slot as usize, 0.0);
         }
     }
 
@@ -255,9 +255,9 @@ impl Engine<'_> {
         let Some(formula) = &listing.value else { return };
         let value = self.world.eval(formula, key).as_float();
         let Purpose::Rule(rule) = listing.purpose else {
-            return self.ledgers[number].values.set(slot as usize, value);
+            return self.listed[number].values.set(slot as usize, value);
         };
-        if std::mem::replace(&mut self.ledgers[number].table.note(slot).value, value) != value {
+        if std::mem::replace(&mut self.listed[number].table.note(slot).value, value) != value {
             self.set_listed_clock(rule, number, slot, key);
         }
     }
@@ -266,7 +266,7 @@ impl Engine<'_> {
     #[inline(always)]
     fn set_listed_clock(&mut self, rule: usize, number: usize, slot: Slot, key: &[u32]) {
         let stamp = self.stamps.next();
-        self.ledgers[number].table.note(slot).stamp = stamp;
+        self.listed[number].table.note(slot).stamp = stamp;
         self.set_clock(rule, key, [number as u32, slot, 0], stamp);
     }
 
@@ -274,7 +274,7 @@ impl Engine<'_> {
     #[cold]
     fn stop_listing(&mut self, number: usize) {
         let listing = &self.plan.listings[number];
-        self.ledgers[number] = Ledger::new(listing);
+        self.listed[number] = ListedMatches::new(listing);
         self.switch_off(listing.group);
         if let Purpose::Rule(rule) = listing.purpose {
             self.rates.resume(rule);
@@ -287,7 +287,7 @@ impl Engine<'_> {
         let probe = &self.plan.probes[number];
         let key: Vec<_> =
             probe.key.iter().map(|var| var.map_or(0, |var| frame[usize::from(var)])).collect();
-        let (table, tracker) = (&mut self.ledgers[probe.listing].table, &mut self.trackers[number]);
+        let (table, tracker) = (&mut self.listed[probe.listing].table, &mut self.trackers[number]);
         let Some(slot) = table.find(&key) else {
             let owner = self.plan.listings[probe.listing].owner;
             return self.world.fail(owner, "it has no match where the concrete rule fires");

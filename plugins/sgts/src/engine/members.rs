@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::world::World;
-use crate::plan::{Filing, Sharing};
+use crate::plan::{JoinIndex, Sharing};
 use crate::store::graph::Node;
 use crate::store::layout::Field;
 
@@ -19,7 +19,7 @@ impl Engine<'_> {
     pub(super) fn recount_shared(&mut self, number: usize, place: Field, node: Node) {
         let view = &self.plan.views[number];
         let Some(sharing) = &view.sharing else { return };
-        let count = self.world.count(&view.weighing, node);
+        let count = self.world.count(&view.weight_factors, node);
         if self.world.graph.get(node, sharing.holds) == 0 {
             if count == 0 {
                 return;
@@ -46,26 +46,32 @@ impl Engine<'_> {
 
     /// To listings, a node whose key has changed leaves its class and joins it again.
     #[inline(never)]
-    pub(super) fn refile(&mut self, view: usize, filing: Filing, node: Node, is_member: bool) {
-        let [key, filed, place] =
-            [filing.key, filing.filed, filing.place].map(|field| self.world.graph.get(node, field));
-        let stays = place != 0 && is_member && key == filed;
+    pub(super) fn reindex(
+        &mut self,
+        view: usize,
+        join_index: JoinIndex,
+        node: Node,
+        is_member: bool,
+    ) {
+        let [key, indexed_key, place] = [join_index.key, join_index.indexed_key, join_index.place]
+            .map(|field| self.world.graph.get(node, field));
+        let stays = place != 0 && is_member && key == indexed_key;
         if place != 0 && !stays {
             self.set_count(view, node, 0);
-            let World { graph, files, .. } = &mut self.world;
-            let members = files.get_mut(&(view, filed)).expect("it is filed");
-            graph.set(members[members.len() - 1], filing.place, place);
-            graph.set(node, filing.place, 0);
+            let World { graph, members_by_key, .. } = &mut self.world;
+            let members = members_by_key.get_mut(&(view, indexed_key)).expect("it is indexed");
+            graph.set(members[members.len() - 1], join_index.place, place);
+            graph.set(node, join_index.place, 0);
             members.swap_remove(place as usize - 1);
             if members.is_empty() {
-                files.remove(&(view, filed));
+                members_by_key.remove(&(view, indexed_key));
             }
         }
         if is_member && !stays {
-            let members = self.world.files.entry((view, key)).or_default();
+            let members = self.world.members_by_key.entry((view, key)).or_default();
             members.push(node);
-            self.world.graph.set(node, filing.place, members.len() as u64);
-            self.world.graph.set(node, filing.filed, key);
+            self.world.graph.set(node, join_index.place, members.len() as u64);
+            self.world.graph.set(node, join_index.indexed_key, key);
             self.set_count(view, node, 1);
         }
     }

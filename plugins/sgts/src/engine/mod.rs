@@ -27,8 +27,8 @@ use cosym_core::rewriting::{Model, Request, Run, Step};
 use cosym_core::{Rng, Seed};
 use delay::Sampler;
 use draw::Rates;
-use listed::{Ledger, Tracker};
-use observe::Watch;
+use listed::{ListedMatches, Tracker};
+use observe::Observer;
 use timed::Stamps;
 use world::{Frame, World};
 
@@ -51,7 +51,7 @@ pub struct Engine<'a> {
     hubs: foldhash::HashMap<(usize, Node), SumTree>,
     rates: Rates,
     /// One for each listing.
-    ledgers: Vec<Ledger>,
+    listed: Vec<ListedMatches>,
     /// The listings that have candidates to look at: aggregates, and the others.
     unsettled: [Vec<usize>; 2],
     clocks: Clocks,
@@ -61,7 +61,7 @@ pub struct Engine<'a> {
     trackers: Vec<Tracker>,
     /// The rule that is firing, if it is a rule.
     cause: Option<usize>,
-    watch: Watch,
+    observer: Observer,
     firings: Vec<u64>,
     events: u64,
     /// The values that the event under way assigns.
@@ -120,14 +120,14 @@ impl<'a> Engine<'a> {
             last_active: AGGREGATES,
             hubs: Default::default(),
             rates: Rates::new(plan, &world),
-            ledgers: plan.listings.iter().map(Ledger::new).collect(),
+            listed: plan.listings.iter().map(ListedMatches::new).collect(),
             unsettled: Default::default(),
             clocks: Clocks::default(),
             stamps: Stamps::default(),
             samplers: plan.rules.iter().map(|rule| Sampler::constant(rule, &world)).collect(),
             trackers: vec![Tracker::new(plan.rules.len()); plan.probes.len()],
             cause: None,
-            watch: Watch::new(plan),
+            observer: Observer::new(plan),
             firings: vec![0; plan.rules.len()],
             events: 0,
             assigned: Vec::new(),
@@ -137,14 +137,14 @@ impl<'a> Engine<'a> {
         engine.build_start_graph()?;
         engine.switch_on(RULES);
         engine.switch_on(WATCHED);
-        engine.check_fault()?;
+        engine.check_error()?;
         Ok(engine)
     }
 
     /// Fails if anything has gone wrong since the last call.
     #[inline]
-    fn check_fault(&self) -> Result<()> {
-        self.world.fault().map_or(Ok(()), |(owner, message)| Err(self.error(*owner, message)))
+    fn check_error(&self) -> Result<()> {
+        self.world.error().map_or(Ok(()), |(owner, message)| Err(self.error(*owner, message)))
     }
 
     #[cold]

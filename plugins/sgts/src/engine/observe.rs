@@ -7,7 +7,7 @@ use crate::plan::{Count, Plan, Reading, SAMPLED, Term};
 
 /// What is remembered between readings.
 #[derive(Clone, Debug)]
-pub struct Watch {
+pub struct Observer {
     /// The time of the last event.
     pub since: f64,
     /// Whether anything watched may have changed since it was read.
@@ -26,9 +26,9 @@ struct Average {
     integral: f64,
 }
 
-impl Watch {
-    pub fn new(plan: &Plan) -> Watch {
-        Watch {
+impl Observer {
+    pub fn new(plan: &Plan) -> Observer {
+        Observer {
             since: 0.0,
             is_stale: false,
             averages: vec![Average::default(); plan.observables.len()],
@@ -41,23 +41,23 @@ impl Engine<'_> {
     /// Adds the time since the last event to all integrals.
     #[inline]
     pub(super) fn integrate(&mut self, until: f64) {
-        let span = until - std::mem::replace(&mut self.watch.since, until);
+        let span = until - std::mem::replace(&mut self.observer.since, until);
         for &observable in self.plan.averages.iter().filter(|_| span > 0.0) {
-            let average = &mut self.watch.averages[observable];
+            let average = &mut self.observer.averages[observable];
             average.integral += average.value * span;
         }
         for (probe, tracker) in self.plan.probes.iter().zip(&mut self.trackers) {
-            let ledger = &self.ledgers[probe.listing];
+            let listed = &self.listed[probe.listing];
             let has_values = self.plan.listings[probe.listing].value.is_some();
             tracker.record.exposure +=
-                span * if has_values { ledger.values.total() } else { ledger.table.len() as f64 };
+                span * if has_values { listed.values.total() } else { listed.table.len() as f64 };
         }
     }
 
     /// Reads what conditions and averages need.
     #[inline]
     pub(super) fn read_watched(&mut self) {
-        self.watch.is_stale = self.plan.watches_time;
+        self.observer.is_stale = self.plan.watches_time;
         for &observable in &self.plan.watched {
             self.read(observable, self.now);
         }
@@ -92,7 +92,7 @@ impl Engine<'_> {
             Reading::Formula(formula) => self.world.eval(formula, &[]).as_float(),
             Reading::Average(formula) => {
                 let (span, average) =
-                    (time - self.watch.since, &mut self.watch.averages[observable]);
+                    (time - self.observer.since, &mut self.observer.averages[observable]);
                 let integral =
                     average.integral + if span > 0.0 { average.value * span } else { 0.0 };
                 if span == 0.0 {
@@ -102,7 +102,7 @@ impl Engine<'_> {
             }
             Reading::Paths(number) => {
                 let (paths, relations) = (&self.plan.paths[*number], &self.plan.layout.relations);
-                self.watch.components[*number].answer(&mut self.world.graph, paths, relations)
+                self.observer.components[*number].answer(&mut self.world.graph, paths, relations)
             }
         };
         self.world.values[self.plan.observable_value(observable)] = value.into();
@@ -125,9 +125,9 @@ impl Engine<'_> {
                 product(totals.chain([world.eval(&counted.constant, &[]).as_float()]))
             }
             Term::Listing(listing) => {
-                match (&self.plan.listings[*listing].value, &self.ledgers[*listing]) {
-                    (Some(_), ledger) => ledger.values.total(),
-                    (None, ledger) => ledger.table.len() as f64,
+                match (&self.plan.listings[*listing].value, &self.listed[*listing]) {
+                    (Some(_), listed) => listed.values.total(),
+                    (None, listed) => listed.table.len() as f64,
                 }
             }
             Term::Search(finder, value) => {
@@ -147,10 +147,10 @@ impl Engine<'_> {
         if self.active[view.group as usize] {
             return world.pools[number].total();
         }
-        let rows = world.graph.rows(view.weighing.class.node_type).iter();
+        let rows = world.graph.rows(view.weight_factors.class.node_type).iter();
         match view.is_whole {
-            true => rows.map(|&node| world.count(&view.weighing, node)).sum::<u64>() as f64,
-            false => rows.map(|&node| world.weight(&view.weighing, node)).sum(),
+            true => rows.map(|&node| world.count(&view.weight_factors, node)).sum::<u64>() as f64,
+            false => rows.map(|&node| world.weight(&view.weight_factors, node)).sum(),
         }
     }
 }

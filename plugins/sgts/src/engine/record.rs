@@ -4,70 +4,76 @@ use anyhow::Result;
 use cosym_core::rewriting::{Ending, Event, Run};
 
 use super::Engine;
-use super::run::Course;
+use super::run::LoopState;
 
 pub const PROGRESS_STEPS: usize = 1000;
 
 impl Engine<'_> {
-    pub(super) fn trace(&self, course: &mut Course, name: &str) {
-        if course.record.trace.len() < self.request.trace {
-            let nodes = course.nodes.iter().map(|&node| self.name(node)).collect();
-            course.record.trace.push(Event { time: self.now, rule: name.to_owned(), nodes });
+    pub(super) fn trace(&self, loop_state: &mut LoopState, name: &str) {
+        if loop_state.record.trace.len() < self.request.trace {
+            let nodes = loop_state.nodes.iter().map(|&node| self.name(node)).collect();
+            loop_state.record.trace.push(Event { time: self.now, rule: name.to_owned(), nodes });
         }
     }
 
     /// Records the samples and snapshots before `time`. Averages go no further than `end`.
     #[cold]
-    pub(super) fn record_before(&mut self, course: &mut Course, time: f64, end: f64) -> Result<()> {
+    pub(super) fn record_before(
+        &mut self,
+        loop_state: &mut LoopState,
+        time: f64,
+        end: f64,
+    ) -> Result<()> {
         let request = self.request;
         while let Some(&due) =
-            request.samples.get(course.record.series.len()).filter(|&&due| due < time)
+            request.samples.get(loop_state.record.series.len()).filter(|&&due| due < time)
         {
-            course.record.series.push(self.read_all(due.min(end)));
+            loop_state.record.series.push(self.read_all(due.min(end)));
             if time <= request.until {
-                self.await_sample(course, due);
+                self.await_sample(loop_state, due);
             }
         }
-        let snapshots = &mut course.record.snapshots;
+        let snapshots = &mut loop_state.record.snapshots;
         let taken = request.snapshots.partition_point(|&due| due < time);
         if taken > snapshots.len() {
             snapshots.resize(taken, self.snapshot().into());
         }
         let mut upcoming =
-            [request.samples.get(course.record.series.len()), request.snapshots.get(taken)]
+            [request.samples.get(loop_state.record.series.len()), request.snapshots.get(taken)]
                 .map(|t| t.copied());
-        if let Some((progress, shown)) = &mut course.progress {
+        if let Some((progress, shown)) = &mut loop_state.progress {
             let step = request.until / PROGRESS_STEPS as f64;
             let reached = ((time / step) as usize).clamp(*shown, PROGRESS_STEPS);
             progress.advance(reached - std::mem::replace(shown, reached));
             upcoming[0] = Some(upcoming[0].map_or(time + step, |sample| sample.min(time + step)));
         }
-        course.next_record = upcoming.into_iter().flatten().fold(request.until, f64::min);
-        self.check_fault()
+        loop_state.next_record = upcoming.into_iter().flatten().fold(request.until, f64::min);
+        self.check_error()
     }
 
-    pub(super) fn await_sample(&mut self, course: &Course, from: f64) {
+    pub(super) fn await_sample(&mut self, loop_state: &LoopState, from: f64) {
         // For the end alone, counting once is always the cheaper.
-        let next = self.request.samples.get(course.record.series.len()).unwrap_or(&f64::INFINITY);
+        let next =
+            self.request.samples.get(loop_state.record.series.len()).unwrap_or(&f64::INFINITY);
         let past_rate =
             if from > 0.0 { self.events as f64 / from } else { self.clocks.len() as f64 };
         self.prepare_sample((next - from) * past_rate.max(self.rates.total()));
     }
 
-    pub(super) fn finish(&mut self, mut course: Course, ending: Ending) -> Result<Run> {
-        let (last_event, until) = (self.watch.since, self.request.until);
+    pub(super) fn finish(&mut self, mut loop_state: LoopState, ending: Ending) -> Result<Run> {
+        let (last_event, until) = (self.observer.since, self.request.until);
         let time = if ending == Ending::Time { until } else { last_event };
         // After a deadlock the graph still stands for the rest of the time; after a stop it does not.
         let end = if ending == Ending::Deadlock { until } else { time };
-        if course.record.series.len() + 2 < self.request.samples.len() {
+        if loop_state.record.series.len() + 2 < self.request.samples.len() {
             self.prepare_sample(0.0);
         }
-        self.record_before(&mut course, f64::INFINITY, end)?;
+        self.record_before(&mut loop_state, f64::INFINITY, end)?;
         let observables = self.read_all(end);
-        self.check_fault()?;
+        self.check_error()?;
         self.integrate(end);
         for (probe, tracker) in self.plan.probes.iter().zip(&mut self.trackers) {
-            let table = &mut self.ledgers[probe.listing].table;
+            let table = &mut self.listed[probe.listing].table;
             table.slots().into_iter().for_each(|slot| tracker.stop(*table.note(slot), end, false));
         }
         let probes = self.trackers.drain(..).map(|tracker| tracker.record).collect();
@@ -77,7 +83,7 @@ impl Engine<'_> {
             firings: std::mem::take(&mut self.firings),
             observables,
             probes,
-            ..course.record
+            ..loop_state.record
         })
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use cosym_core::rewriting::Ending;
 
 use super::Engine;
-use super::run::Course;
+use super::run::LoopState;
 
 /// What has just happened.
 #[derive(Clone, Copy)]
@@ -35,22 +35,22 @@ impl Engine<'_> {
         Ok(schedule)
     }
 
-    pub(super) fn intervene(&mut self, course: &mut Course, number: usize) -> Result<()> {
+    pub(super) fn intervene(&mut self, loop_state: &mut LoopState, number: usize) -> Result<()> {
         let intervention = &self.plan.interventions[number];
-        self.count_instant(course, intervention.owner);
+        self.count_instant(loop_state, intervention.owner);
         self.integrate(self.now);
         self.cause = None;
-        course.nodes.clear();
-        self.trace(course, &self.plan.model.interventions[number].name);
+        loop_state.nodes.clear();
+        self.trace(loop_state, &self.plan.model.interventions[number].name);
         self.perform(&intervention.steps)?;
         self.settle();
-        self.check_fault()
+        self.check_error()
     }
 
     /// Looks at the invariants, the stop conditions and the interventions' conditions, in that order.
     pub(super) fn review(
         &mut self,
-        course: &mut Course,
+        loop_state: &mut LoopState,
         mut last: Happening,
     ) -> Result<Option<Ending>> {
         let (plan, model) = (self.plan, &self.plan.model);
@@ -59,11 +59,14 @@ impl Engine<'_> {
             self.read_watched();
             if let Some(broken) = plan.invariants.iter().position(|count| self.count(count) > 0.0) {
                 let invariant = model.invariants[broken].name.clone();
-                return Ok(Some(Ending::Broken { invariant, event: self.describe(course, last) }));
+                return Ok(Some(Ending::Broken {
+                    invariant,
+                    event: self.describe(loop_state, last),
+                }));
             }
             let stop = plan.stops.iter().position(|stop| self.world.eval(stop, &[]).as_bool());
             for (number, (intervention, held)) in
-                plan.interventions.iter().zip(&mut course.held).enumerate()
+                plan.interventions.iter().zip(&mut loop_state.held).enumerate()
             {
                 let holds = intervention
                     .condition
@@ -71,19 +74,19 @@ impl Engine<'_> {
                     .is_some_and(|c| self.world.eval(c, &[]).as_bool());
                 due.extend((!std::mem::replace(held, holds) && holds).then_some(number));
             }
-            self.check_fault()?;
+            self.check_error()?;
             let (None, Some(next)) = (stop, due.pop_front()) else {
                 return Ok(stop.map(|stop| Ending::Stop(model.stop[stop].name.clone())));
             };
-            self.intervene(course, next)?;
+            self.intervene(loop_state, next)?;
             last = Happening::Intervention(next);
         }
     }
 
     #[cold]
-    fn describe(&self, course: &Course, happening: Happening) -> String {
+    fn describe(&self, loop_state: &LoopState, happening: Happening) -> String {
         let (model, now) = (&self.plan.model, self.now);
-        let nodes: Vec<_> = course.nodes.iter().map(|&node| self.name(node)).collect();
+        let nodes: Vec<_> = loop_state.nodes.iter().map(|&node| self.name(node)).collect();
         match happening {
             Happening::Start => "the start graph".to_owned(),
             Happening::Rule(rule) => {

@@ -16,11 +16,17 @@ use super::world::Frame;
 /// Events count as simultaneous while they are within this share of the run's length.
 const INSTANT: f64 = 1e-13;
 
+/// For that purpose, a run counts as ending at most this long from now.
+const HORIZON: f64 = 1e3;
+
+/// An instant may have so many further events for each node, edge and clock.
+const INSTANT_EVENTS_PER_ELEMENT: u64 = 10;
+
 /// How many nodes and edges are tried, at the end of a run, to learn whether any rule can fire.
 const DEADLOCK_ALLOWANCE: i64 = 100_000_000;
 
 /// What the loop keeps beside the engine.
-pub struct Course {
+pub struct LoopState {
     pub(super) record: Run,
     frame: Frame,
     /// The timed interventions to come, the next one last.
@@ -39,7 +45,7 @@ pub struct Course {
 }
 
 #[cfg(test)]
-impl Course {
+impl LoopState {
     pub fn last_event(&self) -> &cosym_core::rewriting::Event {
         self.record.trace.last().unwrap()
     }
@@ -47,21 +53,21 @@ impl Course {
 
 impl Engine<'_> {
     pub fn run(mut self, began: Instant) -> Result<Run> {
-        let (mut course, mut ending) = self.begin()?;
+        let (mut loop_state, mut ending) = self.begin()?;
         let ready = Instant::now();
         while ending.is_none() {
-            ending = self.step(&mut course)?;
+            ending = self.step(&mut loop_state)?;
         }
-        let mut run = self.finish(course, ending.unwrap_or_default())?;
+        let mut run = self.finish(loop_state, ending.unwrap_or_default())?;
         run.seconds =
             Seconds { setup: (ready - began).as_secs_f64(), solve: ready.elapsed().as_secs_f64() };
         Ok(run)
     }
 
     /// Sets the first clocks. The run may be over already.
-    pub fn begin(&mut self) -> Result<(Course, Option<Ending>)> {
+    pub fn begin(&mut self) -> Result<(LoopState, Option<Ending>)> {
         let plan = self.plan;
-        let mut course = Course {
+        let mut loop_state = LoopState {
             record: Run::default(),
             frame: [0; _],
             schedule: self.schedule()?,
@@ -77,64 +83,67 @@ impl Engine<'_> {
         };
         self.start_timers();
         self.settle();
-        self.check_fault()?;
-        let ending = self.review(&mut course, Happening::Start)?;
+        self.check_error()?;
+        let ending = self.review(&mut loop_state, Happening::Start)?;
         self.total_rate()?;
-        self.await_sample(&course, 0.0);
-        Ok((course, ending))
+        self.await_sample(&loop_state, 0.0);
+        Ok((loop_state, ending))
     }
 
     /// Moves to the next draw, clock or intervention, and gives the ending if there is none.
     #[inline(always)]
-    pub fn step(&mut self, course: &mut Course) -> Result<Option<Ending>> {
+    pub fn step(&mut self, loop_state: &mut LoopState) -> Result<Option<Ending>> {
         let rate = self.total_rate()?;
         let drawn =
             if rate > 0.0 { self.now + exponential(&mut self.rng) / rate } else { f64::INFINITY };
         let (clocks, is_live) = self.clocks();
         let ringing = clocks.earliest(is_live);
-        let scheduled = course.schedule.last().map_or(f64::INFINITY, |next| next.0);
+        let scheduled = loop_state.schedule.last().map_or(f64::INFINITY, |next| next.0);
         let fixed = if scheduled <= ringing { scheduled } else { ringing };
         let next = if drawn < fixed { drawn } else { fixed };
-        if next > course.next_record {
+        if next > loop_state.next_record {
             if next > self.request.until {
-                return Ok(Some(if self.is_deadlocked(course) {
+                return Ok(Some(if self.is_deadlocked(loop_state) {
                     Ending::Deadlock
                 } else {
                     Ending::Time
                 }));
             }
-            self.record_before(course, next, next)?;
+            self.record_before(loop_state, next, next)?;
         }
         self.now = next;
         let rule = if drawn < fixed {
-            self.draw(&mut course.frame)
-        } else if let Some((_, intervention)) = course.schedule.pop_if(|next| next.0 == fixed) {
-            self.intervene(course, intervention)?;
-            return self.review(course, Happening::Intervention(intervention));
+            self.draw(&mut loop_state.frame)
+        } else if let Some((_, intervention)) = loop_state.schedule.pop_if(|next| next.0 == fixed) {
+            self.intervene(loop_state, intervention)?;
+            return self.review(loop_state, Happening::Intervention(intervention));
         } else {
-            self.ring(&mut course.frame)
+            self.ring(&mut loop_state.frame)
         };
         match rule {
-            Some(rule) => self.fire(course, rule),
-            None => self.check_fault().map(|()| None),
+            Some(rule) => self.fire(loop_state, rule),
+            None => self.check_error().map(|()| None),
         }
     }
 
     #[inline(always)]
-    fn fire(&mut self, course: &mut Course, number: usize) -> Result<Option<Ending>> {
+    fn fire(&mut self, loop_state: &mut LoopState, number: usize) -> Result<Option<Ending>> {
         let rule = &self.plan.rules[number];
-        self.count_instant(course, rule.owner);
-        if course.looks_back || course.record.trace.len() < self.request.trace {
-            self.before_firing(course, number);
+        self.count_instant(loop_state, rule.owner);
+        if loop_state.looks_back || loop_state.record.trace.len() < self.request.trace {
+            self.before_firing(loop_state, number);
         }
-        self.watch.since = self.now;
-        self.apply(&rule.effect, &mut course.frame, rule.owner);
+        self.observer.since = self.now;
+        self.apply(&rule.effect, &mut loop_state.frame, rule.owner);
         self.settle();
         self.firings[number] += 1;
         self.events += 1;
-        self.check_fault()?;
-        let ending =
-            if self.watch.is_stale { self.review(course, Happening::Rule(number))? } else { None };
+        self.check_error()?;
+        let ending = if self.observer.is_stale {
+            self.review(loop_state, Happening::Rule(number))?
+        } else {
+            None
+        };
         if ending.is_none() && self.request.events.is_some_and(|most| self.events >= most) {
             return Ok(Some(Ending::Events));
         }
@@ -142,40 +151,43 @@ impl Engine<'_> {
     }
 
     #[inline(never)]
-    fn before_firing(&mut self, course: &mut Course, number: usize) {
+    fn before_firing(&mut self, loop_state: &mut LoopState, number: usize) {
         let rule = &self.plan.rules[number];
         self.integrate(self.now);
         self.cause = Some(number);
         if let Some(probe) = rule.probe {
-            self.probe_fired(probe, &course.frame);
+            self.probe_fired(probe, &loop_state.frame);
         }
-        if course.record.trace.len() < self.request.trace || !self.plan.invariants.is_empty() {
-            let nodes = rule.node_types.iter().zip(&course.frame);
-            course.nodes.clear();
-            course.nodes.extend(nodes.map(|(&node_type, &node)| self.identity(node_type, node)));
-            self.trace(course, &self.plan.model.rules[number].name);
+        if loop_state.record.trace.len() < self.request.trace || !self.plan.invariants.is_empty() {
+            let nodes = rule.node_types.iter().zip(&loop_state.frame);
+            loop_state.nodes.clear();
+            loop_state
+                .nodes
+                .extend(nodes.map(|(&node_type, &node)| self.identity(node_type, node)));
+            self.trace(loop_state, &self.plan.model.rules[number].name);
         }
     }
 
     #[inline(always)]
-    pub(super) fn count_instant(&mut self, course: &mut Course, owner: u32) {
-        if self.now > course.instant.0 {
+    pub(super) fn count_instant(&mut self, loop_state: &mut LoopState, owner: u32) {
+        if self.now > loop_state.instant.0 {
             let allowed = self.request.limits.instant
-                + 10 * (self.world.graph.size() + self.clocks.len() as u64);
-            course.instant = (self.now + INSTANT * self.request.until.min(self.now + 1e3), allowed);
-        } else if course.instant.1 == 0 {
+                + INSTANT_EVENTS_PER_ELEMENT * (self.world.graph.size() + self.clocks.len() as u64);
+            loop_state.instant =
+                (self.now + INSTANT * self.request.until.min(self.now + HORIZON), allowed);
+        } else if loop_state.instant.1 == 0 {
             let most = self.request.limits.instant;
             self.world.fail(owner, format!("time stands still: over {most} events at one instant; `--max-instant` raises the limit"));
         } else {
-            course.instant.1 -= 1;
+            loop_state.instant.1 -= 1;
         }
     }
 
     /// Whether nothing can ever happen again. A rule may have a rate, and yet no true match.
     #[cold]
-    fn is_deadlocked(&mut self, course: &mut Course) -> bool {
+    fn is_deadlocked(&mut self, loop_state: &mut LoopState) -> bool {
         let (clocks, is_live) = self.clocks();
-        if clocks.iter().any(is_live) || !course.schedule.is_empty() {
+        if clocks.iter().any(is_live) || !loop_state.schedule.is_empty() {
             return false;
         }
         let rated = || {
@@ -185,14 +197,14 @@ impl Engine<'_> {
                 .enumerate()
                 .filter(|(number, _)| self.rates.of_rule(*number) > 0.0)
         };
-        if rated().any(|(_, rule)| rule.clashes.is_empty() && rule.residue.is_empty()) {
+        if rated().any(|(_, rule)| rule.clashes.is_empty() && rule.filter.is_empty()) {
             return false;
         }
         self.world.allowance.set(DEADLOCK_ALLOWANCE);
         let is_dead = rated().all(|(_, rule)| {
             let never_fires =
                 &mut |frame: &Frame| self.world.eval_or_nan(&rule.arguments[0], frame) == 0.0;
-            self.world.find(&rule.finder, &mut course.frame, never_fires)
+            self.world.find(&rule.finder, &mut loop_state.frame, never_fires)
         });
         self.world.allowance.replace(i64::MAX) >= 0 && is_dead
     }

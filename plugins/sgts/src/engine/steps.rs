@@ -62,7 +62,7 @@ impl<'a> Engine<'a> {
         } else if count < 0.0 || count.is_nan() {
             self.world.fail(step.owner, format!("it cannot be applied {count} times"));
         }
-        self.check_fault().map(|()| count as u64)
+        self.check_error().map(|()| count as u64)
     }
 
     fn all_matches(&self, step: &RewriteStep, frame: &mut Frame) -> Result<Vec<u32>> {
@@ -73,7 +73,7 @@ impl<'a> Engine<'a> {
         }) {
             self.too_many_matches(step.owner);
         }
-        self.check_fault().map(|()| keys)
+        self.check_error().map(|()| keys)
     }
 
     fn apply_at_all(&mut self, step: &'a RewriteStep, frame: &mut Frame) -> Result<()> {
@@ -93,7 +93,7 @@ impl<'a> Engine<'a> {
             }
             self.apply(&step.effect, frame, step.owner);
             self.settle_aggregates();
-            self.check_fault()?;
+            self.check_error()?;
             let index = &mut self.world.values[self.plan.index_value()];
             *index = (index.as_int() + 1).into();
         }
@@ -113,7 +113,7 @@ impl<'a> Engine<'a> {
                 .nodes
                 .iter()
                 .all(|(var, class)| self.world.admits(class, frame[usize::from(*var)]))
-            && self.world.satisfies(&step.finder.residue, frame)
+            && self.world.satisfies(&step.finder.filter, frame)
     }
 
     /// Draws `count` matches, each among those that still hold, or fewer if none is left.

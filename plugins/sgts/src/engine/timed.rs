@@ -47,13 +47,13 @@ impl Engine<'_> {
     /// The clocks, and what tells whether one is live.
     #[inline(always)]
     pub(super) fn clocks(&mut self) -> (&mut Clocks, impl Fn(&Clock) -> bool) {
-        let Engine { plan, world, ledgers, stamps, clocks, .. } = self;
+        let Engine { plan, world, listed, stamps, clocks, .. } = self;
         (
             clocks,
             #[inline(always)]
             |clock: &Clock| match &plan.rules[clock.rule as usize].timer {
                 Some(timer) => stamps.has_lasted(&world.graph, timer, clock),
-                None => ledgers[clock.key[0] as usize].table.stamp(clock.key[1]) == clock.stamp,
+                None => listed[clock.key[0] as usize].table.stamp(clock.key[1]) == clock.stamp,
             },
         )
     }

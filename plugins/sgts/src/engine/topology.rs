@@ -58,7 +58,7 @@ impl Engine<'_> {
             let nodes = self.import_nodes(graph, import)?;
             self.import_edges(graph, import, &nodes)?;
             self.settle_aggregates();
-            self.check_fault()
+            self.check_error()
         };
         read().context("cannot start from the given graph")
     }

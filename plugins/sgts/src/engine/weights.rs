@@ -44,13 +44,14 @@ impl Engine<'_> {
                 _ if group > self.last_active => break,
                 _ if !self.active[group as usize] => {}
                 Reaction::Recount(view, place) => {
-                    let count = self.world.count(&self.plan.views[view as usize].weighing, node);
+                    let count =
+                        self.world.count(&self.plan.views[view as usize].weight_factors, node);
                     self.pool(view as usize, place, node, count);
                 }
                 Reaction::RecountShared(view, place) => {
                     self.recount_shared(view as usize, place, node)
                 }
-                Reaction::Notice => self.watch.is_stale = true,
+                Reaction::Notice => self.observer.is_stale = true,
                 Reaction::Refresh(view) => self.refresh(view as usize, node),
                 Reaction::Revisit(anchor) => self.revisit(anchor as usize, node),
                 Reaction::Restamp(cohort) => self.stamps.changed.push((cohort, node)),
@@ -64,9 +65,9 @@ impl Engine<'_> {
         if !view.is_whole {
             return self.refresh_float(number, node);
         }
-        let count = self.world.count(&view.weighing, node);
-        match view.filing {
-            Some(filing) => self.refile(number, filing, node, count != 0),
+        let count = self.world.count(&view.weight_factors, node);
+        match view.join_index {
+            Some(join_index) => self.reindex(number, join_index, node, count != 0),
             None => self.set_count(number, node, count),
         }
     }
@@ -84,7 +85,7 @@ impl Engine<'_> {
     #[inline(never)]
     fn refresh_float(&mut self, number: usize, node: Node) {
         let view = &self.plan.views[number];
-        let weight = self.world.weight(&view.weighing, node);
+        let weight = self.world.weight(&view.weight_factors, node);
         if let Some(place) = view.place
             && self.world.pools[number].set(&mut self.world.graph, place, node, weight)
         {
@@ -164,7 +165,12 @@ impl Engine<'_> {
         }
         for &number in &reactions.paths {
             let paths = &self.plan.paths[number];
-            self.watch.components[number].edge_added(&mut self.world.graph, paths, relation, nodes);
+            self.observer.components[number].edge_added(
+                &mut self.world.graph,
+                paths,
+                relation,
+                nodes,
+            );
         }
         self.edge_changed(relation, reactions, self.world.graph.ends(edge), 1);
         edge
@@ -187,7 +193,7 @@ impl Engine<'_> {
     fn collect_at_edge(&mut self, reactions: &EdgeReactions, edge: Edge, nodes: [Node; 2]) {
         for &(group, anchor) in &reactions.anchors {
             if self.active[group as usize] {
-                self.watch.is_stale |= group == WATCHED;
+                self.observer.is_stale |= group == WATCHED;
                 self.collect(anchor, edge, nodes);
             }
         }
@@ -248,8 +254,9 @@ impl Engine<'_> {
         self.active[group as usize] = true;
         self.last_active = self.last_active.max(group);
         for node_type in 0..self.plan.layout.types.len() {
-            let is_own =
-                |view: &View| view.group == group && view.weighing.class.node_type == node_type;
+            let is_own = |view: &View| {
+                view.group == group && view.weight_factors.class.node_type == node_type
+            };
             let own = self.plan.views.iter().positions(is_own).collect_vec();
             let reactions = own
                 .iter()
@@ -278,17 +285,17 @@ impl Engine<'_> {
             let fields = [
                 view.place,
                 view.stored.map(|stored| stored.field),
-                view.filing.map(|filing| filing.place),
+                view.join_index.map(|join_index| join_index.place),
             ];
             for field in fields.into_iter().flatten() {
-                self.world.graph.clear(view.weighing.class.node_type, field);
+                self.world.graph.clear(view.weight_factors.class.node_type, field);
             }
             self.world.pools[number] = Default::default();
         }
         for arm in self.plan.arms.iter().filter(|arm| arm.group == group) {
             self.world.graph.clear(arm.owner, arm.sum.field);
         }
-        self.world.files.retain(|&(view, _), _| self.plan.views[view].group != group);
+        self.world.members_by_key.retain(|&(view, _), _| self.plan.views[view].group != group);
         self.hubs.retain(|&(arm, _), _| self.plan.arms[arm].group != group);
     }
 }

@@ -7,7 +7,8 @@ use cosym_core::expression::{ArithmeticError, Word};
 use cosym_core::rewriting::Model;
 
 use crate::plan::{
-    Binder, Check, Class, Finder, Formula, Move, Operand, Plan, Residue, Var, Way, Weighing,
+    Binder, Check, Class, Finder, Formula, Hop, MatchFilter, Move, Operand, Plan, Var,
+    WeightFactors,
 };
 use crate::store::graph::{Graph, Node};
 use crate::store::layout::{Port, encode};
@@ -23,8 +24,8 @@ pub struct World {
     pub graph: Graph,
     /// One for each view.
     pub pools: Vec<Pool>,
-    /// For a view that files its members and a key: the members that have it.
-    pub files: foldhash::HashMap<(usize, u64), Vec<Node>>,
+    /// For a view that indexes its members and a key: the members that have it.
+    pub members_by_key: foldhash::HashMap<(usize, u64), Vec<Node>>,
     /// What [`Operand::Value`] reads.
     pub values: Vec<Word>,
     pub texts: Names,
@@ -32,7 +33,7 @@ pub struct World {
     pub allowance: Cell<i64>,
     /// The first thing that went wrong, and whose fault it is. Keeping it here spares the inner
     /// loops a result type; the event is finished with made-up values, and then the run fails.
-    fault: OnceCell<(u32, String)>,
+    error: OnceCell<(u32, String)>,
 }
 
 impl World {
@@ -44,22 +45,22 @@ impl World {
         World {
             graph: Graph::new(&plan.layout),
             pools: vec![Pool::default(); plan.views.len()],
-            files: Default::default(),
+            members_by_key: Default::default(),
             values,
             texts,
             allowance: i64::MAX.into(),
-            fault: OnceCell::new(),
+            error: OnceCell::new(),
         }
     }
 
     #[inline]
-    pub fn fault(&self) -> Option<&(u32, String)> {
-        self.fault.get()
+    pub fn error(&self) -> Option<&(u32, String)> {
+        self.error.get()
     }
 
     #[cold]
     pub fn fail(&self, owner: u32, message: impl ToString) {
-        self.fault.get_or_init(|| (owner, message.to_string()));
+        self.error.get_or_init(|| (owner, message.to_string()));
     }
 
     #[inline]
@@ -111,28 +112,29 @@ impl World {
 
     /// The weight of a node, if it is known to be whole.
     #[inline(always)]
-    pub fn count(&self, weighing: &Weighing, node: Node) -> u64 {
-        let mut count = u64::from(self.admits(&weighing.class, node));
-        for (counter, taken) in &weighing.counters {
+    pub fn count(&self, weight_factors: &WeightFactors, node: Node) -> u64 {
+        let mut count = u64::from(self.admits(&weight_factors.class, node));
+        for (counter, taken) in &weight_factors.counters {
             count *= self.graph.get(node, counter.field).saturating_sub(*taken);
         }
         count
     }
 
     /// The weight of a node. A factor of zero prevails over NaN: there is no match to be wrong.
-    pub fn weight(&self, weighing: &Weighing, node: Node) -> f64 {
-        if !self.admits(&weighing.class, node) {
+    pub fn weight(&self, weight_factors: &WeightFactors, node: Node) -> f64 {
+        if !self.admits(&weight_factors.class, node) {
             return 0.0;
         }
-        let counters = weighing.counters.iter();
+        let counters = weight_factors.counters.iter();
         let counts = counters.map(|(counter, taken)| {
             self.graph.get(node, counter.field).saturating_sub(*taken) as f64
         });
-        let sums = weighing.sums.iter().map(|sum| f64::from_bits(self.graph.get(node, sum.field)));
+        let sums =
+            weight_factors.sums.iter().map(|sum| f64::from_bits(self.graph.get(node, sum.field)));
         let weight = product(counts.chain(sums));
-        match &weighing.factor {
+        match &weight_factors.factor {
             Some(factor) if weight != 0.0 => match self.eval_or_nan(factor, &[node]) {
-                factor if factor >= 0.0 || weighing.is_signed => weight * factor,
+                factor if factor >= 0.0 || weight_factors.is_signed => weight * factor,
                 _ => f64::NAN,
             },
             _ => weight,
@@ -141,16 +143,16 @@ impl World {
 
     /// Whether the guards and conditions hold. The frame is overwritten beyond the match.
     #[inline]
-    pub fn satisfies(&self, residue: &Residue, frame: &mut Frame) -> bool {
-        residue.is_empty() || self.satisfies_some(residue, frame)
+    pub fn satisfies(&self, filter: &MatchFilter, frame: &mut Frame) -> bool {
+        filter.is_empty() || self.satisfies_some(filter, frame)
     }
 
-    fn satisfies_some(&self, residue: &Residue, frame: &mut Frame) -> bool {
+    fn satisfies_some(&self, filter: &MatchFilter, frame: &mut Frame) -> bool {
         let hold = |guards: &[Formula], frame: &Frame| {
             guards.iter().all(|guard| self.eval(guard, frame).as_bool())
         };
-        hold(&residue.guards, frame)
-            && residue.conditions.iter().all(|(moves, guards, wanted)| {
+        hold(&filter.guards, frame)
+            && filter.conditions.iter().all(|(moves, guards, wanted)| {
                 *wanted != self.search(moves, frame, &mut |frame| !hold(guards, frame))
             })
     }
@@ -163,7 +165,7 @@ impl World {
         visit: &mut dyn FnMut(&Frame) -> bool,
     ) -> bool {
         self.search(&finder.moves, frame, &mut |frame| {
-            !self.satisfies(&finder.residue, frame) || visit(frame)
+            !self.satisfies(&finder.filter, frame) || visit(frame)
         })
     }
 
@@ -189,7 +191,7 @@ impl World {
         visit: &mut impl FnMut(&mut Frame) -> bool,
     ) -> bool {
         let degree =
-            |way: &Way, frame: &Frame| self.graph.degree(frame[usize::from(way.from)], way.port);
+            |hop: &Hop, frame: &Frame| self.graph.degree(frame[usize::from(hop.from)], hop.port);
         match first {
             Move::Scan(binder, view) => {
                 let nodes =
@@ -197,33 +199,34 @@ impl World {
                 self.try_each(binder, nodes, rest, frame, visit)
             }
             Move::LookUp { binder, view, from, key } => {
-                let nodes =
-                    self.files.get(&(*view, self.graph.get(frame[usize::from(*from)], *key)));
+                let nodes = self
+                    .members_by_key
+                    .get(&(*view, self.graph.get(frame[usize::from(*from)], *key)));
                 nodes.is_none_or(|nodes| self.try_each(binder, nodes, rest, frame, visit))
             }
-            Move::Walk(binder, way) => self.walk(binder, way, rest, frame, visit),
-            Move::WalkShortest(binder, ways) => {
-                ways.iter().for_each(|way| frame[usize::from(way.edge)] = UNBOUND);
+            Move::Walk(binder, hop) => self.walk(binder, hop, rest, frame, visit),
+            Move::WalkShortest(binder, hops) => {
+                hops.iter().for_each(|hop| frame[usize::from(hop.edge)] = UNBOUND);
                 let shortest =
-                    ways.iter().min_by_key(|way| degree(way, frame)).expect("there are several");
+                    hops.iter().min_by_key(|hop| degree(hop, frame)).expect("there are several");
                 self.walk(binder, shortest, rest, frame, visit)
             }
-            Move::Close { ways: [way, _], may_be_bound: true, .. }
-                if frame[usize::from(way.edge)] != UNBOUND =>
+            Move::Close { hops: [hop, _], may_be_bound: true, .. }
+                if frame[usize::from(hop.edge)] != UNBOUND =>
             {
                 self.search(rest, frame, visit)
             }
-            Move::Close { ways, differs, .. } => {
-                let side = usize::from(degree(&ways[1], frame) < degree(&ways[0], frame));
-                let (way, to) = (ways[side], frame[usize::from(ways[1 - side].from)]);
-                let links = self.graph.links(frame[usize::from(way.from)], way.port);
+            Move::Close { hops, differs, .. } => {
+                let side = usize::from(degree(&hops[1], frame) < degree(&hops[0], frame));
+                let (hop, to) = (hops[side], frame[usize::from(hops[1 - side].from)]);
+                let links = self.graph.links(frame[usize::from(hop.from)], hop.port);
                 let is_done = self.spend(links.len())
                     && links.iter().filter(|link| link.node == to).all(|link| {
-                        frame[usize::from(way.edge)] = link.edge();
+                        frame[usize::from(hop.edge)] = link.edge();
                         differs.iter().any(|&other| frame[usize::from(other)] == link.edge())
                             || self.search(rest, frame, visit)
                     });
-                frame[usize::from(way.edge)] = UNBOUND;
+                frame[usize::from(hop.edge)] = UNBOUND;
                 is_done
             }
         }
@@ -247,15 +250,15 @@ impl World {
     fn walk(
         &self,
         binder: &Binder,
-        way: &Way,
+        hop: &Hop,
         rest: &[Move],
         frame: &mut Frame,
         visit: &mut impl FnMut(&mut Frame) -> bool,
     ) -> bool {
-        let links = self.graph.links(frame[usize::from(way.from)], way.port);
+        let links = self.graph.links(frame[usize::from(hop.from)], hop.port);
         self.spend(links.len())
             && links.iter().all(|link| {
-                frame[usize::from(way.edge)] = link.edge();
+                frame[usize::from(hop.edge)] = link.edge();
                 !self.bind(binder, link.node, frame) || self.search(rest, frame, visit)
             })
     }

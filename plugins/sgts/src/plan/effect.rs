@@ -14,8 +14,8 @@ pub struct Effect {
     pub new_nodes: Vec<(Var, TypeId)>,
     pub new_edges: Vec<ShapeEdge>,
     pub assignments: Vec<(Var, Variable, Formula)>,
-    pub doomed_edges: Vec<(Var, RelationId)>,
-    pub doomed_nodes: Vec<(Var, TypeId)>,
+    pub deleted_edges: Vec<(Var, RelationId)>,
+    pub deleted_nodes: Vec<(Var, TypeId)>,
     pub each: Vec<(Finder, Effect)>,
 }
 
@@ -28,7 +28,7 @@ pub enum StepPlan {
 #[derive(Clone, Debug)]
 pub struct RewriteStep {
     pub owner: u32,
-    /// The group that files nodes for its joins. It is on only during the step.
+    /// The group that indexes nodes for its joins. It is on only during the step.
     pub group: Option<Group>,
     pub finder: Finder,
     /// The classes of the nodes, to see whether a match still holds.
@@ -63,10 +63,10 @@ impl Plan {
         for (var, bound) in created.vars.iter().enumerate() {
             match bound {
                 Bound::Node(name, node_type) if rewrite.deletes(name) => {
-                    effect.doomed_nodes.push((var as Var, *node_type))
+                    effect.deleted_nodes.push((var as Var, *node_type))
                 }
                 Bound::Edge(name, relation) if rewrite.deletes(name) => {
-                    effect.doomed_edges.push((var as Var, *relation))
+                    effect.deleted_edges.push((var as Var, *relation))
                 }
                 _ => {}
             }

@@ -1,6 +1,6 @@
 //! A guard such as `a.key == b.key` between parts of a pattern that no edge connects.
 //!
-//! The nodes are filed by their keys, so that a search looks up the partners of one instead of
+//! The nodes are indexed by their keys, so that a search looks up the partners of one instead of
 //! trying all. The guard is still checked like any other.
 
 use cosym_core::expression::{Expr, ExprKind, Operator, Type};
@@ -18,12 +18,12 @@ pub struct Join {
     pub to: (Var, Variable),
 }
 
-/// How a view files its members.
+/// How a view indexes its members.
 #[derive(Clone, Copy, Debug)]
-pub struct Filing {
+pub struct JoinIndex {
     pub key: Field,
-    /// The key that a node is filed under. During an event it may lag behind.
-    pub filed: Field,
+    /// The key that a node is indexed under. During an event it may lag behind.
+    pub indexed_key: Field,
     /// A member's index among those of its key, plus one.
     pub place: Field,
 }

@@ -13,7 +13,7 @@ use super::formula::Bound;
 use super::join::Join;
 use super::search::Source;
 use super::shape::Shape;
-use super::{AGGREGATES, Class, Formula, Group, Move, Plan, Reaction, Residue, Var};
+use super::{AGGREGATES, Class, Formula, Group, MatchFilter, Move, Plan, Reaction, Var};
 use crate::store::layout::{Attribute, Field, Variable};
 
 /// What a listing's matches are held for.
@@ -41,7 +41,7 @@ pub struct Listing {
     /// The mark of each node.
     pub marks: Vec<Field>,
     pub edges: usize,
-    pub residue: Residue,
+    pub filter: MatchFilter,
     /// A number that is kept up to date for each match: its rate, or its term of a sum.
     pub value: Option<Formula>,
 }
@@ -71,17 +71,18 @@ impl Marked {
     }
 }
 
-/// In the middle of an event only marks, and the keys that they are filed under, are consistent.
+/// In the middle of an event only marks, and the keys that they are indexed under, are consistent.
 impl Source for Marked {
     fn pool(&self, plan: &mut Plan, var: Var, _: &Class) -> Option<usize> {
         Some(plan.pooled(self.mark_of(var).1))
     }
 
-    fn files(&self, plan: &mut Plan, join: &Join, _: &Class) -> Option<(usize, Field)> {
+    fn join_view(&self, plan: &mut Plan, join: &Join, _: &Class) -> Option<(usize, Field)> {
         let [from, to] = [join.from, join.to].map(|(var, key)| {
-            Some(self.mark_of(var).1).filter(|&view| plan.views[view].weighing.key == Some(key))
+            Some(self.mark_of(var).1)
+                .filter(|&view| plan.views[view].weight_factors.key == Some(key))
         });
-        Some((to?, plan.views[from?].filing?.filed))
+        Some((to?, plan.views[from?].join_index?.indexed_key))
     }
 }
 
@@ -108,7 +109,7 @@ impl Plan {
             is_one_element: shape.is_one_element(),
             marks: main.marks.iter().map(|(mark, _)| mark.field).collect(),
             edges: shape.edges.len(),
-            residue: self.residue(shape, Some(group)),
+            filter: self.filter(shape, Some(group)),
             value,
         };
         self.listings.push(listing);
@@ -123,7 +124,7 @@ impl Plan {
         both.shape.joins.extend(&inner.joins);
         for (var, class) in &inner.nodes {
             let key = inner.all_joins().find(|join| join.to.0 == *var).map(|join| join.to.1);
-            let view = self.filed_view(class, key, group);
+            let view = self.indexed_view(class, key, group);
             let mark = self.stored(view);
             both.shape.nodes.push((*var, Class::flagged(class.node_type, mark)));
             both.marks.push((mark, view));

@@ -22,13 +22,13 @@ pub use class::{Check, Class};
 use cosym_core::rewriting::{Model, Trigger as Occasion};
 pub use effect::{Effect, RewriteStep, StepPlan};
 pub use formula::{Formula, Operand, Var};
-pub use join::Filing;
+pub use join::JoinIndex;
 pub use listing::{Anchor, Listing, Purpose};
 pub use observe::{Count, Paths, Reading, Term};
 pub use places::Sharing;
-pub use product::{Arm, Descent, Product, View, Weighing};
+pub use product::{Arm, Descent, Product, View, WeightFactors};
 pub use rule::{Probe, RulePlan};
-pub use search::{Binder, Finder, Move, Residue, Way};
+pub use search::{Binder, Finder, Hop, MatchFilter, Move};
 pub use timer::{Cohort, Timer};
 
 use crate::store::layout::{Field, Layout, Trigger};

@@ -64,18 +64,18 @@ fn watched(model: &Model) -> (Vec<usize>, bool) {
 /// Every way to sort `0..count` into blocks whose members all `agree`, as each item's first
 /// fellow. The first way leaves every item alone.
 fn partitions(count: usize, agree: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
-    (0..count).fold(vec![Vec::new()], |ways, item| {
-        let extend = |way: Vec<usize>| {
+    (0..count).fold(vec![Vec::new()], |hops, item| {
+        let extend = |hop: Vec<usize>| {
             let fits = |&first: &usize| {
-                way[first] == first
-                    && way.iter().positions(|&f| f == first).all(|other| agree(other, item))
+                hop[first] == first
+                    && hop.iter().positions(|&f| f == first).all(|other| agree(other, item))
             };
             std::iter::once(item)
                 .chain((0..item).filter(fits))
-                .map(|first| [&way[..], &[first]].concat())
+                .map(|first| [&hop[..], &[first]].concat())
                 .collect_vec()
         };
-        ways.into_iter().flat_map(extend).collect()
+        hops.into_iter().flat_map(extend).collect()
     })
 }
 
@@ -145,7 +145,7 @@ impl Plan {
     ) -> Result<Count> {
         let shape = self.shape(query, &[], Some(group))?;
         let is_bare = shape.nodes.iter().all(|(_, class)| class.is_trivial());
-        if is_bare && sum.is_none() && shape.is_one_element() && !shape.has_residue() {
+        if is_bare && sum.is_none() && shape.is_one_element() && !shape.needs_filter() {
             if let [edge] = shape.edges[..] {
                 let symmetries = if edge.ports[0] == edge.ports[1] { 2.0 } else { 1.0 };
                 self.notice(&[], &[edge.relation], group);
@@ -160,7 +160,7 @@ impl Plan {
         let is_correctable =
             overlaps == 0 || overlaps <= MOST_CLASHES && query.conditions.is_empty();
         if is_correctable
-            && !shape.has_residue()
+            && !shape.needs_filter()
             && let Some(product) = self.product(&shape, sum, Use { group, is_drawn: false })?
         {
             let mut terms = vec![(1.0, Term::Product(product))];

@@ -3,7 +3,7 @@
 //! Rules for the states of one site or one attribute have views that no node is in together. Such
 //! views share a place, which keeps the rows of a model with many states short.
 
-use super::{Plan, RULES, View, Weighing};
+use super::{Plan, RULES, View, WeightFactors};
 use crate::store::layout::Field;
 
 /// With no more pools for the rules at one type, sharing would cost more time than it saves.
@@ -19,9 +19,9 @@ pub struct Sharing {
     pub sharers: Vec<usize>,
 }
 
-impl Weighing {
+impl WeightFactors {
     /// Whether a node that has a weight here is sure to have none in `other`.
-    fn excludes(&self, other: &Weighing) -> bool {
+    fn excludes(&self, other: &WeightFactors) -> bool {
         self.class.all_tests().any(|own| {
             other.class.all_tests().any(|test| own.contradicts(test))
                 || other.counters.iter().any(|(counter, _)| own.needs_zero(counter.field))
@@ -48,18 +48,19 @@ impl Plan {
     /// The pooled views of a type, in sets that can have one place. Observables have no say in it,
     /// so they cannot change a trajectory.
     fn sharers(&self, node_type: usize) -> Vec<Vec<usize>> {
-        let weighing = |view: usize| &self.views[view].weighing;
+        let weight_factors = |view: usize| &self.views[view].weight_factors;
         let pooled = (0..self.views.len()).filter(|&view| {
-            self.views[view].is_pooled && weighing(view).class.node_type == node_type
+            self.views[view].is_pooled && weight_factors(view).class.node_type == node_type
         });
         // A node leaves a shared place early, which arms and listings must not see.
         let may_share = |view: usize| {
-            let View { group, is_whole, stored, filing, .. } = &self.views[view];
-            *group == RULES && *is_whole && stored.is_none() && filing.is_none()
+            let View { group, is_whole, stored, join_index, .. } = &self.views[view];
+            *group == RULES && *is_whole && stored.is_none() && join_index.is_none()
         };
         let is_worth_it = pooled.clone().filter(|&view| may_share(view)).count() > FEW;
         let can_share = |a: usize, b: usize| {
-            let are_apart = weighing(a).excludes(weighing(b)) || weighing(b).excludes(weighing(a));
+            let are_apart = weight_factors(a).excludes(weight_factors(b))
+                || weight_factors(b).excludes(weight_factors(a));
             is_worth_it && may_share(a) && may_share(b) && are_apart
         };
         let mut sets: Vec<Vec<usize>> = Vec::new();

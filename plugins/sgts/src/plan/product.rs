@@ -11,12 +11,18 @@ use itertools::Itertools;
 
 use super::formula::Bound;
 use super::shape::{Shape, ShapeEdge, sole_node};
-use super::{Class, Filing, Formula, Group, Plan, Reaction, Sharing, Var};
+use super::{Class, Formula, Group, JoinIndex, Plan, Reaction, Sharing, Var};
 use crate::store::layout::{Field, Port, Variable};
+
+/// Guesses by which a root is chosen: how much more often a weight changes through arms than through
+/// the node's own attributes, and how many edges a node has where they can pile up.
+const UPKEEP_OF_ARMS: usize = 2;
+const CROWD: usize = 100;
+const CROWD_AT_TARGET: usize = 150;
 
 /// How a node's weight is worked out.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Weighing {
+pub struct WeightFactors {
     /// Any other node weighs nothing.
     pub class: Class,
     /// Factors that are counters, each less the edges that twin arms have already taken.
@@ -27,14 +33,14 @@ pub struct Weighing {
     pub factor: Option<Formula>,
     /// Whether the factor may be negative. If not, a negative one gives NaN.
     pub is_signed: bool,
-    /// What the nodes of a plain view are filed by, if they are.
+    /// What the nodes of a plain view are indexed by, if they are.
     pub key: Option<Variable>,
 }
 
-impl Weighing {
-    fn plain(class: &Class) -> Weighing {
+impl WeightFactors {
+    fn plain(class: &Class) -> WeightFactors {
         let class = class.clone();
-        Weighing {
+        WeightFactors {
             class,
             counters: Vec::new(),
             sums: Vec::new(),
@@ -59,9 +65,9 @@ impl Weighing {
 #[derive(Clone, Debug)]
 pub struct View {
     pub group: Group,
-    pub weighing: Weighing,
+    pub weight_factors: WeightFactors,
     pub is_whole: bool,
-    pub filing: Option<Filing>,
+    pub join_index: Option<JoinIndex>,
     /// Whether the nodes are kept in a pool, which has the view's number. If not, and the weight is
     /// a stored bit, the pool only counts them.
     pub is_pooled: bool,
@@ -81,7 +87,9 @@ pub struct View {
 impl View {
     /// The quickest reaction that refreshes this view, which has this number.
     pub fn refresh(&self, number: u32) -> Reaction {
-        match self.place.filter(|_| self.is_whole && self.filing.is_none() && self.stored.is_none())
+        match self
+            .place
+            .filter(|_| self.is_whole && self.join_index.is_none() && self.stored.is_none())
         {
             Some(place) if self.sharing.is_some() => Reaction::RecountShared(number, place),
             Some(place) => Reaction::Recount(number, place),
@@ -190,9 +198,9 @@ impl Plan {
                 .into_iter()
                 .min_by_key(|&root| self.upkeep(&builder, root))
                 .expect("a part has a node");
-            let weighing = self.weigh(&mut builder, root, None);
-            let view = self.view(weighing, purpose.group);
-            if purpose.is_drawn || !self.views[view].weighing.is_plain() {
+            let weight_factors = self.weigh(&mut builder, root, None);
+            let view = self.view(weight_factors, purpose.group);
+            if purpose.is_drawn || !self.views[view].weight_factors.is_plain() {
                 self.pooled(view);
             } else {
                 self.stored(view);
@@ -211,17 +219,17 @@ impl Plan {
             let has_arms =
                 builder.shape.edges.iter().filter(|e| e.side_of(node).is_some()).count() > 1;
             let has_factor = builder.factors.iter().any(|(var, _)| *var == node);
-            let changes = 2 * usize::from(has_arms)
-                + usize::from(has_factor || !builder.shape.class_of(node).is_trivial());
+            let mut changes = if has_arms { UPKEEP_OF_ARMS } else { 0 };
+            if has_factor || !builder.shape.class_of(node).is_trivial() {
+                changes += 1;
+            }
             let is_target = self.layout.relations[edge.relation].directed && side == 1;
-            Some(
-                changes
-                    * if self.may_be_crowded(edge, side) {
-                        100 + 50 * usize::from(is_target)
-                    } else {
-                        1
-                    },
-            )
+            let parents = match (self.may_be_crowded(edge, side), is_target) {
+                (false, _) => 1,
+                (true, false) => CROWD,
+                (true, true) => CROWD_AT_TARGET,
+            };
+            Some(changes * parents)
         };
         builder.shape.hang(root).into_iter().filter_map(cost).sum()
     }
@@ -250,11 +258,11 @@ impl Plan {
             })
     }
 
-    fn weigh(&mut self, builder: &mut Builder, node: Var, parent: Option<Var>) -> Weighing {
-        let mut weighing = Weighing::plain(builder.shape.class_of(node));
-        weighing.factor =
+    fn weigh(&mut self, builder: &mut Builder, node: Var, parent: Option<Var>) -> WeightFactors {
+        let mut weight_factors = WeightFactors::plain(builder.shape.class_of(node));
+        weight_factors.factor =
             builder.factors.iter().find(|(var, _)| *var == node).map(|(_, f)| f.clone());
-        weighing.is_signed = weighing.factor.is_some() && !builder.purpose.is_drawn;
+        weight_factors.is_signed = weight_factors.factor.is_some() && !builder.purpose.is_drawn;
         for edge in builder.shape.edges.iter().filter(|edge| Some(edge.var) != parent) {
             let Some(side) = edge.side_of(node) else { continue };
             let (to, port, at) = (edge.ends[1 - side], edge.ports[side], builder.descents.len());
@@ -267,14 +275,14 @@ impl Plan {
             );
             let mut taken = Vec::new();
             if let Some(arm) = arm.filter(|&arm| !self.arms[arm].counts()) {
-                weighing.sums.push(self.arms[arm].sum);
+                weight_factors.sums.push(self.arms[arm].sum);
             } else {
                 let twins = builder
                     .descents
                     .iter()
                     .filter(|d| (d.from, d.port, d.arm) == (node, port, arm));
                 taken.extend(twins.map(|twin| twin.edge).filter(|_| builder.purpose.is_drawn));
-                weighing.counters.push((
+                weight_factors.counters.push((
                     arm.map_or(port.degree(), |arm| self.arms[arm].sum),
                     taken.len() as u64,
                 ));
@@ -283,31 +291,35 @@ impl Plan {
                 .descents
                 .insert(at, Descent { from: node, to, edge: edge.var, port, arm, taken });
         }
-        weighing
+        weight_factors
     }
 
-    fn view(&mut self, weighing: Weighing, group: Group) -> usize {
+    fn view(&mut self, weight_factors: WeightFactors, group: Group) -> usize {
         if let Some(known) =
-            self.views.iter().position(|v| v.group == group && v.weighing == weighing)
+            self.views.iter().position(|v| v.group == group && v.weight_factors == weight_factors)
         {
             return known;
         }
-        let variables = weighing.counters.iter().map(|(counter, _)| counter).chain(&weighing.sums);
-        let variables = variables.chain(&weighing.key);
-        let factor = weighing.factor.iter().flat_map(|factor| &factor.reads).map(|(_, read)| read);
-        for &trigger in variables.map(|v| &v.trigger).chain(factor).chain(&weighing.class.reads) {
+        let variables =
+            weight_factors.counters.iter().map(|(counter, _)| counter).chain(&weight_factors.sums);
+        let variables = variables.chain(&weight_factors.key);
+        let factor =
+            weight_factors.factor.iter().flat_map(|factor| &factor.reads).map(|(_, read)| read);
+        for &trigger in
+            variables.map(|v| &v.trigger).chain(factor).chain(&weight_factors.class.reads)
+        {
             self.on_change(trigger, group, Reaction::Refresh(self.views.len() as u32));
         }
-        let (is_whole, arms, anchors) = (weighing.is_whole(), Vec::new(), Vec::new());
-        let filing = weighing.key.map(|key| {
-            let [filed, place] =
-                [64, 32].map(|bits| self.layout.field(weighing.class.node_type, bits));
-            Filing { key: key.field, filed, place }
+        let (is_whole, arms, anchors) = (weight_factors.is_whole(), Vec::new(), Vec::new());
+        let join_index = weight_factors.key.map(|key| {
+            let [indexed_key, place] =
+                [64, 32].map(|bits| self.layout.field(weight_factors.class.node_type, bits));
+            JoinIndex { key: key.field, indexed_key, place }
         });
         self.views.push(View {
-            filing,
+            join_index,
             group,
-            weighing,
+            weight_factors,
             is_whole,
             is_pooled: false,
             place: None,
@@ -322,17 +334,17 @@ impl Plan {
 
     /// The view in which the nodes of a class weigh 1.
     pub(super) fn plain_view(&mut self, class: &Class, group: Group) -> usize {
-        self.view(Weighing::plain(class), group)
+        self.view(WeightFactors::plain(class), group)
     }
 
-    /// The same, with the nodes filed by `key` if there is one.
-    pub(super) fn filed_view(
+    /// The same, with the nodes indexed by `key` if there is one.
+    pub(super) fn indexed_view(
         &mut self,
         class: &Class,
         key: Option<Variable>,
         group: Group,
     ) -> usize {
-        self.view(Weighing { key, ..Weighing::plain(class) }, group)
+        self.view(WeightFactors { key, ..WeightFactors::plain(class) }, group)
     }
 
     /// The view whose pool holds the nodes of a class.
@@ -347,9 +359,9 @@ impl Plan {
     }
 
     pub(super) fn stored(&mut self, view: usize) -> Variable {
-        let View { stored, weighing, .. } = &mut self.views[view];
-        let bits = if weighing.is_plain() { 1 } else { 64 };
-        *stored.get_or_insert_with(|| self.layout.variable(weighing.class.node_type, bits))
+        let View { stored, weight_factors, .. } = &mut self.views[view];
+        let bits = if weight_factors.is_plain() { 1 } else { 64 };
+        *stored.get_or_insert_with(|| self.layout.variable(weight_factors.class.node_type, bits))
     }
 
     /// The arm by which the node at `side` of `edge` sums the view `child`.

@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use super::formula::Bound;
 use super::product::Use;
-use super::{Effect, Finder, Formula, Plan, Product, Purpose, RULES, Residue, Timer, Var, WATCHED};
+use super::{
+    Effect, Finder, Formula, MatchFilter, Plan, Product, Purpose, RULES, Timer, Var, WATCHED,
+};
 use crate::store::layout::TypeId;
 
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ pub struct RulePlan {
     pub product: Option<Product>,
     /// The nodes of a draw that must differ.
     pub clashes: Vec<[Var; 2]>,
-    pub residue: Residue,
+    pub filter: MatchFilter,
     /// How its matches get clocks without being listed, if they can.
     pub timer: Option<Timer>,
     /// Gives each match a clock. If there is a product too, this is off until the product fails: it
@@ -62,7 +64,7 @@ impl Plan {
         let rate = rule.delay.rate().map(|_| arguments[0].clone());
         // A rule whose draws are never rejected, and whose rate reads no node, needs no fallback.
         let is_safe =
-            !shape.has_residue() && shape.clashes().is_empty() && arguments[0].reads.is_empty();
+            !shape.needs_filter() && shape.clashes().is_empty() && arguments[0].reads.is_empty();
         let timer = if rate.is_none() { self.timer(&shape) } else { None };
         let listing = (timer.is_none() && (product.is_none() || !is_safe))
             .then(|| self.add_listing(&shape, Purpose::Rule(self.rules.len()), rate, group));
@@ -70,7 +72,7 @@ impl Plan {
             owner: self.owner(),
             product,
             clashes: shape.clashes(),
-            residue: self.residue(&shape, Some(RULES)),
+            filter: self.filter(&shape, Some(RULES)),
             timer,
             listing,
             finder: self.finder(&shape, None),

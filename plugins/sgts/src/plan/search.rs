@@ -19,7 +19,7 @@ pub struct Binder {
 
 /// An edge from a bound node.
 #[derive(Clone, Copy, Debug)]
-pub struct Way {
+pub struct Hop {
     pub from: Var,
     pub port: Port,
     pub edge: Var,
@@ -30,15 +30,15 @@ pub struct Way {
 pub enum Move {
     /// Tries the members of this view, or else all nodes of the type.
     Scan(Binder, Option<usize>),
-    /// Tries the nodes that a view has filed under the value of a bound node's field.
+    /// Tries the nodes that a view has indexed under the value of a bound node's field.
     LookUp { binder: Binder, view: usize, from: Var, key: Field },
     /// Tries the neighbours along one edge.
-    Walk(Binder, Way),
+    Walk(Binder, Hop),
     /// Walks the way with the fewest edges. A [`Move::Close`] for each way follows.
-    WalkShortest(Binder, Vec<Way>),
+    WalkShortest(Binder, Vec<Hop>),
     /// Tries the edges between two bound nodes, from the one that has fewer.
     Close {
-        ways: [Way; 2],
+        hops: [Hop; 2],
         differs: Vec<Var>,
         /// Whether the edge may be the one that [`Move::WalkShortest`] took.
         may_be_bound: bool,
@@ -47,13 +47,13 @@ pub enum Move {
 
 /// What must still be checked of a match that has the right nodes and edges.
 #[derive(Clone, Debug, Default)]
-pub struct Residue {
+pub struct MatchFilter {
     pub guards: Vec<Formula>,
     /// A search, its guards, and whether it must succeed.
     pub conditions: Vec<(Vec<Move>, Vec<Formula>, bool)>,
 }
 
-impl Residue {
+impl MatchFilter {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.guards.is_empty() && self.conditions.is_empty()
@@ -64,7 +64,7 @@ impl Residue {
 #[derive(Clone, Debug, Default)]
 pub struct Finder {
     pub moves: Vec<Move>,
-    pub residue: Residue,
+    pub filter: MatchFilter,
     /// How much of the frame a match fills.
     pub width: usize,
 }
@@ -74,8 +74,8 @@ pub trait Source {
     /// The view whose pool holds the nodes that can be `var`.
     fn pool(&self, plan: &mut Plan, var: Var, class: &Class) -> Option<usize>;
 
-    /// The view that files the nodes that a join leads to, and where the other node has its key.
-    fn files(&self, plan: &mut Plan, join: &Join, class: &Class) -> Option<(usize, Field)>;
+    /// The view that indexes the nodes that a join leads to, and where the other node has its key.
+    fn join_view(&self, plan: &mut Plan, join: &Join, class: &Class) -> Option<(usize, Field)>;
 }
 
 /// Between events, views that are added to a group; without one, all rows are scanned.
@@ -84,8 +84,8 @@ impl Source for Option<Group> {
         self.map(|group| plan.members(class, group))
     }
 
-    fn files(&self, plan: &mut Plan, join: &Join, class: &Class) -> Option<(usize, Field)> {
-        self.map(|group| (plan.filed_view(class, Some(join.to.1), group), join.from.1.field))
+    fn join_view(&self, plan: &mut Plan, join: &Join, class: &Class) -> Option<(usize, Field)> {
+        self.map(|group| (plan.indexed_view(class, Some(join.to.1), group), join.from.1.field))
     }
 }
 
@@ -94,8 +94,8 @@ pub fn outer_vars(shape: &Shape) -> Vec<Var> {
     (0..(shape.vars.len() - shape.nodes.len() - shape.edges.len()) as Var).collect()
 }
 
-fn way(edge: &ShapeEdge, side: usize) -> Way {
-    Way { from: edge.ends[side], port: edge.ports[side], edge: edge.var }
+fn hop(edge: &ShapeEdge, side: usize) -> Hop {
+    Hop { from: edge.ends[side], port: edge.ports[side], edge: edge.var }
 }
 
 /// The variables among `bound` that stand for the same sort of thing as `var`.
@@ -110,13 +110,13 @@ fn alike(vars: &[Bound], bound: &[Var], var: Var) -> Vec<Var> {
 impl Plan {
     pub(super) fn finder(&mut self, shape: &Shape, group: Option<Group>) -> Finder {
         let moves = self.moves(shape, outer_vars(shape), &group);
-        Finder { moves, residue: self.residue(shape, group), width: shape.vars.len() }
+        Finder { moves, filter: self.filter(shape, group), width: shape.vars.len() }
     }
 
     /// With a group, nodes that no edge leads to are kept in pools, and are never scanned for.
-    pub(super) fn residue(&mut self, shape: &Shape, group: Option<Group>) -> Residue {
+    pub(super) fn filter(&mut self, shape: &Shape, group: Option<Group>) -> MatchFilter {
         let conditions = shape.conditions.iter();
-        Residue {
+        MatchFilter {
             guards: shape.guards.clone(),
             conditions: conditions
                 .map(|(inner, wanted)| {
@@ -137,10 +137,10 @@ impl Plan {
         loop {
             for edge in &shape.edges {
                 if !bound.contains(&edge.var) && edge.ends.iter().all(|end| bound.contains(end)) {
-                    let (ways, differs) =
-                        ([way(edge, 0), way(edge, 1)], alike(&shape.vars, &bound, edge.var));
+                    let (hops, differs) =
+                        ([hop(edge, 0), hop(edge, 1)], alike(&shape.vars, &bound, edge.var));
                     moves.push(Move::Close {
-                        ways,
+                        hops,
                         differs,
                         may_be_bound: walked.contains(&edge.var),
                     });
@@ -148,9 +148,9 @@ impl Plan {
                 }
             }
             let ways_to = |node: Var| {
-                let ways =
-                    shape.edges.iter().filter_map(|edge| Some(way(edge, 1 - edge.side_of(node)?)));
-                ways.filter(|way| bound.contains(&way.from)).collect_vec()
+                let hops =
+                    shape.edges.iter().filter_map(|edge| Some(hop(edge, 1 - edge.side_of(node)?)));
+                hops.filter(|hop| bound.contains(&hop.from)).collect_vec()
             };
             let join_to = |node: Var| {
                 shape.joins.iter().find(|join| join.to.0 == node && bound.contains(&join.from.0))
@@ -162,24 +162,24 @@ impl Plan {
                 return moves;
             };
             let join = join_to(*var);
-            let (ways, mut differs) = (ways_to(*var), alike(&shape.vars, &bound, *var));
-            differs.retain(|other| ways.iter().all(|way| way.from != *other));
+            let (hops, mut differs) = (ways_to(*var), alike(&shape.vars, &bound, *var));
+            differs.retain(|other| hops.iter().all(|hop| hop.from != *other));
             let binder = Binder { var: *var, class: class.clone(), differs };
             bound.push(*var);
-            moves.push(match ways[..] {
+            moves.push(match hops[..] {
                 [] => match join
-                    .and_then(|join| Some((join.from.0, source.files(self, join, class)?)))
+                    .and_then(|join| Some((join.from.0, source.join_view(self, join, class)?)))
                 {
                     Some((from, (view, key))) => Move::LookUp { binder, view, from, key },
                     None => Move::Scan(binder, source.pool(self, *var, class)),
                 },
-                [way] => {
-                    bound.push(way.edge);
-                    Move::Walk(binder, way)
+                [hop] => {
+                    bound.push(hop.edge);
+                    Move::Walk(binder, hop)
                 }
                 _ => {
-                    walked.extend(ways.iter().map(|way| way.edge));
-                    Move::WalkShortest(binder, ways)
+                    walked.extend(hops.iter().map(|hop| hop.edge));
+                    Move::WalkShortest(binder, hops)
                 }
             });
         }

@@ -45,7 +45,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn has_residue(&self) -> bool {
+    pub fn needs_filter(&self) -> bool {
         !self.guards.is_empty() || !self.conditions.is_empty()
     }
 
@@ -178,7 +178,7 @@ impl Plan {
     pub(super) fn as_spoke(inner: &Shape) -> Option<(Var, usize)> {
         let ([(own, _)], [edge]) = (&inner.nodes[..], &inner.edges[..]) else { return None };
         let side = 1 - edge.side_of(*own)?;
-        (!edge.is_loop() && !inner.has_residue()).then_some((edge.ends[side], side))
+        (!edge.is_loop() && !inner.needs_filter()).then_some((edge.ends[side], side))
     }
 
     /// The number of matches of a spoke at its node.
@@ -218,7 +218,7 @@ impl Plan {
         };
         let ban = |node: Var| {
             let bans = |(other, wanted): &(Shape, bool)| {
-                let is_bare = !wanted && other.nodes.is_empty() && !other.has_residue();
+                let is_bare = !wanted && other.nodes.is_empty() && !other.needs_filter();
                 is_bare && matches!(&other.edges[..], [edge] if leads_to(edge, node))
             };
             shapes.iter().position(bans).filter(|_| !shape.edges.iter().any(|e| leads_to(e, node)))

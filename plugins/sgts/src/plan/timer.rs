@@ -30,7 +30,7 @@ pub struct Cohort {
 impl Plan {
     /// The timer of the rule that is being compiled, if its shape allows one.
     pub(super) fn timer(&mut self, shape: &Shape) -> Option<Timer> {
-        if !shape.is_one_element() || shape.nodes.is_empty() || shape.has_residue() {
+        if !shape.is_one_element() || shape.nodes.is_empty() || shape.needs_filter() {
             return None;
         }
         let (rule, edge) = (self.rules.len(), shape.edges.first());

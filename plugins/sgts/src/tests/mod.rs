@@ -5,7 +5,7 @@ mod random_model;
 use std::collections::BTreeMap;
 
 use cosym_core::rewriting::{Event, Measure, Model, Request, Rewrite, Rule};
-use cosym_core::{RuleSystem, Seed, Topology};
+use cosym_core::{RuleSystem, Seed, Source, Topology};
 use cosym_testing::rewriting::{Match, State};
 use itertools::Itertools;
 
@@ -129,7 +129,7 @@ fn follow(model: &Model, seed: Seed, largest: usize) -> usize {
     let plan = Plan::compile(model, None).unwrap();
     let request = Request { trace: usize::MAX, ..Request::until(1e6) };
     let mut engine = Engine::started(&plan, model, &request, seed).unwrap();
-    let (mut course, _) = engine.begin().unwrap();
+    let (mut loop_state, _) = engine.begin().unwrap();
     let mut snapshot = engine.snapshot();
     let mut state = State::from_snapshot(model, &snapshot);
     let (mut time, timed) = (0.0, model.rules.iter().enumerate());
@@ -145,12 +145,12 @@ fn follow(model: &Model, seed: Seed, largest: usize) -> usize {
         let clocks = timed.iter().map(|(number, _)| engine.matches(*number)).collect_vec();
         while engine.firings().iter().sum::<u64>() == events as u64 {
             if snapshot.nodes + snapshot.edges.len() > largest
-                || engine.step(&mut course).unwrap().is_some()
+                || engine.step(&mut loop_state).unwrap().is_some()
             {
                 return events;
             }
         }
-        let (event, next) = (course.last_event(), engine.snapshot());
+        let (event, next) = (loop_state.last_event(), engine.snapshot());
         let next_state = State::from_snapshot(model, &next);
         assert!(std::mem::replace(&mut time, event.time) <= event.time);
         assert_applied(event, (&state, &snapshot), &next_state);
@@ -237,4 +237,31 @@ fn matches_are_drawn_in_proportion_to_their_rates() {
         (sum, mean) = (sum + own_sum, mean + own_mean);
     }
     assert!(mean > 1000.0 && (sum - mean).abs() < 4.0 * (2.0 * mean).sqrt(), "{sum} for {mean}");
+}
+
+#[test]
+fn the_rule_in_the_crate_docs_goes_as_they_say() {
+    let text = include_str!("../contagion.yaml");
+    let model = Model::parse(Source::new("contagion.yaml", text)).unwrap();
+    let plan = Plan::compile(&model, None).unwrap();
+    let product = plan.rules[0].product.as_ref().unwrap();
+    let (&[(root, view)], [descent]) = (&product.roots[..], &product.descents[..]) else {
+        panic!("one root and one descent, not {product:?}")
+    };
+    assert_eq!((root, descent.to, descent.arm), (0, 1, Some(0)));
+    assert!(plan.views[view].is_pooled && plan.rules[0].filter.is_empty());
+    assert_eq!((plan.views.len(), plan.arms.len()), (2, 1));
+    assert_eq!(plan.rules[0].clashes, [[0, 1]]);
+
+    let request = Request::until(1000.0);
+    let mut engine = Engine::started(&plan, &model, &request, Seed(1)).unwrap();
+    let (mut loop_state, _) = engine.begin().unwrap();
+    for matches in [2, 1, 0] {
+        let rates = engine.matches(0).into_iter().map(|(_, rate)| rate).collect_vec();
+        assert_eq!(rates, vec![0.5; matches]);
+        assert_eq!(engine.step(&mut loop_state).unwrap().is_some(), matches == 0);
+    }
+
+    let timed = Source::new("timed.yaml", text.replace("exponential(0.5)", "fixed(2)"));
+    assert!(Plan::compile(&Model::parse(timed).unwrap(), None).unwrap().rules[0].timer.is_some());
 }

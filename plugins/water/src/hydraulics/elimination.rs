@@ -4,11 +4,10 @@
 //! the sum of a node's remaining conductances, never a difference. So an open valve beside a closed
 //! one, whose conductances are fifteen orders apart, loses no digits.
 
-use std::iter::successors;
-
 use anyhow::{Result, anyhow, ensure};
 use cosym_core::CompressedRows;
 use cosym_graphs::SimpleGraph;
+use cosym_graphs::elimination::SymbolicElimination;
 
 /// The most multiplications in one factorisation. A planar million nodes need far fewer.
 const MOST_WORK: usize = 1 << 29;
@@ -41,24 +40,13 @@ pub(super) struct Equations {
 /// For each row of an order, the later rows that it is joined to when its turn comes: its own later
 /// neighbours, and what earlier rows have left to it.
 fn fill_in(neighbours: &CompressedRows, order: &[u32], rows: &[u32]) -> Result<CompressedRows> {
-    let (mut first_child, mut sibling) = (vec![None; rows.len()], vec![None; rows.len()]);
-    let (mut later, mut joined, mut work) = (CompressedRows::default(), Vec::new(), 0);
+    let (mut elimination, mut work) = (SymbolicElimination::new(rows.len()), 0);
     for (row, &node) in (0..).zip(order) {
-        joined.clear();
-        joined.extend(neighbours[node].iter().map(|&n| rows[n as usize]).filter(|&r| r > row));
-        for child in successors(first_child[row as usize], |&child: &u32| sibling[child as usize]) {
-            joined.extend_from_slice(&later[child][1..]);
-        }
-        joined.sort_unstable();
-        joined.dedup();
-        if let Some(&parent) = joined.first() {
-            sibling[row as usize] = first_child[parent as usize].replace(row);
-        }
-        work += joined.len().pow(2) / 2;
+        let later = neighbours[node].iter().map(|&n| rows[n as usize]).filter(|&r| r > row);
+        work += elimination.eliminate(later).later.len().pow(2) / 2;
         ensure!(work <= MOST_WORK, "the network is too densely meshed to solve");
-        later.push(joined.iter().copied());
     }
-    Ok(later)
+    Ok(elimination.into_later())
 }
 
 /// An order of the rows with the same fill, in which neighbouring rows seldom wait for each other and

@@ -39,7 +39,7 @@ pub(crate) struct Prices {
 }
 
 #[derive(Clone)]
-pub(crate) struct Board<'a> {
+pub(crate) struct Wiring<'a> {
     pub start: &'a System,
     pub kinds: Vec<Node>,
     pub levels: Vec<u32>,
@@ -75,8 +75,8 @@ fn starts(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
     [0].into_iter().chain(ends).collect()
 }
 
-impl<'a> Board<'a> {
-    pub fn new(start: &'a System, places: Vec<u32>) -> Board<'a> {
+impl<'a> Wiring<'a> {
+    pub fn new(start: &'a System, places: Vec<u32>) -> Wiring<'a> {
         let fan_in = &start.fan_in;
         let sources = fan_in.items().to_vec();
         let owners: Vec<u32> = fan_in.pairs().map(|[node, _]| node).collect();
@@ -108,7 +108,7 @@ impl<'a> Board<'a> {
         });
         let mut old_inputs = fan_in.clone();
         old_inputs.sort_and_dedup();
-        Board {
+        Wiring {
             start,
             supports: supports.collect(),
             old_inputs: old_inputs.into(),
