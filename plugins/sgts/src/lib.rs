@@ -66,9 +66,10 @@
 //! # Many runs
 //!
 //! ```
-//! use cosym_core::rewriting::{Experiment, Model, Request, find};
+//! use cosym_core::rewriting::{Model, Request, find};
 //! use cosym_core::{Seed, Source};
 //! use cosym_sgts::Sgts;
+//! use cosym_studies::simulation::Experiment;
 //!
 //! let decay = "
 //! nodes: { Atom: {} }
