@@ -35,8 +35,9 @@
 //! 1. `Engine::total_rate` gives 1, and time moves on by an exponential delay of that rate.
 //! 2. `Engine::draw` picks a rule by its rate, and `Pool::find` picks `a` by its weight.
 //!    `Engine::descend` picks an edge from there to someone who is well, who is then `b`.
-//! 3. `Engine::accepts` checks what weights cannot tell, such as that `a` is not `b`. If it rejects
-//!    the draw, time has passed and nothing has happened, which keeps the true matches' rates exact.
+//! 3. `Engine::accepts` checks what weights cannot tell, which here is nothing. In a larger pattern,
+//!    two nodes might coincide or the filter fail. The draw is then rejected: time has passed and
+//!    nothing has happened, which keeps the rates of the true matches exact.
 //! 4. `Engine::apply` sets `b.ill` through `Engine::write`, which runs that field's reactions. The
 //!    person's weight as `b` falls to 0, and `Engine::pass_on` takes 1 off the arm of `first`. The
 //!    pool's total is now 1, and the rate 0.5. No other node has been looked at.

@@ -251,7 +251,7 @@ fn the_rule_in_the_crate_docs_goes_as_they_say() {
     assert_eq!((root, descent.to, descent.arm), (0, 1, Some(0)));
     assert!(plan.views[view].is_pooled && plan.rules[0].filter.is_empty());
     assert_eq!((plan.views.len(), plan.arms.len()), (2, 1));
-    assert_eq!(plan.rules[0].clashes, [[0, 1]]);
+    assert!(plan.rules[0].clashes.is_empty());
 
     let request = Request::until(1000.0);
     let mut engine = Engine::started(&plan, &model, &request, Seed(1)).unwrap();
