@@ -80,6 +80,7 @@ fn twins() {
         timed("fit_targets", 5000, "nodes", targets, |it| fit_targets("ws", it)),
         timed("sweep", 5000, "nodes", |n| inputs::graph(n), |it| sweep(it, "sba", "alpha", [0, 2, 4], by_clustering)),
         timed("profile", 1000, "nodes", circuit, |it| profile(it)),
+        timed("fitted_profile", 5000, "nodes", |n| inputs::graph(n), |it| fitted_profile(it, by_clustering + #{ generator: "ws" })),
         timed("twin of a circuit", 1000, "nodes", circuit, |it| twin(it)),
         timed("twin of a water network", 500, "junctions", |n| water_network(n), |it| twin(it)),
         timed("twin of a gene network", 1000, "genes", |n| inputs::genes(n), |it| twin(it)),
@@ -128,6 +129,20 @@ fn inference() {
     ]
 }
 
+// The circuits are of one size, and only their number grows.
+fn suites() {
+    let grid = |n| #{ generator: "ws", sizes: [30], complexities: [3], instances: n, samples: 2 };
+    let planned = |n| plan_suite(grid.call(n));
+    let built = |n| { build_suite(planned.call(n)); out_path("manifest.json") };
+    [
+        timed("plan_suite", 300, "instances", grid, |it| plan_suite(it)),
+        timed("build_suite", 300, "instances", planned, |it| build_suite(it)),
+        timed("read_suite", 300, "instances", built, |it| read_suite(it)),
+        timed("grade_diagnoses", 300, "instances", built, |it| grade_diagnoses(it, out_path("reference.jsonl"))),
+        timed("suite_circuit", 10000, "nodes", |n| [planned.call(1), #{ options: #{ nodes: n, p: 0.05 } }], |it| suite_circuit(it[0].settings, it[0].instances[0] + it[1])),
+    ]
+}
+
 fn rewriting() {
     let conveyor = |n| rules(inputs::conveyor(n));
     [
@@ -165,6 +180,7 @@ fn abstraction() {
     };
     [
         ["project", |n| inputs::workshop(n), |it| project(it, choices)],
+        ["abstract_rules", |n| inputs::workshop(n), |it| abstract_rules(it, choices, #{ time: 30 }, #{ goal: 0.1, plan: #{ budget: 500 }, validation_runs: 100 })],
         ["refinements", projected, |it| refinements(it)],
         ["analyse", projected, study],
         ["analyse_another", analysed, |it| analyse_another(it.analysis, refinements(it.projection)[0])],
@@ -273,13 +289,13 @@ fn trivial() {
         "flag", "argument", "plugins", "out_path", "format_holds", "stem", "extension", "node_attributes", "kind",
         "format_drops_node_attributes", "plant_formats", "edge_components",
         "node_count", "edge_count", "metrics_of", "about_profile", "with_options", "new_seed", "with_seed",
-        "cosym_version", "names_in", "with_parameters", "projection_summary", "analysis_summary", "first_estimates",
+        "cosym_version", "about_suites", "names_in", "with_parameters", "projection_summary", "analysis_summary", "first_estimates",
         "model_at", "sensors", "suction", "study_warnings", "perturbed_genes", "largest_level", "oscillations", "random", "random_below", "choose",
         "spaced", "rounded", "heading", "warning", "code", "note",
     ]
 }
 
-let all = files() + graphs() + twins() + inference() + rewriting() + abstraction() + water() + biology() + reporting();
+let all = files() + graphs() + twins() + inference() + suites() + rewriting() + abstraction() + water() + biology() + reporting();
 if args.name == () {
     return #{ trivial: trivial(), cases: all.map(|it| #{ name: it.name, size: it.size, unit: it.unit, power: it.power }) };
 }

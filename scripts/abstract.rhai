@@ -41,7 +41,6 @@ let study = abstraction::run(model, choices, settings, #{
     plan: #{ budget: args.budget, matched: matched, narrow: args.narrow, backend: args.backend },
     validation_runs: args.validation_runs,
     rule: args.sensitivity,
-    factors: [0.25, 0.5, 1.0, 2.0, 4.0],
 });
 let seconds = #{ setup: setup, solve: clock.elapsed - setup };
 let steps = study.steps;

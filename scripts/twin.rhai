@@ -41,23 +41,13 @@ fn study(args) {
     if original.kind() == "network" && args.format == () {
         throw `${args.file} is a Bayesian network, of which only the graph can be imitated; --format csv writes such graphs`;
     }
-    let made = profile(original, args.model, args.model_options);
-    let about = about_profile(made);
-    let estimates = [];
-    if about.needs_fit || args.metrics != () || args.targets != () {
-        let fitted = fit(original, about.generator, #{
-            options: args.model_options, samples: args.samples,
-            metrics: fits::named_numbers(args.metrics, 1.0), targets: fits::named_numbers(args.targets, ()),
-        });
-        if fitted.estimates.is_empty() && (args.metrics != () || args.targets != ()) {
-            throw `${about.generator} has no parameter left to fit to --metrics or --targets; try --model ws`;
-        }
-        made = made.with_options(fitted.options);
-        estimates = fitted.estimates;
-    }
+    let fitted = fitted_profile(original, #{
+        generator: args.model, options: args.model_options, samples: args.samples,
+        metrics: fits::named_numbers(args.metrics, 1.0), targets: fits::named_numbers(args.targets, ()),
+    });
     let metrics = measure(original, original.node_count());
     let described = #{ name: stem(args.file).split(":").pop(), extension: extension(args.file), metrics: metrics };
-    #{ original: original, profile: made, described: described, estimates: estimates }
+    #{ original: original, profile: fitted.profile, described: described, estimates: fitted.estimates }
 }
 
 fn recall(args) {

@@ -7,7 +7,9 @@ pub use built_in::{built_in, genes, water};
 pub use cosym_core::*;
 #[cfg(feature = "cli")]
 pub use cosym_host as host;
-pub use cosym_studies::{abstraction, evidence, fit, metrics, observations, suite, summary};
+pub use cosym_studies::{
+    DirectJob, abstraction, evidence, fit, metrics, observations, seed_stream, suite, summary,
+};
 pub use cosym_yaml_library::YamlLibrary;
 pub use {
     cosym_graphs as graphs, cosym_loader as loader, cosym_logic as logic, cosym_plants as plants,

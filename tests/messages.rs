@@ -169,6 +169,7 @@ fn discrete_messages(remote: &Registry) -> Result<()> {
     for system in [&all, &one, &weak] {
         bench.write(&system.clone().into(), &mut Vec::new())?;
     }
+    bench.as_written(&system)?;
     let original = Document::System(system);
     let generator = remote.generators.best_for(&original)?;
     generator.twin(&generator.profile(&original, &options, seed)?.unwrap(), 1.0, &options, seed)?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::bayes::Refusal;
-use crate::{Document, DocumentKind, Libraries, Options, Plugin, Source, progress};
+use crate::{Document, DocumentKind, Libraries, Options, Plugin, Source, System, progress};
 
 /// In [`FileFormat::holds_plants_of`]: every library.
 pub const ANY_LIBRARY: &str = "*";
@@ -51,6 +51,11 @@ pub trait FileFormat: Plugin {
     fn write(&self, _document: &Document, _out: &mut dyn Write) -> Result<()> {
         Err(Refusal::unsupported("be written")
             .context(format!("the format `{}`", self.info().name)))
+    }
+
+    /// A system as other tools see it here: with any components that writing adds and reading removes.
+    fn as_written(&self, system: &System) -> Result<System> {
+        Ok(system.clone())
     }
 }
 

@@ -6,6 +6,7 @@ pub mod degrees;
 pub mod diagnosis;
 pub mod evidence;
 pub mod fit;
+mod job;
 pub mod json;
 pub mod metrics;
 pub mod observations;
@@ -19,6 +20,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use cosym_core::Registry;
+
+pub use job::{DirectJob, seed_stream};
 
 /// Adds the metrics that hold in any domain to `registry`.
 pub fn register(registry: &mut Registry) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The mean and spread of a sample.
+//! The mean and spread of a sample, and how a number is shown to people.
 
 use serde::{Deserialize, Serialize};
 
@@ -86,5 +86,39 @@ impl Summary {
     /// The standard error of the mean.
     pub fn standard_error(&self) -> f64 {
         self.sd / (self.count as f64).sqrt()
+    }
+}
+
+/// How many significant digits people are shown.
+pub const DIGITS: usize = 4;
+
+/// `number` with `digits` significant digits, but with all of its whole part, and no trailing zeros.
+pub fn rounded(number: f64, digits: usize) -> String {
+    let digits = digits.clamp(1, 17);
+    let magnitude = number.abs().log10().floor();
+    let trimmed = |text: &str| match text.contains('.') {
+        true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
+        false => text.to_owned(),
+    };
+    if number == 0.0 || !number.is_finite() {
+        (number + 0.0).to_string()
+    } else if (-4.0..9.0).contains(&magnitude) {
+        trimmed(&format!("{number:.*}", (digits as f64 - 1.0 - magnitude).max(0.0) as usize))
+    } else {
+        let text = format!("{number:.*e}", digits - 1);
+        let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+        format!("{}e{exponent}", trimmed(mantissa))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_rounded_for_people() {
+        let numbers = [-0.0, 2.5, 0.123456, -1234.56, 120000.0, 0.99999, 1.5e-7, 2e12, f64::NAN];
+        let texts = ["0", "2.5", "0.1235", "-1235", "120000", "1", "1.5e-7", "2e12", "NaN"];
+        assert_eq!(numbers.map(|number| rounded(number, 4)), texts);
     }
 }

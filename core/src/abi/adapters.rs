@@ -212,6 +212,11 @@ impl FileFormat for Remote {
         let reply = self.send(&m::Write { document: document.clone() }, Extras::default())?;
         Ok(out.write_all(&reply.bytes)?)
     }
+
+    fn as_written(&self, system: &System) -> Result<System> {
+        let written = self.try_ask(m::AsWritten { system: Borrowed(system) }, Extras::default())?;
+        Ok(written.unwrap_or_else(|| system.clone()))
+    }
 }
 
 impl Solver for Remote {

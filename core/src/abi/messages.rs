@@ -104,6 +104,7 @@ messages! {
 
     "format" "read": Read { file: String } -> Document;
     "format" "write": Write { document: Document } -> ();
+    "format" "as_written": AsWritten<'a> { system: Cow<'a, System> } -> System;
 
     "solver" "solve": Solve<'a> { plant: Cow<'a, Plant>, experiment: Cow<'a, Experiment> } -> Vec<Outcome>;
     "solver" "equip": Equip<'a> { topology: Cow<'a, Topology>, library: Arc<crate::Library>, like: Option<Cow<'a, Plant>> } -> Plant;

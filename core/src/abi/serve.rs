@@ -95,6 +95,7 @@ impl Question<'_> {
 
             Read { file } => json format()?.read_with(&Source::new(file, *data), libraries, options),
             Write { document } => file format()?.write(&document, &mut file).map(|()| file),
+            AsWritten { system } => json format()?.as_written(&system),
 
             Solve { plant, experiment } => json solver()?.solve(&plant, &experiment, options),
             Equip { topology, library, like } =>

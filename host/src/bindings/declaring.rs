@@ -51,6 +51,7 @@ script_functions!(
     }
 
     /// Every plugin, as maps with `kind`, `name`, `about`, `origin`, `parameters`, and for a format `extensions`.
+    /// A parameter has `name`, `type` and `help`, and may have `default`, `min`, `max`, `choices` and `fit`.
     fn plugins(call: &Call) -> Result<Data<Vec<Listed>>> {
         let listed = call.job.registry.listings().map(|listing| Listed {
             kind: listing.kind,

@@ -2,26 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
 use cosym_core::bayes::Refusal;
-use cosym_core::{Document, Options, Seed, Source, progress};
-use cosym_studies::fit::{Family, Fit, Original, Point, Profile, Target};
+use cosym_core::{Document, Options, Source, progress};
+use cosym_studies::fit::{CurvePoint, Fit, FitSettings, Original, Profile};
 use cosym_studies::metrics;
 use rhai::Dynamic;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::Serialize;
 
-use super::{Call, Data, script_functions};
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Settings {
-    options: Options,
-    samples: Option<usize>,
-    metrics: Map<String, Value>,
-    targets: Map<String, Value>,
-    also: Vec<String>,
-}
+use super::{Data, FromScript, script_functions, to_script};
 
 #[derive(Serialize)]
 struct About {
@@ -37,64 +25,9 @@ struct Likeness {
     shared_wires: Option<f64>,
 }
 
-impl Settings {
-    /// By default the paper's number of twins a point, up to a size at which that takes about a
-    /// second; then fewer. A generator that studies its original takes longer over each.
-    fn family<'a>(&self, call: &Call<'a>, profile: Profile) -> Result<Family<'a>> {
-        let nodes = profile.options.0.get("nodes").and_then(Value::as_f64).unwrap_or(500.0);
-        let most = if profile.has_traits() { 10.0 } else { 300.0 };
-        let samples =
-            self.samples.unwrap_or((most * (500.0 / nodes).powf(1.5)).clamp(5.0, most) as usize);
-        ensure!(samples >= 2, "a sweep needs at least 2 samples a point");
-        Ok(Family { registry: &call.job.registry, profile, samples })
-    }
-
-    fn family_of<'a>(
-        &self,
-        call: &Call<'a>,
-        original: &Document,
-        generator: &str,
-        seed: Seed,
-    ) -> Result<Family<'a>> {
-        let options = self.options.clone();
-        self.family(call, Profile::of(&call.job.registry, generator, original, options, seed)?)
-    }
-
-    fn targets(&self, call: &Call<'_>, original: Option<&Document>) -> Result<Vec<Target>> {
-        let mut weights = self.metrics.clone();
-        for metric in self.targets.keys() {
-            weights.entry(metric).or_insert(1.into());
-        }
-        let mut values = Map::new();
-        if let Some(original) = original {
-            if weights.is_empty() {
-                let usual = if original.system().is_ok() { "complexity" } else { "mean_path" };
-                weights.insert(usual.to_owned(), 1.into());
-            }
-            values =
-                call.job.registry.metrics.measure(original, &weights.keys().collect::<Vec<_>>())?;
-        }
-        values.extend(self.targets.clone());
-        let target = |(metric, weight): (String, Value)| {
-            let value = values.get(&metric).and_then(Value::as_f64);
-            let weight = weight.as_f64().filter(|&weight| weight >= 0.0);
-            Ok(Target {
-                value: value.with_context(|| format!("the original has no `{metric}` to fit"))?,
-                weight: weight
-                    .with_context(|| format!("the weight of `{metric}` must be 0 or more"))?,
-                metric,
-            })
-        };
-        weights.into_iter().map(target).collect()
-    }
-}
-
-/// Studying an original draws on a stream of its own, whatever the sweep's tasks are numbered.
-const STUDY: u64 = u64::MAX;
-
 script_functions!(
     /// Fits a generator, so that its twins of `original` have the same mean metrics. Returns
-    /// `options` for `twin`, and `estimates`: for each fitted parameter its `value`, a 95% `interval`,
+    /// `options` for `twin`, and `estimates`: for each fitted `parameter` its `value`, a 95% `interval`,
     /// whether it is `solved` in range, and the `curve` of points as from `sweep`.
     ///
     /// `settings` may have `metrics` (a map of weights; by default `complexity` for a system and
@@ -105,12 +38,10 @@ script_functions!(
         call: &Call,
         original: Document,
         generator: String,
-        settings: Option<Data<Settings>>,
+        settings: Option<Data<FitSettings>>,
     ) -> Result<Data<Fit>> {
-        let (Data(settings), seed) = (settings.unwrap_or_default(), call.seed());
-        let targets = settings.targets(call, Some(&original))?;
-        let family = settings.family_of(call, &original, &generator, seed.child(STUDY))?;
-        Ok(Data(cosym_studies::fit::fit(&family, &targets, &settings.also, seed)?))
+        let Data(settings) = settings.unwrap_or_default();
+        Ok(Data(settings.fit(&call.job.registry, &original, &generator, call.seed())?))
     }
 
     /// As `fit`, with no original: `settings` must have `targets`, and gives the size among its
@@ -118,16 +49,14 @@ script_functions!(
     fn fit_targets(
         call: &Call,
         generator: String,
-        settings: Data<Settings>,
+        settings: Data<FitSettings>,
         library: Option<String>,
     ) -> Result<Data<Fit>> {
         let Data(settings) = settings;
         let find =
             |name: String| call.job.library_or_default(Some(&*name).filter(|n| !n.is_empty()));
-        let profile =
-            Profile::new(&generator, settings.options.clone(), library.map(find).transpose()?);
-        let (family, targets) = (settings.family(call, profile)?, settings.targets(call, None)?);
-        Ok(Data(cosym_studies::fit::fit(&family, &targets, &settings.also, call.seed())?))
+        let library = library.map(find).transpose()?;
+        Ok(Data(settings.fit_targets(&call.job.registry, &generator, library, call.seed())?))
     }
 
     /// Measures twins of `original` at each of the `values` of a generator's `parameter`. Returns
@@ -139,14 +68,17 @@ script_functions!(
         generator: String,
         parameter: String,
         values: Vec<f64>,
-        settings: Option<Data<Settings>>,
-    ) -> Result<Data<Vec<Point>>> {
-        let (Data(settings), seed) = (settings.unwrap_or_default(), call.seed());
-        let fitted =
-            settings.targets(call, Some(&original))?.into_iter().map(|target| target.metric);
-        let names: Vec<String> = fitted.chain(settings.also.clone()).collect();
-        let family = settings.family_of(call, &original, &generator, seed.child(STUDY))?;
-        Ok(Data(family.sweep(&parameter, &values, &names, seed)?))
+        settings: Option<Data<FitSettings>>,
+    ) -> Result<Data<Vec<CurvePoint>>> {
+        let (Data(settings), registry) = (settings.unwrap_or_default(), &call.job.registry);
+        Ok(Data(settings.sweep(
+            registry,
+            &original,
+            &generator,
+            &parameter,
+            &values,
+            call.seed(),
+        )?))
     }
 
     /// A look-alike of `original`, from `generator` or else the one that suits it best. It has the
@@ -168,10 +100,32 @@ script_functions!(
         generator: Option<String>,
         options: Option<Options>,
     ) -> Result<Profile> {
-        let registry = &call.job.registry;
-        let best = || anyhow::Ok(registry.generators.best_for(&original)?.info.name.clone());
-        let generator = generator.map_or_else(best, Ok)?;
-        Profile::of(registry, &generator, &original, options.unwrap_or_default(), call.seed())
+        let (registry, options) = (&call.job.registry, options.unwrap_or_default());
+        Profile::of_best(registry, generator.as_deref(), &original, options, call.seed())
+    }
+
+    /// As `profile`, and fitted if the generator needs that or any metric is asked for. `settings` are
+    /// those of `fit`, and may name the `generator`. The result has the `profile`, and `estimates` as
+    /// from `fit`.
+    fn fitted_profile(
+        call: &Call,
+        original: Document,
+        settings: Option<rhai::Map>,
+    ) -> Result<rhai::Map> {
+        let mut settings = settings.unwrap_or_default();
+        let generator = Option::<String>::from_script(
+            settings.remove("generator").unwrap_or_default().flatten(),
+        )?;
+        let Data::<FitSettings>(settings) = Data::from_script(settings.into())?;
+        let (profile, estimates) =
+            settings.fitted_profile(&call.job.registry, &original, generator.as_deref(), || {
+                call.seed()
+            })?;
+        Ok([
+            ("profile".into(), Dynamic::from(profile)),
+            ("estimates".into(), to_script(&estimates)?),
+        ]
+        .into())
     }
 
     /// A twin from a profile, `scale` times the size of its original.

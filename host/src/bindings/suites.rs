@@ -1,62 +1,94 @@
-//! Making benchmark suites again, and grading answers to them.
+//! Making benchmark suites, and grading answers to them.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Context;
-use cosym_core::bayes::Refusal;
-use cosym_core::diagnosis::{Case, Failure, Observation};
-use cosym_core::system::{FaultModel, Netlist};
-use cosym_core::{Document, Options, Seed, System, Topology, suggest};
-use cosym_studies::json;
+use cosym_core::{Document, Libraries, Seed, System, Topology};
+use cosym_studies::suite::{self, Built, Grades, Grid, Instance, Manifest, Recipe, SuiteSettings};
+use cosym_studies::{json, observations};
 use rhai::{Dynamic, FnPtr};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{Call, Data, script_functions};
+use super::{Data, script_functions};
 use crate::output;
 use crate::script::stream;
 
-/// Up to this many suspects, every combination of their outputs is simulated.
-const MOST_SIMULATED: usize = 10;
-
-/// Asks a backend whether inverting some of the `suspects` explains an observation. On wires of two
-/// values that is all that a faulty component can do. `None` if the library has no such fault.
-fn can_invert(
-    call: &Call<'_>,
-    system: &System,
-    suspects: &[Failure],
-    seen: Observation,
-) -> anyhow::Result<Option<bool>> {
-    let Some(inverts) = system.library.faults.iter().position(|fault| fault.output == [1, 0])
-    else {
-        return Ok(None);
-    };
-    let mut faults = vec![None; system.nodes.len()];
-    suspects.iter().for_each(|suspect| faults[suspect.node as usize] = Some(inverts as u16));
-    let system =
-        Netlist { faults: FaultModel::One(faults), ..Netlist::clone(system) }.try_into()?;
-    let (backends, cases) = (&call.job.registry.backends, [Case::from(seen)]);
-    match backends.diagnose(None, &system, &cases, &Options::default(), call.seed()) {
-        Ok(findings) => Ok((!findings[0].1.diagnoses.is_empty()).then_some(true)),
-        Err(error) if matches!(error.downcast_ref(), Some(Refusal::Impossible { .. })) => {
-            Ok(Some(false))
-        }
-        Err(error) => Err(error),
-    }
-}
-
 script_functions!(
+    /// Fits a generator to each size and complexity, and chooses circuits. `grid` has `generator`, `sizes`,
+    /// `complexities`, `instances` (for each pair), `samples` (at each point of a fit), and may have the
+    /// generator's `options`. `recipe` may have `cases`, `inject`, `faults`, `rent`, `raw`, `format` and
+    /// `library`, as the flags of `cosym suite`. The result is as from `read_suite`, without checksums.
+    fn plan_suite(
+        call: &Call,
+        grid: Data<Grid>,
+        recipe: Option<Data<Recipe>>,
+    ) -> Result<Data<Manifest>> {
+        Ok(Data(suite::plan(call.job, &grid.0, recipe.unwrap_or_default().0, || call.seed())?))
+    }
+
+    /// Reads a suite's manifest. It has `format`, `format_version`, the `version` of cosym, `settings` (the
+    /// recipe, and the generator as `model`) and `instances`, each with `name`, `nodes`, `target`,
+    /// `complexity`, `options`, `seed` and `sha256` (a map from its files to their checksums).
+    fn read_suite(call: &Call, path: String) -> Result<Data<Manifest>> {
+        Ok(Data(Manifest::read(&call.job.load(&path)?)?))
+    }
+
+    /// Writes the suite of a manifest into the output folder, and checks it against any checksums there.
+    /// The result has the `manifest` with its checksums, `shapes` (each instance's `inputs`, `outputs`,
+    /// `depth` and `dead_share`), the names of those that `missed` their targets, and the number of
+    /// reference diagnoses that are `unproven`.
+    fn build_suite(call: &Call, manifest: Data<Manifest>) -> Result<Data<Built>> {
+        Ok(Data(suite::build(call.job, manifest.0, call.job.output.folder()?)?))
+    }
+
+    /// The circuit of one of a manifest's `instances`, given the manifest's `settings`.
+    fn suite_circuit(
+        call: &Call,
+        settings: Data<SuiteSettings>,
+        instance: Data<Instance>,
+    ) -> Result<Document> {
+        let (library, Instance { options, seed, .. }) =
+            (call.job.library_or_default(None)?, instance.0);
+        Ok(settings.0.circuit(&call.job.registry, library, &options, seed)?.into())
+    }
+
+    /// What holds for every suite: the `format` and `format_version` of its manifest, and `most_miss`, how
+    /// far a circuit may be from its target.
+    fn about_suites(_: &Call) -> Result<Data<Value>> {
+        let (format, version) = (Manifest::FORMAT, Manifest::FORMAT_VERSION);
+        Ok(Data(
+            json!({ "format": format, "format_version": version, "most_miss": suite::MOST_MISS }),
+        ))
+    }
+
+    /// Grades the JSON lines in the file `answers` against the suite of the file `manifest`. The result has
+    /// the number of `cases`, the means `answered`, `consistent`, `smallest`, `exact`, `precision` and
+    /// `recall`, and `instances`: the same for each, with its `name`.
+    fn grade_diagnoses(call: &Call, manifest: String, answers: String) -> Result<Data<Grades>> {
+        let libraries: &dyn Libraries = match &call.job.library {
+            Some(chosen) => chosen,
+            None => call.job,
+        };
+        Ok(Data(suite::grade(
+            call.job,
+            libraries,
+            manifest.as_ref(),
+            answers.as_ref(),
+            call.seed(),
+        )?))
+    }
+
     /// A system that is worth diagnosing, on the edges of a random topology: shallow, with inputs and
     /// outputs by Rent's rule with the exponent `rent`, and with few gates that never switch.
     fn benchmark_circuit(call: &Call, topology: Arc<Topology>, rent: f64) -> Result<Document> {
         let (topology, library) =
             (Arc::unwrap_or_clone(topology), call.job.library_or_default(None)?);
-        Ok(cosym_studies::suite::benchmark_circuit(topology, library, rent, call.seed())?.into())
+        Ok(suite::benchmark_circuit(topology, library, rent, call.seed())?.into())
     }
 
     /// A fresh seed for `with_seed`, small enough for any reader of JSON.
     fn new_seed(call: &Call) -> Result<i64> {
-        Ok((call.seed().0 >> 16) as i64)
+        Ok(suite::portable_seed(call.seed()) as i64)
     }
 
     /// Calls `work` with the random stream of `seed`, so that it gives the same whatever came before.
@@ -85,8 +117,9 @@ script_functions!(
 
     /// A system as other tools see it in a file with this `extension`: with the chain of gates
     /// `y__part1`, `y__part2` and so on wherever the format cannot hold a wide gate `y`.
-    fn as_written(_: &Call, system: Arc<System>, extension: String) -> Result<Document> {
-        Ok(cosym_netlist_formats::as_written(&system, &extension)?.into_owned().into())
+    fn as_written(call: &Call, system: Arc<System>, extension: String) -> Result<Document> {
+        let format = call.job.registry.format_of(format!("system.{extension}").as_ref())?;
+        Ok(format.plugin.as_written(&system)?.into())
     }
 
     /// Whether a system can show `observation` if the components called `suspects` output anything
@@ -97,17 +130,7 @@ script_functions!(
         observation: Data<Map<String, Value>>,
         suspects: Vec<String>,
     ) -> Result<Option<bool>> {
-        let seen = cosym_studies::observations::from_fields(&system, &observation.0)?;
-        let failure = |name: &String| {
-            let known = || system.components().map(|node| &system.names[node]);
-            let node = system.names.find(name).filter(|&node| system.component(node).is_some());
-            let node = node.with_context(|| suggest::unknown("component", name, known()))?;
-            Ok(Failure { node, fault: None })
-        };
-        let suspects = suspects.iter().map(failure).collect::<anyhow::Result<Vec<_>>>()?;
-        if suspects.len() <= MOST_SIMULATED {
-            return Ok(Some(cosym_logic::explains(&system, &suspects, &seen)));
-        }
-        can_invert(call, &system, &suspects, seen)
+        let seen = observations::from_fields(&system, &observation.0)?;
+        suite::explains(&call.job.registry, &system, seen, &suspects, || call.seed())
     }
 );

@@ -15,15 +15,13 @@ use anyhow::Result;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::{Deserialize, Serialize};
 
+pub use cosym_studies::summary::{DIGITS, rounded};
 pub use drawing::{Drawing, Styling};
 pub use heatmap::Heatmap;
 pub use plot::Plot;
 pub use table::Table;
 
 pub const FILE_NAME: &str = "report.html";
-
-/// How many significant digits people are shown.
-pub const DIGITS: usize = 4;
 
 /// The width of every figure, in the units of its SVG. At a phone's width its text is still legible.
 const FIGURE_WIDTH: u32 = 460;
@@ -114,25 +112,6 @@ pub fn write(title: &str, blocks: &[Block], out: &mut dyn Write) -> Result<()> {
     Ok(out.write_all(page.into_string().as_bytes())?)
 }
 
-/// `number` with `digits` significant digits, but with all of its whole part, and no trailing zeros.
-pub fn rounded(number: f64, digits: usize) -> String {
-    let digits = digits.clamp(1, 17);
-    let magnitude = number.abs().log10().floor();
-    let trimmed = |text: &str| match text.contains('.') {
-        true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => text.to_owned(),
-    };
-    if number == 0.0 || !number.is_finite() {
-        (number + 0.0).to_string()
-    } else if (-4.0..9.0).contains(&magnitude) {
-        trimmed(&format!("{number:.*}", (digits as f64 - 1.0 - magnitude).max(0.0) as usize))
-    } else {
-        let text = format!("{number:.*e}", digits - 1);
-        let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
-        format!("{}e{exponent}", trimmed(mantissa))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,12 +120,5 @@ mod tests {
     fn a_name_in_backticks_is_code_and_still_text() {
         let html = ["see `<b>` here", "one ` only"].map(|text| prose(text).into_string());
         assert_eq!(html, ["see <code>&lt;b&gt;</code> here", "one ` only"]);
-    }
-
-    #[test]
-    fn numbers_are_rounded_for_people() {
-        let numbers = [-0.0, 2.5, 0.123456, -1234.56, 120000.0, 0.99999, 1.5e-7, 2e12, f64::NAN];
-        let texts = ["0", "2.5", "0.1235", "-1235", "120000", "1", "1.5e-7", "2e12", "NaN"];
-        assert_eq!(numbers.map(|number| rounded(number, 4)), texts);
     }
 }

@@ -43,26 +43,15 @@ mod plain;
 mod scaffolding;
 mod verilog;
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::Result;
-use cosym_core::{Registry, System};
+use cosym_core::Registry;
 
 pub use aiger::Aiger;
 pub use bench::Bench;
 pub use blif::Blif;
 pub use verilog::Verilog;
-
-/// A system as other tools see it in a file with this `extension`: where the format cannot hold a
-/// wide gate `y`, with the chain `y__part1`, `y__part2` and so on that leads up to it.
-pub fn as_written<'a>(system: &'a System, extension: &str) -> Result<Cow<'a, System>> {
-    match extension {
-        "bench" => scaffolding::split_wide(system, bench::widest),
-        "blif" => scaffolding::split_wide(system, blif::widest),
-        _ => Ok(Cow::Borrowed(system)),
-    }
-}
 
 /// Adds this crate's plugins to `registry`.
 pub fn register(registry: &mut Registry) -> Result<()> {

@@ -4,15 +4,24 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use cosym_core::Seed;
-use cosym_core::rewriting::{Limits, Model, Request};
+use cosym_core::rewriting::{Limits, Literal, Model, Named, Request, find};
 
-use super::study::{FEWEST_RUNS, PILOT_RUNS, affordable};
-use super::{DelayStudy, Dependency, Incidence, Laboratory, Projection, Study};
+use super::precision::{FEWEST_RUNS, PILOT_RUNS, affordable};
+use super::{Dependency, Incidence, Laboratory, MeasuredDelays, Precision, Projection};
 use crate::simulation::Statistics;
 use crate::summary::Estimate;
 
 /// The concrete rules are followed only while none has more matches than this.
 const MOST_FOLLOWED: u64 = 200_000;
+
+/// The shares of one measurement's effort that the kinds of concrete runs may take.
+const PILOT_SHARE: f64 = 0.1;
+const REFERENCE_SHARE: f64 = 0.5;
+const PROBING_SHARE: f64 = 0.03;
+
+/// An abstract run is cut at so many times the events of a concrete one, and so many more.
+const RUNAWAY_FACTOR: u64 = 100;
+const RUNAWAY_MARGIN: u64 = 10_000;
 
 /// A projection, with all that training and validation need to know about the concrete model.
 #[derive(Clone)]
@@ -22,7 +31,7 @@ pub struct Analysis {
     /// How.
     pub laboratory: Laboratory,
     /// How precisely.
-    pub study: Study,
+    pub precision: Precision,
     /// What abstract runs are asked: they start from the projected graph, and are cut if they explode.
     pub request: Request,
     /// The runs of the concrete model that training aims at.
@@ -32,7 +41,7 @@ pub struct Analysis {
     /// For the concrete rules, unless they have too many matches to follow.
     pub concrete_incidence: Option<Incidence>,
     /// One for each abstract rule.
-    pub delays: Vec<DelayStudy>,
+    pub delays: Vec<MeasuredDelays>,
     /// The abstract model with the chosen delays, and with first estimates of its parameters.
     pub model: Model,
     /// How many concrete runs this took.
@@ -44,11 +53,11 @@ impl Analysis {
     pub fn new(
         projection: Arc<Projection>,
         laboratory: Laboratory,
-        study: Study,
+        precision: Precision,
         seed: Seed,
     ) -> Result<Analysis> {
         ensure!(
-            study.goal > 0.0 && study.tolerance > 0.0,
+            precision.goal > 0.0 && precision.tolerance > 0.0,
             "the goal and the tolerance must be above 0"
         );
         let (original, request) = (&projection.original, &laboratory.request);
@@ -56,9 +65,10 @@ impl Analysis {
             laboratory.measure(original, request, runs, seed.child(stream), "concrete runs")
         };
         let mut reference = measure(FEWEST_RUNS, 0)?;
-        let pilot = PILOT_RUNS.min(affordable(&reference, 0.1));
+        let pilot = PILOT_RUNS.min(affordable(&reference, PILOT_SHARE));
         reference.merge(measure(pilot, 1)?);
-        reference.merge(measure(study.runs_for(&projection.model, &reference, 0.5), 2)?);
+        reference
+            .merge(measure(precision.runs_for(&projection.model, &reference, REFERENCE_SHARE), 2)?);
         let limits =
             Limits { matches: MOST_FOLLOWED.min(request.limits.matches), ..request.limits };
         let followed = Request { probes: Some(original.clone().into()), limits, ..request.clone() };
@@ -76,14 +86,14 @@ impl Analysis {
             model: Model::default(),
             projection: projection.clone(),
             laboratory: laboratory.clone(),
-            study,
+            precision,
             reference,
         };
         analysis.of_another(projection, seed)
     }
 
     fn probing_runs(reference: &Statistics) -> usize {
-        affordable(reference, 0.03).min(reference.runs() as usize)
+        affordable(reference, PROBING_SHARE).min(reference.runs() as usize)
     }
 
     /// The analysis of another projection of the same model, which reuses the reference runs.
@@ -100,8 +110,9 @@ impl Analysis {
             seed.child(3),
             "abstract dependencies",
         )?;
-        let (model, delays) = DelayStudy::all(&projection, &statistics, &self.reference);
-        let events = 100 * self.reference.events / self.reference.runs() + 10_000;
+        let (model, delays) = MeasuredDelays::all(&projection, &statistics, &self.reference);
+        let events =
+            RUNAWAY_FACTOR * self.reference.events / self.reference.runs() + RUNAWAY_MARGIN;
         Ok(Analysis {
             request: Request {
                 start: laboratory.projected_start(&projection, seed)?,
@@ -127,6 +138,12 @@ impl Analysis {
             value: a.value + b.value,
             error: a.error.hypot(b.error),
         })
+    }
+
+    /// The concrete model's parameters that the abstract one does not have.
+    pub fn dropped_parameters(&self) -> impl Iterator<Item = &Named<Literal>> {
+        let all = self.projection.original.parameters.iter();
+        all.filter(|parameter| find(&self.model.parameters, &parameter.name).is_none())
     }
 
     /// The dependencies that the abstract rules lose, and those that they add, if that is known.

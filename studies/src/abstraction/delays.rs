@@ -5,12 +5,12 @@ use cosym_core::rewriting::{Delay, Literal, Model, Named, ProbeRecord, Rule, fin
 use serde::Serialize;
 
 use super::waits::{six_digits, survival_curve};
-use super::{Fit, Origin, Projection};
+use super::{DelayFit, Origin, Projection};
 use crate::simulation::Statistics;
 
 /// The measured delays of an abstract rule.
 #[derive(Clone, Debug, Serialize)]
-pub struct DelayStudy {
+pub struct MeasuredDelays {
     /// The rule.
     pub rule: String,
     /// How many of the timed matches fired.
@@ -18,7 +18,7 @@ pub struct DelayStudy {
     /// How many were disabled first, or outlasted their run.
     pub disabled: usize,
     /// The fitted distributions, the best first.
-    pub fits: Vec<Fit>,
+    pub fits: Vec<DelayFit>,
     /// Times, each with the measured share of delays that are longer, and the best fit's.
     pub survival: Vec<[f64; 3]>,
     /// The delay that the rule gets, before it is scaled.
@@ -43,14 +43,14 @@ fn make_trainable(model: &mut Model, rule: usize, scale: Option<f64>) -> String 
     parameter
 }
 
-impl DelayStudy {
-    /// The abstract model with the chosen delays, and the study of each. `followed` are concrete runs
+impl MeasuredDelays {
+    /// The abstract model with the chosen delays, and what was measured of each. `followed` are concrete runs
     /// that followed the projection's probes.
     pub(super) fn all(
         projection: &Projection,
         followed: &Statistics,
         reference: &Statistics,
-    ) -> (Model, Vec<DelayStudy>) {
+    ) -> (Model, Vec<MeasuredDelays>) {
         let (mut model, mut studies) = (projection.model.clone(), Vec::new());
         for (number, origin) in projection.origins.iter().enumerate() {
             let rule = &mut model.rules[number];
@@ -58,28 +58,28 @@ impl DelayStudy {
             let record = &followed.probes[probe.expect("each abstract rule has a probe")];
             let is_silent = origin.members.iter().all(|&rule| reference.total_firings(rule) == 0.0);
             let is_settled = is_silent && (origin.is_exact || record.exposure == 0.0);
-            let mut study = DelayStudy::new(rule, record);
+            let mut measured = MeasuredDelays::new(rule, record);
             if !projection.is_exact() && !is_settled {
                 let original = &projection.original.rules[origin.members[0]].delay;
                 let firings = followed.total_firings(origin.members[0]);
                 let ratio = firings / record.exposure;
-                let scale = study.choose(&mut rule.delay, original, origin, ratio, firings);
+                let scale = measured.choose(&mut rule.delay, original, origin, ratio, firings);
                 let scale = (!is_silent).then_some(scale);
-                study.parameter = Some(make_trainable(&mut model, number, scale));
+                measured.parameter = Some(make_trainable(&mut model, number, scale));
             }
-            studies.push(study);
+            studies.push(measured);
         }
         crate::simulation::drop_unused_parameters(&mut model);
         (model, studies)
     }
 
-    fn new(rule: &Rule, record: &ProbeRecord) -> DelayStudy {
+    fn new(rule: &Rule, record: &ProbeRecord) -> MeasuredDelays {
         let (fits, fired) =
-            (Fit::all(&record.waits), record.waits.iter().filter(|wait| wait.fired).count());
+            (DelayFit::all(&record.waits), record.waits.iter().filter(|wait| wait.fired).count());
         let point = |[time, share]: [f64; 2]| {
             [time, share, fits.first().map_or(1.0, |best| best.survival(time))]
         };
-        DelayStudy {
+        MeasuredDelays {
             rule: rule.name.clone(),
             fired,
             disabled: record.waits.len() - fired,

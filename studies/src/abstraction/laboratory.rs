@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use cosym_core::rewriting::{Model, Request, Step};
 use cosym_core::topology::Column;
-use cosym_core::{RuleSystem, Seed, Topology};
+use cosym_core::{Registry, RuleSystem, Seed, Topology};
 use itertools::Itertools;
 
 use super::Projection;
-use crate::simulation::{Experiment, Statistics};
+use crate::simulation::{Experiment, SimulationSettings, Statistics};
 
 /// Where runs are made.
 #[derive(Clone)]
@@ -22,6 +22,11 @@ pub struct Laboratory {
 }
 
 impl Laboratory {
+    /// The simulator and the request that `settings` choose.
+    pub fn new(registry: &Registry, settings: &SimulationSettings) -> Result<Laboratory> {
+        Ok(Laboratory { system: settings.system(registry)?, request: settings.request()? })
+    }
+
     pub(super) fn measure(
         &self,
         model: &Model,

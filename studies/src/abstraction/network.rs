@@ -30,7 +30,7 @@ pub struct Network {
 /// Runs of the abstract model at one value of its parameters.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Point {
+pub struct Measurement {
     /// The logarithm of each rule's parameter.
     pub parameters: Vec<f64>,
     /// For each rule, the logarithm of its throughput over the concrete one; then for each matched
@@ -43,9 +43,9 @@ pub struct Point {
 }
 
 /// Points that are scattered around one.
-pub type Sweep = Vec<Point>;
+pub type Sweep = Vec<Measurement>;
 
-impl Point {
+impl Measurement {
     fn value(&self, variable: usize) -> f64 {
         self.parameters
             .get(variable)
@@ -76,9 +76,9 @@ impl Network {
     /// A linear Gaussian network around `centre`. Its slopes come from the sweeps, of which the last
     /// counts most, and its means and noise are those of the centre's own runs. Each parameter has
     /// its value at the centre as its mean, and variance 1.
-    pub fn learn(&self, sweeps: &[Sweep], centre: &Point) -> Result<GaussianNet> {
+    pub fn learn(&self, sweeps: &[Sweep], centre: &Measurement) -> Result<GaussianNet> {
         let (names, count) = (self.variables(), self.rules.len());
-        let fits = |point: &Point| {
+        let fits = |point: &Measurement| {
             point.parameters.len() == count && count + point.deviations.len() == names.len()
         };
         ensure!(
@@ -95,7 +95,7 @@ impl Network {
                 sweep.iter().map(|point| point.value(variable)).sum::<f64>() / sweep.len() as f64
             };
             let (means, decay) = ((0..names.len()).map(mean).collect_vec(), MEMORY.powi(age));
-            let row = |point: &Point| {
+            let row = |point: &Measurement| {
                 let weight = (decay * point.runs as f64 / centre.runs as f64).sqrt();
                 (
                     decay,
@@ -123,7 +123,7 @@ impl Network {
         variable: usize,
         products: &DMatrix<f64>,
         points: f64,
-        centre: &Point,
+        centre: &Measurement,
     ) -> Result<GaussianVariable> {
         let parents = self.parents(variable);
         if parents.is_empty() {

@@ -9,12 +9,14 @@ use itertools::Itertools;
 use rand::RngExt;
 
 use super::waits::six_digits;
-use super::{Analysis, Figure, Network, Point, Sweep, TrainingPlan};
+use super::{Analysis, Figure, Measurement, Network, Sweep, TrainingPlan};
 use crate::simulation::{Experiment, Results, Statistics};
 use crate::summary::Estimate;
 
 /// How far a sweep moves the logarithm of each parameter, up or down.
 const SPREAD: f64 = 0.25;
+/// What the prior's sd is multiplied by while a step is too long.
+const TIGHTENING: f64 = 0.8;
 
 /// The backends that can condition a network, and the one that is asked for.
 #[derive(Clone, Copy)]
@@ -65,7 +67,7 @@ impl Inference<'_> {
             {
                 return Ok(posterior.means);
             }
-            prior_sd *= 0.8;
+            prior_sd *= TIGHTENING;
         }
     }
 }
@@ -121,9 +123,9 @@ impl Analysis {
     /// The number of each of the network's rules, and the name of its parameter.
     fn trained(&self, network: &Network) -> Result<Vec<(usize, &str)>> {
         let of_rule = |name: &String| {
-            let found = self.delays.iter().enumerate().find(|(_, study)| study.rule == *name);
+            let found = self.delays.iter().enumerate().find(|(_, delays)| delays.rule == *name);
             found
-                .and_then(|(rule, study)| Some((rule, study.parameter.as_deref()?)))
+                .and_then(|(rule, delays)| Some((rule, delays.parameter.as_deref()?)))
                 .with_context(|| format!("`{name}` is not trained"))
         };
         network.rules.iter().map(of_rule).collect()
@@ -176,7 +178,8 @@ impl Analysis {
             let figure = self.figure(name)?;
             let (target, own) =
                 (figure.of(&self.reference), figure.of(runs.unwrap_or(&self.reference)));
-            let unit = figure.unit(target.value) * self.study.tolerance / self.study.goal / 2.0;
+            let unit =
+                figure.unit(target.value) * self.precision.tolerance / self.precision.goal / 2.0;
             all.push(Estimate {
                 value: (own.value - target.value) / unit,
                 error: own.error / unit,
@@ -190,7 +193,7 @@ impl Analysis {
         Ok(self
             .deviations(network, None)?
             .iter()
-            .map(|noise| noise.error.hypot(self.study.goal / 2.0))
+            .map(|noise| noise.error.hypot(self.precision.goal / 2.0))
             .collect())
     }
 
@@ -201,7 +204,7 @@ impl Analysis {
         places: Vec<Vec<f64>>,
         runs: usize,
         seed: Seed,
-    ) -> Result<Vec<Point>> {
+    ) -> Result<Vec<Measurement>> {
         let experiment = |(number, place): (u64, &Vec<f64>)| {
             self.model_at(network, place)
                 .map(|model| Experiment::new(&model, &self.request, runs, seed.child(number)))
@@ -214,7 +217,7 @@ impl Analysis {
                 .iter()
                 .map(|e| (e.value, e.error))
                 .unzip();
-            Ok(Point { parameters, deviations, errors, runs })
+            Ok(Measurement { parameters, deviations, errors, runs })
         };
         places.into_iter().zip(results).map(point).collect()
     }

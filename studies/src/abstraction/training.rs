@@ -7,8 +7,8 @@ use cosym_core::rewriting::Model;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::study::{affordable, root_mean_square};
-use super::{Analysis, Inference, Network, Point, Sweep};
+use super::precision::{affordable, root_mean_square};
+use super::{Analysis, Inference, Measurement, Network, Sweep};
 
 /// The most that one round moves the logarithm of a parameter.
 const LONGEST_STEP: f64 = 0.8;
@@ -16,6 +16,34 @@ const MOST_ROUNDS: usize = 24;
 /// Training ends after so many rounds that came no closer.
 const PATIENCE: usize = 5;
 const FEWEST_RUNS: usize = 4;
+
+/// Training takes at most the effort of so many measurements, but may always make so many runs.
+const MOST_EFFORT: f64 = 3.0;
+const ALWAYS_AFFORDABLE: usize = 400;
+/// One point takes at most one in so many of the runs that are left.
+const POINT_DIVISOR: usize = 5;
+/// No round starts with less than one in so many of the budget's runs.
+const RESERVE_DIVISOR: usize = 8;
+
+/// The noise at a point is to be so many times smaller than its error, or else than the goal.
+const ERROR_OVER_NOISE: f64 = 4.0;
+const GOAL_OVER_NOISE: f64 = 3.0;
+/// With no more noise than this share of the goal, an error within the noise ends training.
+const QUIET_SHARE: f64 = 0.6;
+/// The error that is expected of the first estimates, and what a round is expected to divide it by.
+const FIRST_ERROR: f64 = 0.2;
+const EXPECTED_GAIN: f64 = 1.3;
+/// A round has come closer if its error is below this share of the least so far.
+const CLOSER: f64 = 0.9;
+/// What a step's length is multiplied by after a round that was no setback.
+const STEP_GROWTH: f64 = 1.5;
+
+/// A sweep has so many points for each rule, and so many more.
+const POINTS_PER_RULE: usize = 4;
+const EXTRA_POINTS: usize = 8;
+/// A sweep has, in all, the runs that one point needs to see an error in this range.
+const FINEST_SWEEP: f64 = 0.09;
+const COARSEST_SWEEP: f64 = 0.13;
 
 /// What training may spend, and what it aims at beside the throughputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,7 +77,7 @@ impl Default for TrainingPlan {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Round {
     /// What was measured there.
-    pub point: Point,
+    pub point: Measurement,
     /// The root mean square of its deviations.
     pub error: f64,
     /// What that would be from sampling noise alone.
@@ -128,7 +156,8 @@ impl<'a> Trainer<'a> {
             .iter()
             .map(|noise| noise.error)
             .collect_vec();
-        let budget = plan.budget.min(affordable(&analysis.reference, 3.0).max(400));
+        let budget =
+            plan.budget.min(affordable(&analysis.reference, MOST_EFFORT).max(ALWAYS_AFFORDABLE));
         Ok(Trainer {
             analysis,
             training,
@@ -145,9 +174,9 @@ impl<'a> Trainer<'a> {
 
     /// The runs at a point that make its noise small beside `error`, or else beside the goal.
     fn runs_to_see(&self, error: f64) -> usize {
-        let noise = (error / 4.0).max(self.analysis.study.goal / 3.0);
+        let noise = (error / ERROR_OVER_NOISE).max(self.analysis.precision.goal / GOAL_OVER_NOISE);
         let runs = (self.reference_noise / noise).powi(2) * self.analysis.reference.runs() as f64;
-        (runs as usize).min(self.left() / 5).max(FEWEST_RUNS)
+        (runs as usize).min(self.left() / POINT_DIVISOR).max(FEWEST_RUNS)
     }
 
     fn visit(&mut self, place: Vec<f64>, runs: usize, seed: Seed) -> Result<Round> {
@@ -173,17 +202,21 @@ impl<'a> Trainer<'a> {
         seed: Seed,
     ) -> Result<&'static str> {
         let (analysis, network) = (self.analysis, self.training.network.clone());
-        let (points, errors) = (4 * network.rules.len() + 8, analysis.target_errors(&network)?);
-        let (mut runs, mut step) = (self.runs_to_see(0.2), LONGEST_STEP);
+        let (points, errors) = (
+            POINTS_PER_RULE * network.rules.len() + EXTRA_POINTS,
+            analysis.target_errors(&network)?,
+        );
+        let (mut runs, mut step) = (self.runs_to_see(FIRST_ERROR), LONGEST_STEP);
         let (mut least_error, mut last_gain) = (f64::INFINITY, 0);
         for number in 0..if runs <= self.budget { MOST_ROUNDS } else { 0 } {
             let latest = self.visit(place, runs, seed.child(2 * number as u64))?;
             let best = self.training.rounds[self.training.best].clone();
-            if latest.error < 0.9 * least_error {
+            if latest.error < CLOSER * least_error {
                 (least_error, last_gain) = (latest.error, number);
             }
             if latest.error <= latest.noise
-                && (latest.noise <= 0.6 * analysis.study.goal || runs >= self.runs_to_see(0.0))
+                && (latest.noise <= QUIET_SHARE * analysis.precision.goal
+                    || runs >= self.runs_to_see(0.0))
             {
                 self.training.best = number;
                 return Ok("noise");
@@ -192,14 +225,15 @@ impl<'a> Trainer<'a> {
             }
             let is_setback = latest.error > best.error + 2.0 * latest.noise;
             let centre = if is_setback { best } else { latest };
-            step = if is_setback { step / 2.0 } else { LONGEST_STEP.min(step * 1.5) };
+            step = if is_setback { step / 2.0 } else { LONGEST_STEP.min(step * STEP_GROWTH) };
             runs = self.runs_to_see(if centre.error <= centre.noise {
                 0.0
             } else {
-                centre.error / 1.3
+                centre.error / EXPECTED_GAIN
             });
-            let each = self.runs_to_see(centre.error.clamp(0.09, 0.13)).div_ceil(points);
-            if points * each + runs > self.left() || self.left() < self.budget / 8 {
+            let each =
+                self.runs_to_see(centre.error.clamp(FINEST_SWEEP, COARSEST_SWEEP)).div_ceil(points);
+            if points * each + runs > self.left() || self.left() < self.budget / RESERVE_DIVISOR {
                 break;
             }
             self.sweeps.push(analysis.sweep(

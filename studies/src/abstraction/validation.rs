@@ -7,13 +7,15 @@ use cosym_core::{Seed, suggest};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::study::{affordable, root_mean_square};
+use super::precision::{affordable, root_mean_square};
 use super::{Analysis, Figure};
 use crate::simulation::{Experiment, Statistics};
 use crate::summary::{Estimate, Z_95};
 
 /// A difference of fewer standard errors is put down to chance. Many figures are compared at once.
 const SIGNIFICANT: f64 = 3.0;
+/// The share of one measurement's effort that each point of a sensitivity curve may take.
+const CURVE_SHARE: f64 = 0.08;
 
 /// One throughput or figure in both models.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -98,7 +100,7 @@ impl Analysis {
                 figure.clone(),
                 figure.of(concrete),
                 figure.of(abstracted),
-                self.study.tolerance,
+                self.precision.tolerance,
             )
         };
         Figure::all(&self.model).into_iter().map(compare).collect()
@@ -111,7 +113,7 @@ impl Analysis {
                 figure,
                 self.concrete_throughput(concrete, number),
                 abstracted.throughput(number),
-                self.study.tolerance,
+                self.precision.tolerance,
             )
         };
         let (throughputs, figures) = (
@@ -158,7 +160,7 @@ impl Analysis {
     ) -> Result<Vec<Validation>> {
         let (laboratory, runs) = (
             &self.laboratory,
-            runs.unwrap_or(self.study.runs_for(&self.model, &self.reference, 1.0)),
+            runs.unwrap_or(self.precision.runs_for(&self.model, &self.reference, 1.0)),
         );
         let concrete = laboratory.measure(
             &self.projection.original,
@@ -200,7 +202,7 @@ impl Analysis {
         let Some(name) = rule.or(busiest.map(|(_, rule)| rule.name.as_str())) else {
             return Ok(Vec::new());
         };
-        let runs = affordable(&self.reference, 0.08).min(self.reference.runs() as usize);
+        let runs = affordable(&self.reference, CURVE_SHARE).min(self.reference.runs() as usize);
         let curve = |stream: u64, model: &Model, request: &Request, names: &[&str]| {
             let experiment = |&factor: &f64| {
                 let mut model = model.clone();

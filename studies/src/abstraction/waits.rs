@@ -19,7 +19,7 @@ const FEWEST_FOR_A_SHAPE: usize = 20;
 
 /// A distribution of delays, fitted by maximum likelihood.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Fit {
+pub struct DelayFit {
     /// Its kind.
     pub family: Family,
     /// Its parameters, as a model has them.
@@ -89,9 +89,9 @@ fn climb(mut at: [f64; 2], height: impl Fn([f64; 2]) -> f64) -> [f64; 2] {
     at
 }
 
-impl Fit {
+impl DelayFit {
     /// Every family that can be fitted, the best first. There is none if no match fired.
-    pub fn all(waits: &[Wait]) -> Vec<Fit> {
+    pub fn all(waits: &[Wait]) -> Vec<DelayFit> {
         let durations = |fired: bool| {
             waits.iter().filter(move |wait| wait.fired == fired).map(|wait| wait.duration)
         };
@@ -111,12 +111,12 @@ impl Fit {
         let fit = |family: Family, parameters: Vec<f64>| {
             let score = parameters.len() as f64 * (firings as f64).ln()
                 - 2.0 * likelihood(family, &parameters);
-            Fit { family, parameters, score }
+            DelayFit { family, parameters, score }
         };
         let all = || waits.iter().map(|wait| wait.duration);
         let (mean, last) = (all().sum::<f64>() / firings as f64, all().fold(0.0, f64::max));
         if firings > 1 && last - shortest <= 1e-9 * last {
-            return vec![Fit { family: Family::Fixed, parameters: vec![longest], score: 0.0 }];
+            return vec![DelayFit { family: Family::Fixed, parameters: vec![longest], score: 0.0 }];
         }
         let mut fits = vec![fit(Family::Exponential, vec![mean.recip()])];
         if firings >= FEWEST_FOR_A_SHAPE {
@@ -212,7 +212,7 @@ mod tests {
                 Wait { duration: delay.min(disabled), fired: delay < disabled }
             };
             let waits = (0..8000).map(wait).collect_vec();
-            let best = Fit::all(&waits).remove(0);
+            let best = DelayFit::all(&waits).remove(0);
             assert_eq!(best.family, family);
             assert!(
                 best.parameters.iter().zip(expected).all(|(a, b)| (a / b - 1.0).abs() < 0.06),

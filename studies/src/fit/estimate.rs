@@ -1,6 +1,6 @@
 //! Reads the best value of a parameter off the points of a sweep.
 
-use super::{Point, Target};
+use super::{CurvePoint, Target};
 use crate::summary::{Summary, Z_95};
 
 /// A curve counts as straight where no metric changes by more than this many spreads.
@@ -47,12 +47,12 @@ fn least(lines: impl Iterator<Item = Line> + Clone) -> f64 {
 
 impl Goal {
     /// `None` unless two of the points `within` have all the targets' metrics.
-    pub fn new(curve: &[Point], within: [f64; 2], targets: &[Target]) -> Option<Goal> {
-        let is_usable = |point: &&Point| {
+    pub fn new(curve: &[CurvePoint], within: [f64; 2], targets: &[Target]) -> Option<Goal> {
+        let is_usable = |point: &&CurvePoint| {
             (within[0]..=within[1]).contains(&point.value)
                 && targets.iter().all(|target| point.metrics[&target.metric].count > 0)
         };
-        let points: Vec<&Point> = curve.iter().filter(is_usable).collect();
+        let points: Vec<&CurvePoint> = curve.iter().filter(is_usable).collect();
         let errors = |target: &Target| {
             let summaries = points.iter().map(|point| point.metrics[&target.metric]);
             let typical = |of: fn(Summary) -> f64| {

@@ -22,7 +22,7 @@ pub struct Family<'a> {
 
 /// The metrics at one value of a parameter.
 #[derive(Clone, Debug, Serialize)]
-pub struct Point {
+pub struct CurvePoint {
     /// The parameter's value.
     pub value: f64,
     /// Each metric, over the models for which it is defined.
@@ -37,7 +37,7 @@ impl Family<'_> {
         values: &[f64],
         names: &[String],
         seed: Seed,
-    ) -> Result<Vec<Point>> {
+    ) -> Result<Vec<CurvePoint>> {
         let at = |&value: &f64| self.profile.clone().with(parameter, value);
         let profiles: Vec<_> = values.iter().map(at).collect();
         let label = format!("{}: sweeping {parameter}", self.profile.generator);
@@ -52,7 +52,7 @@ impl Family<'_> {
             let rows = rows.iter().skip(index).step_by(values.len());
             let summary =
                 |column: usize| Summary::of(rows.clone().filter_map(move |row| row[column]));
-            Point { value, metrics: names.iter().cloned().zip((0..).map(summary)).collect() }
+            CurvePoint { value, metrics: names.iter().cloned().zip((0..).map(summary)).collect() }
         };
         Ok(values.iter().enumerate().map(point).collect())
     }

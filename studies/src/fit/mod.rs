@@ -3,16 +3,19 @@
 //! A coarse sweep over a parameter's range finds the stretch in which the metrics come closest to
 //! their targets. That stretch is swept more finely until the metrics change little along it. A
 //! straight line through its points then gives the estimate and its interval.
+//! [`FitSettings`] has the defaults, and is where most callers start.
 
 mod estimate;
 mod family;
 mod profile;
+mod settings;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-pub use family::{Family, Point};
+pub use family::{CurvePoint, Family};
 pub use profile::{Original, Profile};
+pub use settings::FitSettings;
 
 use cosym_core::parameters::ParameterKind;
 use cosym_core::{Options, Parameter, Seed};
@@ -38,7 +41,7 @@ pub struct Target {
 
 /// The fit of one parameter.
 #[derive(Clone, Debug, Serialize)]
-pub struct Estimate {
+pub struct ParameterEstimate {
     /// The parameter's name.
     pub parameter: String,
     /// The best value in its range.
@@ -48,7 +51,7 @@ pub struct Estimate {
     /// Whether every target is met there, to within half the spread among twins.
     pub solved: bool,
     /// Every point that was measured, in order of the parameter.
-    pub curve: Vec<Point>,
+    pub curve: Vec<CurvePoint>,
 }
 
 /// The outcome of [`fit`].
@@ -57,7 +60,7 @@ pub struct Fit {
     /// The family's options with the fitted values added.
     pub options: Options,
     /// One for each fitted parameter.
-    pub estimates: Vec<Estimate>,
+    pub estimates: Vec<ParameterEstimate>,
 }
 
 /// Fits every parameter that the generator marks for it and the family's options leave open. The
@@ -103,9 +106,9 @@ fn fit_one(
     targets: &[Target],
     metrics: &[String],
     seed: Seed,
-) -> Result<Estimate> {
+) -> Result<ParameterEstimate> {
     let name = &parameter.name;
-    let mut curve: Vec<Point> = Vec::new();
+    let mut curve: Vec<CurvePoint> = Vec::new();
     let (mut within, mut steps, mut round) = (range, COARSE_STEPS, 0);
     loop {
         let [low, high] = within;
@@ -124,7 +127,13 @@ fn fit_one(
         if round > 0 && (goal.is_nearly_straight() || round == MOST_REFINEMENTS) {
             let Stretch { value, interval, solved } = goal.solve(range);
             let value = snap(parameter, value);
-            return Ok(Estimate { parameter: name.clone(), value, interval, solved, curve });
+            return Ok(ParameterEstimate {
+                parameter: name.clone(),
+                value,
+                interval,
+                solved,
+                curve,
+            });
         }
         (within, steps, round) = (goal.closest_step(), FINE_STEPS, round + 1);
     }
@@ -156,7 +165,7 @@ mod tests {
         }
     }
 
-    fn estimate(targets: &[(&str, f64, f64)], seed: u64) -> Estimate {
+    fn estimate(targets: &[(&str, f64, f64)], seed: u64) -> ParameterEstimate {
         let mut registry = Registry::default();
         registry.generators.add(Arc::new(Pairs)).unwrap();
         let profile = Profile::new("pairs", Options::default(), None);
@@ -182,14 +191,14 @@ mod tests {
 
     #[test]
     fn a_target_out_of_range_is_unsolved_at_the_nearest_end() {
-        let Estimate { value, solved, .. } = estimate(&[("edges", 390.0, 1.0)], 1);
+        let ParameterEstimate { value, solved, .. } = estimate(&[("edges", 390.0, 1.0)], 1);
         assert_eq!((value, solved), (0.9, false));
     }
 
     #[test]
     fn targets_that_disagree_meet_by_their_weights() {
         // There are 800 - edges components, so these ask for 100 and for 200 edges.
-        let Estimate { value, solved, .. } =
+        let ParameterEstimate { value, solved, .. } =
             estimate(&[("edges", 100.0, 3.0), ("components", 600.0, 1.0)], 1);
         assert!(!solved && (400.0 * value * value - 125.0).abs() < 4.0, "{value}");
     }

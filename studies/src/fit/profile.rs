@@ -95,6 +95,21 @@ impl Profile {
         Ok(Profile { traits, like, is_generic: false, ..Profile::new(generator, matched, library) })
     }
 
+    /// As [`Profile::of`]. Unless a `generator` is named, it is the one that suits `original` best.
+    pub fn of_best(
+        registry: &Registry,
+        generator: Option<&str>,
+        original: &Document,
+        options: Options,
+        seed: Seed,
+    ) -> Result<Profile> {
+        let generator = match generator {
+            Some(name) => name,
+            None => &registry.generators.best_for(original)?.info.name,
+        };
+        Profile::of(registry, generator, original, options, seed)
+    }
+
     /// Whether the generator has studied the original, and so needs no fit.
     pub fn has_traits(&self) -> bool {
         self.traits.is_some()

@@ -11,7 +11,7 @@ const ENOUGH_WAITS: usize = 5000;
 
 /// The runs that ended for one reason.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct EndedRuns {
     /// The ending of the first of them.
     pub ending: Ending,
     /// When they ended.
@@ -36,7 +36,7 @@ pub struct Statistics {
     /// The observables at each sample time.
     pub series: Vec<Vec<Moments>>,
     /// Why the runs ended, in order of first occurrence.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<EndedRuns>,
     /// The probes' records, added up.
     pub probes: Vec<ProbeRecord>,
     /// What the runs cost.
@@ -113,13 +113,13 @@ impl Statistics {
     }
 
     fn merge_outcome(&mut self, ending: &Ending, time: Moments) {
-        let is_same = |known: &&mut Outcome| {
+        let is_same = |known: &&mut EndedRuns| {
             known.ending.reason() == ending.reason()
                 && std::mem::discriminant(&known.ending) == std::mem::discriminant(ending)
         };
         match self.outcomes.iter_mut().find(is_same) {
             Some(outcome) => outcome.time.merge(time),
-            None => self.outcomes.push(Outcome { ending: ending.clone(), time }),
+            None => self.outcomes.push(EndedRuns { ending: ending.clone(), time }),
         }
     }
 

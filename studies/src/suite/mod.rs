@@ -1,5 +1,19 @@
 //! Suites of diagnosis benchmarks.
+//!
+//! [`plan`] fits a generator to each point of a [`Grid`] and chooses circuits, which gives a
+//! [`Manifest`]. [`build`] writes the files of a manifest, and [`grade`] marks a solver's answers.
 
+mod answers;
+mod building;
+mod calibration;
 mod circuit;
+mod consistency;
+mod grading;
+mod manifest;
 
+pub use building::{Built, build};
+pub use calibration::{Grid, MOST_MISS, plan, portable_seed};
 pub use circuit::benchmark_circuit;
+pub use consistency::explains;
+pub use grading::{Grades, InstanceMarks, Marks, grade};
+pub use manifest::{Faults, Instance, Manifest, Recipe, SuiteSettings};

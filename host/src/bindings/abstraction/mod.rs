@@ -7,17 +7,18 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use cosym_core::Document;
 use cosym_core::bayes::gaussian::GaussianNet;
-use cosym_core::rewriting::{Model, find};
+use cosym_core::rewriting::Model;
 use cosym_studies::abstraction::{
-    Analysis, Choices, Inference, Laboratory, Network, Point, Projection, Sensitivity, Study,
-    Sweep, TrainingPlan, Validation,
+    AbstractionPlan, Analysis, Choices, Inference, Laboratory, Measurement, Network, Precision,
+    Projection, RefinementStep, Sensitivity, Sweep, TrainingPlan, Validation,
 };
+use cosym_studies::simulation::SimulationSettings;
 use itertools::Itertools;
 use rhai::{Dynamic, Map};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::rewriting::{Rules, Settings};
+use super::rewriting::Rules;
 use super::{Call, Data, FromScript, script_functions, to_script};
 use crate::report::Block;
 
@@ -63,7 +64,55 @@ fn inference<'a>(call: &'a Call<'_>, backend: Option<&'a str>) -> Inference<'a> 
     Inference { backends: &call.job.registry.backends, backend }
 }
 
+fn show_step(step: &RefinementStep) -> Result<Dynamic> {
+    let RefinementStep { analysis, training, added, check, sensitivity } = step;
+    let mut map = with_analysis(with_model(training, &training.model)?, analysis.clone());
+    map.extend([
+        ("projection".into(), Dynamic::from(analysis.projection.clone())),
+        ("added".into(), added.into()),
+        ("check".into(), to_script(check)?),
+        ("sensitivity".into(), to_script(sensitivity)?),
+        ("failings".into(), to_script(&step.failings())?),
+        ("verdict".into(), step.verdict().into()),
+        ("dropped".into(), to_script(&step.dropped())?),
+        ("model_file".into(), step.model_file().into()),
+    ]);
+    Ok(map.into())
+}
+
 script_functions!(
+    /// All six steps, with refinement. `choices` are as for `project`, and `settings` as for `simulate`.
+    /// `plan` may have `goal`, `tolerance` (without which nothing is refined), `plan` (as for `train`;
+    /// the steps share its budget), `first_budget` (for the first step alone), `validation_runs`, and
+    /// `rule` and `factors` (as for `sensitivity`).
+    ///
+    /// The result has the `runs` spent, the `tolerance` and the `steps`, of which the last is the finest.
+    /// A step is as from `train`, with its `projection`, what it `added`, its `check` (as from `validate`),
+    /// and for the first and the last a `sensitivity`. In words it has `failings` (an array), a `verdict`,
+    /// any parameters that it has `dropped`, and `model_file`: the model's YAML, headed by those.
+    fn abstract_rules(
+        call: &Call,
+        model: Rules,
+        choices: Data<Choices>,
+        settings: SimulationSettings,
+        plan: Option<Data<AbstractionPlan>>,
+    ) -> Result<Map> {
+        let (registry, Data(plan)) = (&call.job.registry, plan.unwrap_or_default());
+        let made = cosym_studies::abstraction::abstract_rules(
+            registry,
+            &model,
+            &choices.0,
+            &settings,
+            &plan,
+            || call.seed(),
+        )?;
+        Ok(Map::from([
+            ("steps".into(), made.steps.iter().map(show_step).collect::<Result<Vec<_>>>()?.into()),
+            ("runs".into(), to_script(&made.runs)?),
+            ("tolerance".into(), made.tolerance.into()),
+        ]))
+    }
+
     /// Step 1: hides node types. `choices` has `hide` (an array of types), and optionally `plain`,
     /// `merge` and `given_start`.
     fn project(_: &Call, model: Rules, choices: Data<Choices>) -> Result<Arc<Projection>> {
@@ -71,7 +120,8 @@ script_functions!(
     }
 
     /// What a projection is: its untrained `model`, its `idle` rules, its `counts`, the observables
-    /// that are `lost`, whether it is `exact` or `plain`, and for each of its `rules` where it is from.
+    /// that are `lost`, whether it is `exact` or `plain`, and its `rules`. Each has a `name`, the
+    /// concrete rules that it `stands_for`, and whether it is `exact` and has a `factor`.
     fn projection_summary(_: &Call, projection: Arc<Projection>) -> Result<Map> {
         let Projection { original, model, origins, idle, lost, counts, choices, .. } = &*projection;
         let rules = model.rules.iter().zip(origins).map(|(rule, origin)| {
@@ -91,16 +141,16 @@ script_functions!(
     }
 
     /// Step 2: runs the concrete model, with `settings` as for `simulate`, and follows the abstract
-    /// rules. `study` may have `goal` and `tolerance`, which decide how many runs are made.
+    /// rules. `precision` may have `goal` and `tolerance`, which decide how many runs are made.
     fn analyse(
         call: &Call,
         projection: Arc<Projection>,
-        settings: Settings,
-        study: Option<Data<Study>>,
+        settings: SimulationSettings,
+        precision: Option<Data<Precision>>,
     ) -> Result<Arc<Analysis>> {
-        let laboratory =
-            Laboratory { system: settings.system(call)?, request: settings.request()? };
-        Ok(Analysis::new(projection, laboratory, study.unwrap_or_default().0, call.seed())?.into())
+        let laboratory = Laboratory::new(&call.job.registry, &settings)?;
+        Ok(Analysis::new(projection, laboratory, precision.unwrap_or_default().0, call.seed())?
+            .into())
     }
 
     /// The analysis of another projection of the same model, which reuses most of the concrete runs.
@@ -114,7 +164,12 @@ script_functions!(
 
     /// What an analysis found: the `incidence` matrix, the dependencies that are `lost` and `added`,
     /// the `delays`, the concrete `throughputs`, the `model` with first estimates, the parameters that
-    /// it has `dropped`, and any projected `start` graph.
+    /// it has `dropped`, any projected `start` graph, the concrete `runs` and how many of them are
+    /// `reference_runs`, and the `analysis` itself.
+    ///
+    /// The matrix has `rows`, `columns`, `enabling` and `disabling`. A dependency has `cause`, `relation`
+    /// and `affected`. Each of the delays has `rule`, `fired`, `disabled`, `fits` (each with `family`,
+    /// `parameters` and `score`), `survival`, `chosen` and `parameter`.
     fn analysis_summary(_: &Call, analysis: Arc<Analysis>) -> Result<Map> {
         let [lost, added] = analysis.lost_and_added().map_or([None, None], |both| both.map(Some));
         let rules = analysis.model.rules.iter().enumerate();
@@ -123,9 +178,8 @@ script_functions!(
                 (&rule.name, analysis.concrete_throughput(&analysis.reference, number).value)
             })
             .collect();
-        let parameters = analysis.projection.original.parameters.iter();
-        let dropped: Value = parameters
-            .filter(|parameter| find(&analysis.model.parameters, &parameter.name).is_none())
+        let dropped: Value = analysis
+            .dropped_parameters()
             .map(|parameter| (&parameter.name, json!(parameter.value)))
             .collect();
         let data = json!({
@@ -144,8 +198,8 @@ script_functions!(
         Ok(with_analysis(map, analysis))
     }
 
-    /// Step 3: the structure of the Bayesian network, with its `rules` and `links`. `plan` is as for
-    /// `train`.
+    /// Step 3: the structure of the Bayesian network, with its `rules`, `links`, `matched` and
+    /// `is_widened`. `plan` is as for `train`.
     fn dependency_network(
         _: &Call,
         analysis: Arc<Analysis>,
@@ -178,18 +232,20 @@ script_functions!(
         Ok(analysis.model_at(&network.0, &parameters)?.into())
     }
 
-    /// A point: the `deviations` of the throughputs in so many runs at these `parameters`.
+    /// A point: the `deviations` of the throughputs in so many `runs` at these `parameters`, and their
+    /// standard `errors`.
     fn measure_point(
         call: &Call,
         analysis: Arc<Analysis>,
         network: Data<Network>,
         parameters: Vec<f64>,
         runs: usize,
-    ) -> Result<Data<Point>> {
+    ) -> Result<Data<Measurement>> {
         Ok(Data(analysis.measure(&network.0, vec![parameters], runs, call.seed())?.remove(0)))
     }
 
-    /// Step 4: so many points around the parameters `centre`, each of so many runs, in parallel.
+    /// Step 4: so many points around the parameters `centre`, each of so many runs, in parallel. Each is as
+    /// from `measure_point`.
     fn sweep_around(
         call: &Call,
         analysis: Arc<Analysis>,
@@ -202,11 +258,12 @@ script_functions!(
     }
 
     /// Step 4: the linear Gaussian network that an array of sweeps gives around the point `centre`.
+    /// It has `names`, and `variables` with `parents`, `weights`, `intercept` and `variance`.
     fn learn_network(
         _: &Call,
         network: Data<Network>,
         sweeps: Data<Vec<Sweep>>,
-        centre: Data<Point>,
+        centre: Data<Measurement>,
     ) -> Result<Data<GaussianNet>> {
         Ok(Data(network.0.learn(&sweeps.0, &centre.0)?))
     }
@@ -225,7 +282,8 @@ script_functions!(
 
     /// Steps 3 to 5, round by round. `plan` may have `budget` (of runs), `matched` (observables and stop
     /// conditions), `narrow`, `from` and `backend`. The result has the trained `model`, the `analysis`, the
-    /// `network`, the `rounds`, the number of the `best`, the `runs` spent and the `ending`.
+    /// `network`, the `rounds`, the number of the `best`, the `runs` spent and the `ending`. A round
+    /// has its `point`, its `error`, the `noise` in that, and the `runs` so far.
     fn train(
         call: &Call,
         analysis: Arc<Analysis>,
@@ -244,8 +302,10 @@ script_functions!(
     }
 
     /// Step 6: compares each of an array of such maps with the concrete model, on fresh seeds. A result
-    /// has `throughputs` and `figures` (each with its `error`, `interval` and `is_wrong`), `mean_error`,
-    /// `rms_error`, `worst_error`, `m`, and the `events` and `seconds` of a run of both models.
+    /// has `throughputs` and `figures`, `mean_error`, `rms_error`, `worst_error`, `m`, `figure_error`,
+    /// and for both models the `runs`, and the `events` and `seconds` of one. A throughput or figure has
+    /// `name`, `is_outcome`, `concrete` and `abstracted` (each a `value` with its `error`), `error`,
+    /// `interval` and `is_wrong`.
     fn validate(
         call: &Call,
         candidates: Vec<Candidate>,
@@ -256,7 +316,8 @@ script_functions!(
     }
 
     /// Step 6: for each of an array of such maps, the `curves` of both models as one rule's rate, or its
-    /// mean delay, is multiplied by `factors`. By default it is the rule that fires most.
+    /// mean delay, is multiplied by `factors`. By default it is the rule that fires most. A result has
+    /// `rule`, `factors` and `curves`, each with a `name` and as its `value` a figure for each factor.
     fn sensitivity(
         call: &Call,
         candidates: Vec<Candidate>,

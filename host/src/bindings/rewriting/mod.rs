@@ -2,21 +2,19 @@
 
 mod picture;
 mod results;
-mod settings;
 
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use cosym_core::rewriting::Model;
 use cosym_studies::abstraction::{Analysis, Projection};
-use cosym_studies::simulation::Experiment;
+use cosym_studies::simulation::SimulationSettings;
 use itertools::Itertools;
 use rhai::Dynamic;
 use serde_json::Value;
 
 use super::{Call, Data, FromScript, script_functions, script_types};
 use crate::report::Block;
-pub use settings::Settings;
 
 /// A rule model, as scripts hold it.
 pub type Rules = Arc<Model>;
@@ -27,16 +25,16 @@ script_types!(
     Arc<Analysis> => "Analysis": |analysis| format!("an analysis of {} concrete runs", analysis.runs),
 );
 
-fn simulate_all(call: &Call<'_>, models: &[Rules], settings: &Settings) -> Result<Vec<rhai::Map>> {
-    let (seed, is_alone) = (call.seed(), models.len() == 1);
-    let experiments: Vec<_> =
-        models.iter().map(|model| settings.experiment(model, seed, is_alone)).try_collect()?;
-    let all = Experiment::perform_all(&experiments, &*settings.system(call)?, "simulating")?;
-    experiments
-        .iter()
-        .zip(all)
-        .map(|(experiment, results)| results::for_script(experiment, results, settings))
-        .collect()
+fn simulate_all(
+    call: &Call<'_>,
+    models: &[Rules],
+    settings: &SimulationSettings,
+) -> Result<Vec<rhai::Map>> {
+    let models = models.iter().map(|model| &**model).collect_vec();
+    let all = settings.simulate(&call.job.registry, &models, call.seed())?;
+    let request = settings.request()?;
+    let show = |(model, results)| results::for_script(model, &request, results, settings);
+    models.into_iter().zip(all).map(show).collect()
 }
 
 script_functions!(
@@ -96,10 +94,12 @@ script_functions!(
     /// `samples` (a number of intervals, or an array of times), `snapshots` (times), `graph`, `trace`
     /// (a number of events), `each_run`, `simulator`, `max_size`, `max_matches` and `max_instant`.
     ///
-    /// The result has `observables` and `firings` (each `mean` and `sd` by name), `throughputs`,
-    /// `outcomes`, `events` and `seconds`; and if asked for, `series`, the first run's `snapshots`,
-    /// final `graph` and `trace`, and the table `each_run`.
-    fn simulate(call: &Call, model: Rules, settings: Settings) -> Result<rhai::Map> {
+    /// The result has `until`, `runs`, `events`, `observables` and `firings` (each `mean` and `sd` by
+    /// name), `throughputs` (`value` and `error` by name), `outcomes` (each with `reason`, `runs`, `share`,
+    /// `time` and any `broken_by`) and `seconds` (`setup` and `solve`). If asked for, it has `series`
+    /// (`times` and `observables`), the first run's `snapshots`, final `graph` and `trace`, and the
+    /// table `each_run`.
+    fn simulate(call: &Call, model: Rules, settings: SimulationSettings) -> Result<rhai::Map> {
         Ok(simulate_all(call, &[model], &settings)?.remove(0))
     }
 
@@ -107,19 +107,19 @@ script_functions!(
     fn simulate_each(
         call: &Call,
         models: Vec<Rules>,
-        settings: Settings,
+        settings: SimulationSettings,
     ) -> Result<Vec<rhai::Map>> {
         simulate_all(call, &models, &settings)
     }
 );
 
-impl FromScript for Settings {
+impl FromScript for SimulationSettings {
     const TYPE: &'static str = "map";
 
-    fn from_script(value: Dynamic) -> Result<Settings> {
+    fn from_script(value: Dynamic) -> Result<SimulationSettings> {
         let mut map = rhai::Map::from_script(value)?;
         let start = FromScript::from_script(map.remove("start").unwrap_or_default().flatten())?;
         map.retain(|_, value| !value.is_unit());
-        Ok(Settings { start, ..Data::from_script(map.into())?.0 })
+        Ok(SimulationSettings { start, ..Data::from_script(map.into())?.0 })
     }
 }

@@ -15,7 +15,7 @@ const LEGEND_HEIGHT: f64 = 26.0;
 /// Half the height of a node's box, and half the width of a letter in it.
 const HALF_BOX: [f64; 2] = [12.0, 3.7];
 
-type Point = [f64; 2];
+type Position = [f64; 2];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
@@ -80,7 +80,7 @@ impl<'a> Sketch<'a> {
     }
 
     /// Around an ellipse, with a node that many edges meet at in the middle.
-    fn places(&self, height: f64) -> Vec<Point> {
+    fn places(&self, height: f64) -> Vec<Position> {
         let degree =
             |node: &usize| self.edges.iter().filter(|(_, ends, _)| ends.contains(node)).count();
         let count = self.nodes.len();
@@ -106,14 +106,14 @@ impl<'a> Sketch<'a> {
     }
 
     /// Where the line from a node's centre towards `to` leaves its box.
-    fn border(&self, node: usize, [x, y]: Point, to: Point) -> Point {
+    fn border(&self, node: usize, [x, y]: Position, to: Position) -> Position {
         let [dx, dy] = [to[0] - x, to[1] - y];
         let share = (self.half_width(node) / dx.abs()).min(HALF_BOX[0] / dy.abs());
         [x + dx * share, y + dy * share]
     }
 
     /// Edges between the same two nodes bend apart.
-    fn edge(&self, number: usize, places: &[Point]) -> Markup {
+    fn edge(&self, number: usize, places: &[Position]) -> Markup {
         let (edge, ends @ [source, target], role) = self.edges[number];
         let twins = self
             .edges
@@ -149,7 +149,7 @@ impl<'a> Sketch<'a> {
         }
     }
 
-    fn node(&self, node: usize, place: Point) -> Markup {
+    fn node(&self, node: usize, place: Position) -> Markup {
         let ((label, role), half) = (&self.nodes[node], self.half_width(node).round());
         html! {
             g transform=(format!("translate({})", at(place))) {
@@ -160,11 +160,11 @@ impl<'a> Sketch<'a> {
     }
 }
 
-fn distance(a: Point, b: Point) -> f64 {
+fn distance(a: Position, b: Position) -> f64 {
     (a[0] - b[0]).hypot(a[1] - b[1])
 }
 
-fn at([x, y]: Point) -> String {
+fn at([x, y]: Position) -> String {
     format!("{x:.1} {y:.1}")
 }
 

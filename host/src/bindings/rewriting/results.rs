@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 use cosym_core::Document;
-use cosym_core::rewriting::{Ending, Event, Model, Named, Run};
-use cosym_studies::simulation::{Experiment, Outcome, Results, Statistics};
+use cosym_core::rewriting::{Ending, Event, Model, Named, Request, Run};
+use cosym_studies::simulation::{EndedRuns, Results, SimulationSettings, Statistics};
 use cosym_studies::summary::Moments;
 use itertools::Itertools;
 use rhai::{Dynamic, Map};
 use serde_json::{Value, json};
 
-use super::Settings;
 use crate::bindings::{FromScript, to_script};
 use crate::report::{Block, Table};
 
@@ -21,7 +20,7 @@ fn spreads(all: &[Named<Moments>]) -> Value {
     all.iter().map(|entry| (&entry.name, spread(&entry.value))).collect()
 }
 
-fn outcome(outcome: &Outcome, runs: u64) -> Value {
+fn outcome(outcome: &EndedRuns, runs: u64) -> Value {
     let count = outcome.time.count;
     let mut entry = json!({
         "reason": outcome.ending.reason(), "runs": count, "share": count as f64 / runs as f64, "time": spread(&outcome.time),
@@ -70,8 +69,13 @@ fn each_run(model: &Model, runs: &[Run]) -> Result<Dynamic> {
     table(runs.iter().enumerate().map(row), columns)
 }
 
-pub fn for_script(experiment: &Experiment, results: Results, settings: &Settings) -> Result<Map> {
-    let (Experiment { model, request, .. }, Results { statistics, runs }) = (experiment, results);
+pub fn for_script(
+    model: &Model,
+    request: &Request,
+    results: Results,
+    settings: &SimulationSettings,
+) -> Result<Map> {
+    let Results { statistics, runs } = results;
     let throughputs = model
         .rules
         .iter()

@@ -8,9 +8,9 @@ mod write;
 use std::io::Write;
 
 use anyhow::Result;
-use cosym_core::{Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source};
-
-pub(crate) use write::widest;
+use cosym_core::{
+    Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source, System,
+};
 
 /// Starts the comment that names a library other than the default.
 const LIBRARY_COMMENT: &str = "# library:";
@@ -43,6 +43,10 @@ impl FileFormat for Bench {
 
     fn write(&self, document: &Document, out: &mut dyn Write) -> Result<()> {
         write::write(&*document.system()?, out)
+    }
+
+    fn as_written(&self, system: &System) -> Result<System> {
+        Ok(crate::scaffolding::split_wide(system, write::widest)?.into_owned())
     }
 }
 

@@ -6,9 +6,9 @@ mod write;
 use std::io::Write;
 
 use anyhow::Result;
-use cosym_core::{Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source};
-
-pub(crate) use write::widest;
+use cosym_core::{
+    Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source, System,
+};
 
 /// `blif`: covers, latches and subcircuits. A cover that is no plain gate becomes several.
 #[derive(Clone, Copy, Debug)]
@@ -35,5 +35,9 @@ impl FileFormat for Blif {
 
     fn write(&self, document: &Document, out: &mut dyn Write) -> Result<()> {
         write::write(&*document.system()?, out)
+    }
+
+    fn as_written(&self, system: &System) -> Result<System> {
+        Ok(crate::scaffolding::split_wide(system, write::widest)?.into_owned())
     }
 }

@@ -13,20 +13,22 @@ pub(super) const PILOT_RUNS: usize = 32;
 const MOST_EVENTS: f64 = 1.2e7;
 const MOST_RUNS: usize = 20_000;
 pub(super) const FEWEST_RUNS: usize = 8;
+/// The goal and the tolerance are to be so many standard errors of a full measurement.
+const STANDARD_ERRORS: f64 = 7.0;
 
 /// How precisely a model is studied.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Study {
+pub struct Precision {
     /// The relative error of the throughputs that is aimed at.
     pub goal: f64,
     /// How far off an observable may be, relative to its mean; and the share of a stop outcome.
     pub tolerance: f64,
 }
 
-impl Default for Study {
-    fn default() -> Study {
-        Study { goal: 0.02, tolerance: 0.05 }
+impl Default for Precision {
+    fn default() -> Precision {
+        Precision { goal: 0.02, tolerance: 0.05 }
     }
 }
 
@@ -84,7 +86,7 @@ pub(super) fn root_mean_square(values: &[f64]) -> f64 {
     (values.iter().map(|value| value * value).sum::<f64>() / values.len().max(1) as f64).sqrt()
 }
 
-impl Study {
+impl Precision {
     /// How many runs like these make the noise small beside the goal and the tolerance, if affordable.
     pub(super) fn runs_for(&self, model: &Model, statistics: &Statistics, share: f64) -> usize {
         let throughputs = (0..statistics.firings.len()).map(|rule| statistics.throughput(rule));
@@ -95,7 +97,7 @@ impl Study {
         let noises = Figure::all(model).into_iter().map(of_figure);
         let worst =
             noises.fold(noise_per_run(throughputs, statistics.runs()) / self.goal, f64::max);
-        ((share * (7.0 * worst).powi(2)) as usize)
+        ((share * (STANDARD_ERRORS * worst).powi(2)) as usize)
             .max(PILOT_RUNS)
             .min(affordable(statistics, share))
     }

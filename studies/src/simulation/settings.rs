@@ -1,46 +1,83 @@
-//! What a script asks of a simulation.
+//! What a user asks of a simulation, and the defaults for all that is left out.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use cosym_core::limits::{TASKS, VALUES};
 use cosym_core::rewriting::{Limits, Model, Request};
-use cosym_core::{RuleSystem, Seed, Topology};
-use cosym_studies::simulation::Experiment;
+use cosym_core::{Registry, RuleSystem, Seed, Topology};
+use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::bindings::Call;
+use super::{Experiment, Results};
 
-#[derive(Clone, Deserialize)]
+/// The numbers in a [`crate::summary::Moments`].
+const NUMBERS_PER_MOMENTS: usize = 3;
+
+/// When the observables are recorded.
+#[derive(Clone, Debug, Deserialize)]
 #[serde(untagged)]
 pub enum Samples {
+    /// At the ends of so many equal intervals.
     Intervals(usize),
+    /// At these rising times.
     Times(Vec<f64>),
 }
 
-#[derive(Clone, Default, Deserialize)]
+/// How a model is run, and what is recorded. Only `time` is needed.
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
+pub struct SimulationSettings {
+    /// How long to simulate.
     pub time: Option<f64>,
+    /// How many runs to make; by default one.
     pub runs: Option<usize>,
+    /// The most events in a run.
     pub events: Option<u64>,
+    /// A graph to start from.
     #[serde(skip)]
     pub start: Option<Arc<Topology>>,
+    /// When to record the observables.
     pub samples: Option<Samples>,
+    /// When to record the first run's graph.
     pub snapshots: Vec<f64>,
+    /// Records its final graph too, as the last snapshot.
     pub graph: bool,
+    /// How many of its events to record.
     pub trace: usize,
+    /// Keeps every run, and not only the first.
     pub each_run: bool,
+    /// The simulator; by default the registry's first.
     pub simulator: Option<String>,
+    /// In place of the usual [`Limits::size`].
     pub max_size: Option<u64>,
+    /// In place of the usual [`Limits::matches`].
     pub max_matches: Option<u64>,
+    /// In place of the usual [`Limits::instant`].
     pub max_instant: Option<u64>,
 }
 
-impl Settings {
+impl SimulationSettings {
+    /// One run of this length.
+    pub fn until(time: f64) -> SimulationSettings {
+        SimulationSettings { time: Some(time), ..SimulationSettings::default() }
+    }
+
+    /// Runs all `models` in parallel, each with the same seeds.
+    pub fn simulate(
+        &self,
+        registry: &Registry,
+        models: &[&Model],
+        seed: Seed,
+    ) -> Result<Vec<Results>> {
+        let experiment = |model: &&Model| self.experiment(model, seed, models.len() == 1);
+        let experiments: Vec<_> = models.iter().map(experiment).try_collect()?;
+        Experiment::perform_all(&experiments, &*self.system(registry)?, "simulating")
+    }
+
     /// The simulator that is named, or else the first.
-    pub fn system(&self, call: &Call<'_>) -> Result<Arc<dyn RuleSystem>> {
-        let shelf = &call.job.registry.rule_systems;
+    pub fn system(&self, registry: &Registry) -> Result<Arc<dyn RuleSystem>> {
+        let shelf = &registry.rule_systems;
         let entry = match &self.simulator {
             Some(name) => shelf.get(name)?,
             None => shelf.iter().next().context("there is no simulator")?,
@@ -48,6 +85,7 @@ impl Settings {
         Ok(entry.plugin.clone())
     }
 
+    /// What the simulator is asked for each run.
     pub fn request(&self) -> Result<Request> {
         let until = self.time.context("the settings need `time`: how long to simulate")?;
         let samples = match self.samples.clone() {
@@ -76,16 +114,13 @@ impl Settings {
     }
 
     /// A single run that `is_alone` shows its own progress.
-    pub fn experiment(&self, model: &Model, seed: Seed, is_alone: bool) -> Result<Experiment> {
+    fn experiment(&self, model: &Model, seed: Seed, is_alone: bool) -> Result<Experiment> {
         let runs = self.runs.unwrap_or(1);
         let request = Request { progress: is_alone && runs == 1, ..self.request()? };
-        // Each task has statistics of its own.
         let kept = if self.each_run { runs } else { 1 };
-        let rows = request
-            .samples
-            .len()
-            .saturating_mul(3 * runs.min(Experiment::TASKS) + 2)
-            .saturating_add(kept);
+        // Each task has statistics of its own.
+        let per_sample = NUMBERS_PER_MOMENTS * runs.min(Experiment::TASKS) + 2;
+        let rows = request.samples.len().saturating_mul(per_sample).saturating_add(kept);
         VALUES.check(rows.saturating_mul(model.observe.len() + 1), "recorded numbers")?;
         Ok(Experiment { kept, ..Experiment::new(model, &request, runs, seed) })
     }
