@@ -1,8 +1,10 @@
 //! Plugins in Rust, built outside the workspace.
 
 mod common;
+#[path = "rust_plugins/power.rs"]
+mod power;
 
-use common::plugins::{cargo_build, rust_examples};
+use common::plugins::{build_crate, cargo_build, rust_examples};
 use common::{Folder, number};
 
 /// A folder whose user has installed the example plugins.
@@ -13,16 +15,30 @@ fn with_examples() -> Folder {
     folder
 }
 
+fn line(check: &serde_json::Value) -> String {
+    ["part", "check", "outcome"].map(|key| check[key].as_str().unwrap().to_owned()).join(": ")
+}
+
 #[test]
 fn every_example_conforms() {
     let folder = Folder::new();
     let verdict = folder.json(&format!("check {}", folder.bring(rust_examples())));
-    let line = |check: &serde_json::Value| {
-        ["part", "check", "outcome"].map(|key| check[key].as_str().unwrap().to_owned()).join(": ")
-    };
     insta::assert_snapshot!(
         verdict["checks"].as_array().unwrap().iter().map(line).collect::<Vec<_>>().join("\n")
     );
+}
+
+#[test]
+fn each_check_of_solvers_metrics_and_functions_can_fail() {
+    let folder = Folder::new();
+    let file = folder.bring(build_crate("tests/plugins/faulty", "faulty"));
+    let outcome = folder.run(&format!("check {file} --json"));
+    assert_eq!(outcome.status, Some(1), "{}", outcome.stderr);
+    let verdict: serde_json::Value =
+        serde_json::from_str(outcome.stdout.lines().next().unwrap()).unwrap();
+    let faults =
+        verdict["checks"].as_array().unwrap().iter().filter(|it| it["outcome"] != "passed");
+    insta::assert_snapshot!(faults.map(line).collect::<Vec<_>>().join("\n"));
 }
 
 #[test]

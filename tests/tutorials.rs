@@ -11,10 +11,10 @@ use common::{Folder, repository};
 
 /// A block after "Save this as `FILE`:" is written, a `sh` block is run, and a block after "The
 /// result has:" must be in what that printed.
-fn follow(tutorial: &str) {
+fn follow(tutorial: &str, folder: Folder) {
     let text =
         std::fs::read_to_string(repository(&format!("docs/tutorials/{tutorial}.md"))).unwrap();
-    let (folder, mut printed) = (Folder::new(), String::new());
+    let mut printed = String::new();
     let program = Path::new(env!("CARGO_BIN_EXE_cosym")).parent().unwrap().display();
     let pieces: Vec<&str> = text.split("```").collect();
     for pair in pieces.chunks_exact(2) {
@@ -40,15 +40,22 @@ fn follow(tutorial: &str) {
 
 #[test]
 fn the_script_tutorial_works() {
-    follow("script");
+    follow("script", Folder::new());
 }
 
 #[test]
 fn the_library_tutorial_works() {
-    follow("library");
+    follow("library", Folder::new());
 }
 
 #[test]
 fn the_plugin_tutorial_works() {
-    follow("plugin");
+    follow("plugin", Folder::new());
+}
+
+#[test]
+fn the_domain_tutorial_works() {
+    let folder = Folder::new();
+    common::plugins::copy_crate("plugin-examples/power", &folder.path(""));
+    follow("domain", folder);
 }

@@ -30,23 +30,38 @@ pub fn cargo_build(folder: &Path, name: &str) -> PathBuf {
     folder.join("target/debug").join(libloading::library_filename(name))
 }
 
-/// The plugins of `plugin-examples/rust`, built outside the repository with its locked dependencies.
+/// Copies a plugin crate of the repository to `copy`, with the repository's locked dependencies.
+pub fn copy_crate(path: &str, copy: &Path) {
+    let original = repository(path);
+    let entries = fs::read_dir(&original).unwrap().map(|entry| entry.unwrap().path());
+    for folder in entries.filter(|entry| entry.is_dir() && !entry.ends_with("target")) {
+        for (file, bytes) in super::contents(&folder) {
+            let file = copy.join(folder.file_name().unwrap()).join(file);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            // A file that is left alone is not compiled again.
+            if fs::read(&file).ok().as_ref() != Some(&bytes) {
+                fs::write(file, bytes).unwrap();
+            }
+        }
+    }
+    let manifest = fs::read_to_string(original.join("Cargo.toml")).unwrap();
+    let to_core = format!("\"{}core\"", "../".repeat(path.split('/').count()));
+    let manifest = manifest.replace(&to_core, &format!("{:?}", repository("core")));
+    fs::write(copy.join("Cargo.toml"), manifest).unwrap();
+    fs::copy(repository("Cargo.lock"), copy.join("Cargo.lock")).unwrap();
+}
+
+/// Builds a plugin crate of the repository outside it, and gives its shared library.
+pub fn build_crate(path: &str, name: &str) -> PathBuf {
+    let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    copy_crate(path, &copy);
+    cargo_build(&copy, name)
+}
+
+/// The plugins of `plugin-examples/rust`.
 pub fn rust_examples() -> &'static Path {
     static BUILT: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
-    BUILT.get_or_init(|| {
-        let (original, copy) = (
-            repository("plugin-examples/rust"),
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join("examples"),
-        );
-        fs::create_dir_all(&copy).unwrap();
-        let manifest = fs::read_to_string(original.join("Cargo.toml")).unwrap();
-        let manifest = manifest.replace("\"../../core\"", &format!("{:?}", repository("core")));
-        let manifest =
-            manifest.replace("[lib]", &format!("[lib]\npath = {:?}", original.join("src/lib.rs")));
-        fs::write(copy.join("Cargo.toml"), manifest).unwrap();
-        fs::copy(repository("Cargo.lock"), copy.join("Cargo.lock")).unwrap();
-        cargo_build(&copy, "example_plugins")
-    })
+    BUILT.get_or_init(|| build_crate("plugin-examples/rust", "example_plugins"))
 }
 
 impl Folder {

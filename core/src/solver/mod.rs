@@ -6,12 +6,13 @@ pub mod wiring;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use experiment::{Change, Experiment, Outcome, Probe, Run, Warning};
 pub use plant::{Instance, Plant, Site};
 
+use crate::bayes::Refusal;
 use crate::registry::{Registered, Shelf};
 use crate::{Library, Options, Plugin, Seed, Topology, progress};
 
@@ -40,7 +41,7 @@ pub trait Solver: Plugin {
         _options: &Options,
         _seed: Seed,
     ) -> Result<Plant> {
-        bail!("it cannot make a plant from a topology")
+        Err(Refusal::unsupported("make a plant from a topology"))
     }
 
     /// What it measures in this plant, and what is usual in the plant's field.

@@ -188,7 +188,8 @@ impl Plant {
     pub fn census(&self) -> Vec<(String, usize)> {
         let parts = self.catalogue().parts.iter().filter(|part| part.place != Place::Aside);
         let roles = parts.filter_map(|part| part.roles.first()).unique();
-        roles.map(|role| (format!("{role}s"), self.sites_of(role).count())).collect()
+        let plural = |role: &str| format!("{role}{}", if role.ends_with('s') { "es" } else { "s" });
+        roles.map(|role| (plural(role), self.sites_of(role).count())).collect()
     }
 
     /// Checks that each node and edge has a part that belongs there, with a value for each parameter.

@@ -3,30 +3,25 @@
 use anyhow::{Result, ensure};
 use cosym_core::bayes::Refusal;
 use cosym_core::registry::Registered;
-use cosym_core::{Document, DocumentKind, FileFormat, Registry, Seed, Source};
+use cosym_core::{Document, DocumentKind, FileFormat, Registry, Source};
 use cosym_studies::metrics;
 
-use super::{Outcomes, repeats, sample_system};
+use super::{Outcomes, repeats, sample_documents};
 
 pub fn check(format: &Registered<dyn FileFormat>, registry: &Registry) -> Outcomes {
     let format = &*format.plugin;
+    let same = sample(format, registry).and_then(|sample| repeats(|_| written(format, &sample)));
     vec![
-        (
-            "writes the same each time",
-            repeats(|seed| written(format, &sample(format, registry, seed)?)),
-        ),
+        ("writes the same each time", same),
         ("reads what it writes", round_trip(format, registry)),
     ]
 }
 
-fn sample(format: &dyn FileFormat, registry: &Registry, seed: Seed) -> Result<Document> {
-    let system = Document::System(sample_system(registry, seed)?);
-    match format.holds() {
-        DocumentKind::Topology => Ok(Document::Topology(system.topology())),
-        DocumentKind::System => Ok(system),
-        DocumentKind::Network => Ok(Document::Network(system.network()?)),
-        other => Err(Refusal::unsupported(&format!("be tried on {other}"))),
-    }
+/// A format of plants is for one field, so its sample is the first that it writes.
+fn sample(format: &dyn FileFormat, registry: &Registry) -> Result<Document> {
+    let mut samples = sample_documents(format.holds(), registry)?.into_iter();
+    let fits = |it: &Document| it.kind() != DocumentKind::Plant || written(format, it).is_ok();
+    samples.find(fits).ok_or_else(|| Refusal::unsupported("write a plant of any installed library"))
 }
 
 fn written(format: &dyn FileFormat, document: &Document) -> Result<Vec<u8>> {
@@ -35,7 +30,7 @@ fn written(format: &dyn FileFormat, document: &Document) -> Result<Vec<u8>> {
 }
 
 fn round_trip(format: &dyn FileFormat, registry: &Registry) -> Result<()> {
-    let original = sample(format, registry, Seed(1))?;
+    let original = sample(format, registry)?;
     let read = format.read(&Source::new("sample", written(format, &original)?), registry)?;
     ensure!(
         read.kind() == format.holds(),

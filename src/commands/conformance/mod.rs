@@ -1,9 +1,13 @@
-//! The checks that every plugin should pass. Answers are compared with those of the built-in ones.
+//! The checks that every plugin should pass. Where it can be, an answer is compared with a built-in one's.
 
 mod backend;
 mod format;
+mod functions;
 mod generator;
+mod metrics;
+mod plants;
 mod simulator;
+mod solver;
 
 use std::sync::Arc;
 
@@ -13,7 +17,8 @@ use cosym_core::library::DEFAULT_LIBRARY;
 use cosym_core::parameters::ParameterKind;
 use cosym_core::registry::{Listing, Registered, Shelf};
 use cosym_core::{
-    Document, Libraries, Options, Origin, Parameter, Plugin, Registry, Seed, System, Topology,
+    Document, DocumentKind, Libraries, Options, Origin, Parameter, Plugin, Registry, Seed, System,
+    Topology,
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -51,6 +56,9 @@ pub fn run(registry: &Registry, origin: &Origin) -> Result<Vec<Check>> {
             "backend" => backend::check(registry.backends.get(name)?, registry),
             "simulator" => simulator::check(registry.rule_systems.get(name)?, registry),
             "format" => format::check(registry.formats.get(name)?, registry),
+            "solver" => solver::check(registry.solvers.get(name)?, registry),
+            "metric_set" => metrics::check(registry.metrics.get(name)?, registry),
+            "function_set" => functions::check(registry.functions.get(name)?),
             _ => Vec::new(),
         };
         for (check, outcome) in
@@ -121,6 +129,17 @@ fn sample_system(registry: &Registry, seed: Seed) -> Result<Arc<System>> {
         seed,
     )?;
     Document::from(system.with_one_fault_each(seed.child(0))).system()
+}
+
+/// Small documents of one kind: the sample circuit in that form, or a plant of each library.
+fn sample_documents(kind: DocumentKind, registry: &Registry) -> Result<Vec<Document>> {
+    let system = Document::System(sample_system(registry, Seed(1))?);
+    Ok(match kind {
+        DocumentKind::Topology => vec![Document::Topology(system.topology())],
+        DocumentKind::System => vec![system],
+        DocumentKind::Network => vec![Document::Network(system.network()?)],
+        DocumentKind::Plant => plants::all(registry).map(Document::from).collect(),
+    })
 }
 
 /// The first built-in plugin on a shelf that `suits`, to compare with.
