@@ -3,7 +3,10 @@
 use std::io::Write;
 
 use cosym_core::source::span_of;
-use cosym_core::{Document, DocumentKind, FileFormat, Libraries, CompressedRows, Names, Plugin, PluginInfo, Result, Source, Topology};
+use cosym_core::{
+    CompressedRows, Document, DocumentKind, FileFormat, Libraries, Names, Plugin, PluginInfo,
+    Result, Source, Topology,
+};
 
 /// A line for each node: `name: target target`.
 pub struct Adjacency;
@@ -39,8 +42,9 @@ impl FileFormat for Adjacency {
         let topology = document.topology();
         let names: Names = (0..topology.nodes as u32).map(|node| topology.name(node)).collect();
         let names = names.without(|character| character == ':' || character.is_whitespace());
-        for (name, targets) in
-            names.iter().zip(CompressedRows::group(topology.nodes, topology.edges.iter().copied()).iter())
+        for (name, targets) in names
+            .iter()
+            .zip(CompressedRows::group(topology.nodes, topology.edges.iter().copied()).iter())
         {
             let targets: Vec<&str> = targets.iter().map(|&target| &names[target]).collect();
             writeln!(out, "{name}: {}", targets.join(" "))?;
