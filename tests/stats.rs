@@ -74,3 +74,12 @@ fn paths_in_a_huge_graph_are_estimated_and_said_to_be() {
         (number(&measured["mean_path"]) - 2.0).abs() < 0.01 && outcome.stderr.contains("estimated")
     );
 }
+
+#[test]
+fn parallel_edges_are_counted_apart() {
+    let folder = Folder::new();
+    folder.write("roads.csv", "source,target,lane\nx,y,0\nx,y,1\nx,y,2\ny,x,0\ny,z,0\n");
+    let measured = folder.json("stats roads.csv");
+    let counts = ["edges", "directed_edges", "repeated_edges"].map(|name| &measured[name]);
+    assert_eq!(counts, [2, 3, 2]);
+}

@@ -93,6 +93,9 @@ fn signs(subject: &Subject<'_>) -> [usize; 2] {
 
 pub(super) const DIRECTED: &[Definition] = &[
     metric("directed_edges", "distinct source-target pairs, loops included", |s| arcs(s).into()),
+    metric("repeated_edges", "further edges of those pairs, which no other figure counts", |s| {
+        (s.topology().edges.len() - arcs(s)).into()
+    }),
     metric("self_loops", "edges from a node to itself", |s| {
         s.directed().targets.pairs().filter(|[a, b]| a == b).count().into()
     }),
