@@ -71,7 +71,6 @@ fn crates() -> Vec<Crate> {
 }
 
 #[test]
-#[ignore = "the host still binds water and genes"]
 fn each_layer_depends_only_on_those_below_it() {
     let crates = crates();
     for own in &crates {
@@ -92,7 +91,6 @@ fn each_layer_depends_only_on_those_below_it() {
 }
 
 #[test]
-#[ignore = "the host still binds water and genes"]
 fn only_the_list_of_built_ins_names_a_plugin() {
     let crates = crates();
     let (plugins, others): (Vec<_>, Vec<_>) = crates.iter().partition(|it| it.layer() == "plugins");
