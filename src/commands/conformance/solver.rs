@@ -233,6 +233,10 @@ fn idle_changes(trial: &Trial<'_>, experiment: &Experiment) -> Result<()> {
 }
 
 fn changes_as_edits(trial: &Trial<'_>, experiment: &Experiment) -> Result<()> {
+    // A series may start from the plant's steady state, which an edit moves and a change does not.
+    if !experiment.times.is_empty() && trial.experiments.iter().any(|it| it.times.is_empty()) {
+        return Ok(());
+    }
     let plain = trial.solve_one(&trial.plant, experiment, Run::PLAIN)?;
     for changes in trial.sample_changes(experiment)? {
         let mut edited = trial.plant.clone();
@@ -254,19 +258,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_built_in_solvers_that_name_their_quantities_conform() {
+    fn the_built_in_solvers_conform() {
         let registry = cosym::built_in().unwrap();
         let mut tried = 0;
         for plant in plants::all(&registry) {
             let solver = registry.solvers.choose(None, &plant.library).unwrap();
-            if probes_of(solver.plugin.conventions(&plant).unwrap(), &plant).is_empty() {
-                continue;
-            }
             for (check, outcome) in check(solver, &registry) {
                 outcome.unwrap_or_else(|error| panic!("{}, {check}: {error:#}", solver.info.name));
             }
             tried += 1;
         }
-        assert!(tried > 0);
+        assert!(tried >= 2);
     }
 }

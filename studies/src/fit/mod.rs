@@ -168,6 +168,7 @@ mod tests {
     fn estimate(targets: &[(&str, f64, f64)], seed: u64) -> ParameterEstimate {
         let mut registry = Registry::default();
         registry.generators.add(Arc::new(Pairs)).unwrap();
+        crate::register(&mut registry).unwrap();
         let profile = Profile::new("pairs", Options::default(), None);
         let family = Family { registry: &registry, profile, samples: 30 };
         let target = |&(metric, value, weight): &(&str, _, _)| Target {

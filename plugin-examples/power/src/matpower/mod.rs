@@ -49,6 +49,10 @@ impl FileFormat for CaseFormat {
         DocumentKind::Plant
     }
 
+    fn holds_plants_of(&self) -> Vec<String> {
+        vec![LIBRARY.into()]
+    }
+
     fn read(&self, source: &Source, libraries: &dyn Libraries) -> Result<Document> {
         Ok(read::grid(source, libraries.library(LIBRARY)?)?.into())
     }

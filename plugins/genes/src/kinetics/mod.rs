@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use cosym_core::memory::Footprint;
-use cosym_core::solver::{Change, Experiment, Outcome, Run, Site};
+use cosym_core::solver::{Change, Conventions, Experiment, Outcome, Run, Site};
 use cosym_core::{
     Library, Options, Parameter, Plant, Plugin, PluginInfo, Rng, Seed, Solver, Topology, suggest,
     tasks,
@@ -21,6 +21,8 @@ pub(crate) use drawing::{boolean_plant, distinct_edges};
 pub(crate) use model::{Levels, Model};
 use steady::{Settled, Settler};
 pub(crate) use system::System;
+
+const QUANTITIES: [&str; 2] = ["mrna", "protein"];
 
 /// A noisy run towards a steady state lasts this many of the slowest lifetimes.
 const NOISY_LIFETIMES: f64 = 3.0;
@@ -79,7 +81,7 @@ impl Solver for Kinetic {
                 (quantity @ ("mrna" | "protein"), Site::Node(gene)) => {
                     (quantity == "protein", gene as usize)
                 }
-                (other, _) => bail!(suggest::unknown("quantity", other, ["mrna", "protein"])),
+                (other, _) => bail!(suggest::unknown("quantity", other, QUANTITIES)),
             });
         }
         let model = Model::new(plant)?;
@@ -119,6 +121,10 @@ impl Solver for Kinetic {
             }
         }
         bail!("with each of {redraws} draws of its kinetics (`--redraws`), {trouble}")
+    }
+
+    fn conventions(&self, _: &Plant) -> Result<Conventions> {
+        Ok(Conventions { at_nodes: QUANTITIES.map(String::from).into(), ..Conventions::default() })
     }
 }
 
