@@ -31,7 +31,7 @@ fn parameters() {
 fn measure(model, nodes) {
     let slow = ["complexity", "rent_exponent", "mean_path", "mean_shortest_path", "diameter", "planar",
         "minfill_treewidth", "reconvergence", "bi_fans", "diamonds"];
-    if nodes <= 50000 { return stats(model); }
+    if !twinning::is_large(nodes) { return stats(model); }
     stats(model, metrics_of(model).map(|metric| metric.name).filter(|name| name !in slow))
 }
 
@@ -84,7 +84,7 @@ let twins = par_map(1..=args.count, |number| {
     let path = out_path(`${name}_${about.generator}_${number}.${args.format ?? known.described.extension}`);
     let made = twinning::write_twin(known.profile, args.scale, path, known.original);
     let metrics = measure(made.model, nodes) + made.likeness;
-    #{ file: made.file, metrics: metrics, model: if number == 1 && nodes <= 50000 { made.model } }
+    #{ file: made.file, metrics: metrics, model: if number == 1 && !twinning::is_large(nodes) { made.model } }
 }, "twins");
 result.seconds = #{ setup: setup, solve: clock.elapsed - setup };
 result.files = twins.map(|made| made.file);

@@ -14,20 +14,28 @@ const MOST_STEPS: usize = 30_000_000;
 /// How many components keep one value over 4,096 random vectors, with flip-flops as free inputs.
 pub fn dead_gates(system: &System) -> usize {
     let (values, mut rng) = (system.library.signal.len(), Seed(0).rng());
-    let mut waveforms = vec![Waveform::Bits(Default::default()); system.nodes.len()];
-    let mut steady: Vec<_> = system.components().map(|node| (node, None)).collect();
+    // Nodes go by their steps in the order. A file may list them at random, and each pass would
+    // then miss the cache at every gate.
+    let (order, mut step_of) = (system.order(), vec![0; system.nodes.len()]);
+    (0..).zip(order).for_each(|(step, &node)| step_of[node as usize] = step);
+    let nodes: Vec<Node> = order.iter().map(|&node| system.nodes[node as usize]).collect();
+    let steps_before = |&node: &u32| system.parents(node).iter().map(|&it| step_of[it as usize]);
+    let fan_in: CompressedRows = order.iter().map(steps_before).collect();
+
+    let mut waveforms = vec![Waveform::Bits(Default::default()); nodes.len()];
+    let gates = (0..nodes.len()).filter(|&step| matches!(nodes[step], Node::Component(_)));
+    let mut steady: Vec<_> = gates.map(|step| (step, None)).collect();
     for _ in 0..VECTORS / Waveform::VECTORS {
-        for &node in system.order() {
-            let inputs = &system.fan_in[node];
-            waveforms[node as usize] = match system.nodes[node as usize] {
+        for (step, (node, inputs)) in nodes.iter().zip(fan_in.iter()).enumerate() {
+            waveforms[step] = match *node {
                 Node::Component(kind) => {
                     Waveform::of_gate(&system.library, kind, inputs, &waveforms, &mut rng)
                 }
                 _ => Waveform::random(values, &mut rng),
             };
         }
-        steady.retain_mut(|(node, value)| {
-            let waveform = &waveforms[*node as usize];
+        steady.retain_mut(|(step, value)| {
+            let waveform = &waveforms[*step];
             waveform.is_constant() && *value.get_or_insert(waveform.value(0)) == waveform.value(0)
         });
         if steady.is_empty() {

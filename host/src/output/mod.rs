@@ -82,7 +82,9 @@ impl Output {
     /// Where to read `path`: a file that this job has written may still be staged.
     pub(crate) fn locate(&self, path: &Path) -> PathBuf {
         let staged = || {
-            let name = self.folder.as_ref()?.name_of(&resolve(path).ok()?).ok()?;
+            // Resolving a path takes longer than reading a small file.
+            let folder = self.folder.as_ref().filter(|_| !self.state.lock().staged.is_empty())?;
+            let name = folder.name_of(&resolve(path).ok()?).ok()?;
             self.state.lock().staged.contains(&name).then(|| self.staged(&name).ok())?
         };
         staged().unwrap_or_else(|| path.to_owned())

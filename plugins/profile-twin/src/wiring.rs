@@ -220,10 +220,13 @@ impl<'a> Wiring<'a> {
         own == 0 || level + 1 == own || level < own && has_other_support()
     }
 
-    #[inline]
+    #[inline(always)]
     fn was_there(&self, source: u32, node: u32) -> bool {
         let old = &self.old_inputs[node];
-        if old.len() > WIDE { old.binary_search(&source).is_ok() } else { old.contains(&source) }
+        if old.len() > WIDE {
+            return old.binary_search(&source).is_ok();
+        }
+        old.contains(&source)
     }
 
     /// The share of the wires that the circuit had at the start.
@@ -234,7 +237,7 @@ impl<'a> Wiring<'a> {
     }
 
     /// It may miss a wire from a large net to a wide gate.
-    #[inline]
+    #[inline(always)]
     fn feeds(&self, source: u32, node: u32) -> bool {
         if self.pins(node).len() <= WIDE {
             return self.inputs(node).contains(&source);

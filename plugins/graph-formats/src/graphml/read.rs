@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
             b"node" => Some((Domain::Node, self.node(tag)?)),
             b"edge" => {
                 let ends = [self.mention(tag, "source")?, self.mention(tag, "target")?];
-                let is_directed = self.optional(tag, "directed")?.and_then(|it| boolean(&it));
+                let is_directed = self.stated_direction(tag)?;
                 let is_undirected = is_directed.map_or(self.is_undirected_by_default, |it| !it);
                 self.undirected_edges += usize::from(is_undirected);
                 self.edges.push(ends);
@@ -115,6 +115,15 @@ impl<'a> Parser<'a> {
         };
         self.open.push(owner);
         Ok(())
+    }
+
+    /// Whether an edge says of itself that it is directed. Few do, and parsing its tag again is slow.
+    fn stated_direction(&self, tag: &BytesStart) -> Result<Option<bool>> {
+        const NAME: &str = "directed";
+        if !tag.attributes_raw().windows(NAME.len()).any(|word| word == NAME.as_bytes()) {
+            return Ok(None);
+        }
+        Ok(self.optional(tag, NAME)?.and_then(|text| boolean(&text)))
     }
 
     fn mention(&mut self, tag: &BytesStart, name: &str) -> Result<u32> {
