@@ -243,6 +243,8 @@ fn biology() {
     let some = |n| planned.call(n, #{ fault: "knockout", genes: "expressed", runs: 10 });
     let series = |n| planned.call(n, #{ fault: "strong_perturbation", genes: "third", runs: 2, times: spaced(0, 1000, 21) });
     let measured = |n| { let it = some.call(n); it + #{ data: express(it.network, it.runs) } };
+    let cells = |n| { let it = network.call(100); single_cells(it, #{ cells: n }) + #{ network: it, size: n } };
+    let real = |n| { let it = cells.call(n); it + #{ matrix: read_counts(write_expression(it.counts, out_path("it.tsv"))).matrix } };
     [
         timed("gene_network", 500, "genes", wiring, |it| gene_network(it)),
         timed("subnetwork", 3000, "genes", wiring, |it| subnetwork(it, it.node_count() / 4)),
@@ -253,6 +255,13 @@ fn biology() {
         timed("express with noise", 500, "genes", series, |it| express(it.network, it.runs, #{ noisy: true })),
         timed("microarray", 500, "genes", measured, |it| microarray(it.data)),
         timed("sequence_cells", 500, "genes", measured, |it| sequence_cells(it.data)),
+        timed("single_cells", 300, "cells", |n| [network.call(100), #{ cells: n }], |it| single_cells(it[0], it[1])),
+        timed("single_cells with fitted noise", 300, "cells", real, |it| single_cells(it.network, #{ cells: it.size }, it.matrix)),
+        timed("read_counts", 1000, "cells", |n| write_expression(cells.call(n).counts, out_path("it.tsv")), |it| read_counts(it)),
+        timed("compare_counts", 1000, "cells", real, |it| compare_counts(it.counts, it.matrix)),
+        timed("embed_cells", 100, "cells", cells, |it| embed_cells(it.counts)),
+        timed("write_10x", 1000, "cells", cells, |it| write_10x(it.counts, it.cells, out_path("10x"))),
+        timed("write_beeline", 1000, "cells", cells, |it| write_beeline(it.counts, it.cells, out_path("beeline"))),
         timed("levels", 500, "genes", measured, |it| levels(it.data)),
         timed("write_expression", 500, "genes", measured, |it| write_expression(it.data, out_path("it.tsv"))),
         timed("write_gold_standard", 300, "genes", wiring, |it| write_gold_standard(it, out_path("it.tsv")), 2),

@@ -2,8 +2,9 @@
 //!
 //! For a suite, the answers are JSON lines, each with `circuit` (an instance's name), `line` (that of
 //! the observation) and `diagnosis` (a list of components), as in the suite's reference.jsonl. For
-//! a network, they are predicted edges: regulator, target and confidence. The options for reading
-//! files apply to the answers; those that start with --truth- apply to the true network.
+//! a network, they are predicted edges: regulator, target and confidence, or a matrix of weights. The
+//! options for reading files apply to the answers; those that start with --truth- apply to the
+//! true network.
 
 import "cosym:lib/rankings" as rankings;
 import "cosym:lib/score_diagnoses" as diagnoses;
@@ -15,6 +16,8 @@ fn parameters() {
         argument("truth", "a suite's folder or manifest, or the true network"),
         argument("answers", "the solver's diagnoses, or the predicted edges"),
         flag("rank", "weight", "what puts a predicted edge before another", #{ choices: ["weight", "magnitude", "ascending", "descending", "order"] }),
+        flag("candidates", "all", "the pairs that are graded: all, those from the true regulators, or those that the true network lists with 1 or 0", #{ choices: ["all", "regulators", "listed"] }),
+        flag("regulators", (), "grade only the pairs from the genes in this file, which has one on each line"),
     ] + rankings::truth_flags()
 }
 
@@ -28,4 +31,5 @@ if extension(args.truth) == "jsonl" {
 if extension(args.truth) == "" {
     throw `${args.truth} is no suite: it has no manifest.json`;
 }
-rankings::grade(rankings::truth(args), rankings::prediction(args), args.rank, `Score of ${stem(args.answers)}`, args.out != ())
+let scores = score_edges(rankings::truth(args, "presence"), rankings::prediction(args), args.rank, rankings::candidates(args));
+rankings::show(scores, `Score of ${stem(args.answers)}`, args.out != ())

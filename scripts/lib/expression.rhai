@@ -60,6 +60,16 @@ fn data_figures(network, done) {
     figures
 }
 
+// The first few of the genes that oscillate in the wild type.
+fn cycle_figure(network, cycle, times, moving) {
+    let names = network.node_names();
+    let series = [];
+    for name in moving.extract(0, 6) {
+        series.push(#{ name: name, x: times, y: levels(cycle, (), [names.index_of(name)]).map(|row| row[0]) });
+    }
+    plot(#{ title: "The wild type oscillates", x: "time", y: "mRNA", series: series })
+}
+
 fn no_steady_state(restless) {
     if restless.is_empty() { return; }
     let first = restless[0];

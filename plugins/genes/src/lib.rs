@@ -1,5 +1,5 @@
-//! Gene networks: their files, generators and kinetics, the experiments of the DREAM challenges, and
-//! the scoring of inferred networks. `docs/biology.md` describes them.
+//! Gene networks: their files, generators and kinetics, the experiments of the DREAM challenges, single
+//! cells, and the scoring of inferred networks. `docs/biology.md` describes them.
 //!
 //! This makes a network, and grades a prediction that has found half of its edges:
 //!
@@ -22,6 +22,8 @@
 //! [`Kinetic`] and [`study::Expression`] also need the library `genes`, which the crate `cosym` bundles.
 
 mod boolean;
+pub mod cells;
+pub mod counts;
 mod degrees;
 mod equations;
 mod formats;
@@ -50,7 +52,7 @@ pub fn register(registry: &mut Registry) -> Result<()> {
     registry.formats.add(Arc::new(Sif))?;
     registry.formats.add(Arc::new(BoolNet))?;
     registry.formats.add(Arc::new(Sbml))?;
-    let functions = Functions::new("genes", "Gene networks", functions::FUNCTIONS);
+    let functions = Functions::new("genes", "Gene networks", functions::FUNCTIONS).and(functions::cells::FUNCTIONS);
     registry.functions.add(Arc::new(functions))?;
     registry.solvers.add(Arc::new(Kinetic))
 }

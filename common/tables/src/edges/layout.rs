@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use foldhash::HashSet;
 
-use super::{Layout, Settings, ends};
+use super::{Layout, Settings, Values, ends};
 use crate::{Cell, Row, Table, header};
 
 /// An edge list has a source, a target and a value, so a square table this narrow can be one.
@@ -23,7 +23,7 @@ pub(super) fn of(table: &Table, settings: &Settings) -> Result<Layout> {
         }
         return Ok(Layout::AdjacencyList);
     }
-    if is_matrix(table)? {
+    if is_matrix(table)? || (settings.values == Some(Values::Confidence) && has_only_weights(table)?) {
         return Ok(Layout::Matrix);
     }
     ensure!(
@@ -32,6 +32,13 @@ pub(super) fn of(table: &Table, settings: &Settings) -> Result<Layout> {
         table.name()
     );
     Ok(Layout::Edges)
+}
+
+/// Whether a prediction is a matrix of weights, which need not be square, nor have zeros on its diagonal.
+fn has_only_weights(table: &Table) -> Result<bool> {
+    let are_numbers = |first| table.sample.iter().all(|row| row.cells.iter().skip(first).all(|cell| cell.is_number()));
+    let is_square = table.width() > EDGE_WIDTH + 1 && count_rows(table)? == table.width();
+    Ok((are_numbers(1) && repeats_titles(table)) || (are_numbers(0) && is_square))
 }
 
 /// Whether most cells of some column are titles, as in a matrix that has a stray cell or column.

@@ -121,7 +121,8 @@ fn verbatim(field: &Field) -> Column {
         .map_or_else(|| texts(field), Column::Numbers)
 }
 
-/// The one column that ranks a prediction's rows, as `weight` unless its least value is the surest.
+/// The one column that ranks a prediction's rows, as `weight` unless its title says how it ranks:
+/// the least p-value is the surest, and BEELINE's `EdgeWeight` goes by its magnitude.
 fn confidence<'a>(table: &Table<'a>, listing: &mut Listing<'a>) -> Result<Attributes> {
     let Some(column) = confidence_column(table, listing)? else {
         table.note("no column has confidences, so all edges rank alike");
@@ -133,7 +134,8 @@ fn confidence<'a>(table: &Table<'a>, listing: &mut Listing<'a>) -> Result<Attrib
         return Err(table.error(field.cells[row], "this row has no confidence to rank it by"));
     }
     note_columns(table, listing, &format!(", ranked by `{}`", field.name), "left aside");
-    let name = if titles::is_ascending(&field.name) { field.name } else { "weight".to_owned() };
+    let is_telling = titles::is_ascending(&field.name) || field.plain == "edgeweight";
+    let name = if is_telling { field.name } else { "weight".to_owned() };
     Ok([(name, column_of(numbers))].into())
 }
 

@@ -12,6 +12,7 @@ use super::LIBRARY;
 use crate::boolean::{Rule, is_in_name};
 use crate::kinetics::boolean_plant;
 use crate::regulation::Regulation;
+use crate::study::held_at;
 
 /// `bnet`: on each line a gene, a comma and its formula.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +76,10 @@ impl FileFormat for BoolNet {
         writeln!(out, "targets, factors")?;
         for (gene, regulation) in (0..).zip(Regulation::of(&plant)?) {
             let (name, is_free) = (plant.topology.name(gene), regulation.modules.is_empty());
-            let formula = regulation.formula.or(is_free.then(|| "1".to_owned()));
+            let formula = match held_at(&plant, gene) {
+                Some(is_on) => Some(u8::from(is_on).to_string()),
+                None => regulation.formula.or(is_free.then(|| "1".to_owned())),
+            };
             let missing = || {
                 format!(
                     "{name} has kinetics, but no Boolean formula; `cosym biology --boolean` makes those"

@@ -140,7 +140,9 @@ impl System<'_> {
         Ok(())
     }
 
-    /// Follows the chemical Langevin equation by Euler and Maruyama's method. No level falls below 0.
+    /// Follows the chemical Langevin equation by Euler and Maruyama's method, with each molecule's own
+    /// decay taken by the trapezoidal rule. That keeps its variance right at any step (Cao et al.,
+    /// J. Chem. Phys. 121, 2004). No level falls below 0.
     pub fn diffuse(
         &mut self,
         levels: &mut Levels,
@@ -154,8 +156,13 @@ impl System<'_> {
             steps <= MOST_STEPS as f64,
             "a noisy run would take {steps} steps, and the limit is {MOST_STEPS}"
         );
+        if steps == 0.0 {
+            return Ok(());
+        }
         let (step, genes, mut state) = (duration / steps, self.genes().len(), self.gather(levels));
         let (mut rates, mut traffic, mut draws) = (state.clone(), state.clone(), state.clone());
+        let damping = |slope: f64| 1.0 / (1.0 + (-slope).max(0.0) * step / 2.0);
+        let dampings = self.slopes_at_one().into_iter().map(damping).collect_vec();
         for _ in 0..steps as usize {
             let (mrna, protein) = state.split_at(genes);
             self.scatter(protein, &mut levels[1]);
@@ -163,8 +170,8 @@ impl System<'_> {
             let ((a, b), (c, d)) = (rates.split_at_mut(genes), traffic.split_at_mut(genes));
             self.ask(Ask::Traffic, [mrna, protein], [a, b, c, d]);
             draws.fill_with(|| rng.sample(StandardNormal));
-            for (level, rate, traffic, draw) in izip!(&mut state, &rates, &traffic, &draws) {
-                let next = *level + rate * step + noise * (traffic.abs() * step).sqrt() * draw;
+            for (level, rate, traffic, draw, damping) in izip!(&mut state, &rates, &traffic, &draws, &dampings) {
+                let next = *level + damping * (rate * step + noise * (traffic.abs() * step).sqrt() * draw);
                 *level = if next < 0.0 { 0.0 } else { next };
             }
         }

@@ -30,7 +30,8 @@ const NOISY_LIFETIMES: f64 = 3.0;
 /// `kinetic`: steady states and time series of a gene network.
 ///
 /// It measures `mrna` and `protein` at genes. Every run starts at the wild type: the steady state that
-/// the network reaches from its initial levels. A run with a seed has molecular noise.
+/// the network reaches from its initial levels, or a point of its cycle if it oscillates. A run with a
+/// seed has molecular noise.
 #[derive(Clone, Copy, Debug)]
 pub struct Kinetic;
 
@@ -38,12 +39,14 @@ impl Plugin for Kinetic {
     fn info(&self) -> PluginInfo {
         let noise =
             Parameter::number("molecular_noise", "the coefficient of the noise in a noisy run");
+        let step = Parameter::number("noise_step", "the time step of a noisy run [default: 1; 15 for single cells]");
         let redraws = Parameter::integer(
             "redraws",
             "how often new kinetics are drawn to find a stable wild type",
         );
         PluginInfo::new("kinetic", "mRNA and protein levels of a gene network")
             .with(noise.min(0).max(1).default(0.05))
+            .with(step.min(0.001).max(20).optional())
             .with(redraws.min(1).default(100))
             .with(Parameter::switch(
                 "boolean",
@@ -56,11 +59,12 @@ impl Plugin for Kinetic {
 struct Simulation<'a> {
     settler: Settler<'a>,
     whole: System<'a>,
-    wild_type: Levels,
+    wild_type: Settled,
     times: &'a [f64],
     /// For each value measured: whether it is the protein, and the gene.
     gauges: Vec<(bool, usize)>,
     noise: f64,
+    noise_step: f64,
 }
 
 impl Solver for Kinetic {
@@ -88,8 +92,10 @@ impl Solver for Kinetic {
         let (whole, settler) =
             (System::new(&model, 0..plant.nodes.len() as u32), Settler::new(&model));
         let (wild_type, noise) = (settler.wild_type()?, options.get("molecular_noise")?);
+        // GeneNetWeaver's step is 1. Any step is shortened if some molecule is too short-lived for that.
+        let noise_step = options.get::<Option<f64>>("noise_step")?.unwrap_or(1.0) * (0.2 * settler.lifetimes[0]).min(1.0);
         let simulation =
-            Simulation { settler, whole, wild_type, times: &experiment.times, gauges, noise };
+            Simulation { settler, whole, wild_type, times: &experiment.times, gauges, noise, noise_step };
         let runs = &experiment.runs;
         tasks::map("gene expression", runs.len(), |run| {
             Ok(simulation
@@ -116,7 +122,10 @@ impl Solver for Kinetic {
             let plant = draw(&topology, library, &mut seed.child(attempt).rng())?;
             let model = Model::new(&plant)?;
             match Settler::new(&model).wild_type() {
-                Ok(_) => return Ok(plant),
+                Ok(Settled { oscillating, .. }) if oscillating.is_empty() => return Ok(plant),
+                Ok(Settled { oscillating, .. }) => {
+                    trouble = format!("the network has no steady state: the levels of {} oscillate", plant.list(&oscillating));
+                }
                 Err(error) => trouble = error.to_string(),
             }
         }
@@ -126,6 +135,11 @@ impl Solver for Kinetic {
     fn conventions(&self, _: &Plant) -> Result<Conventions> {
         Ok(Conventions { at_nodes: QUANTITIES.map(String::from).into(), ..Conventions::default() })
     }
+}
+
+/// The levels of the wild type; for genes that oscillate, their mean over time.
+pub(crate) fn wild_type(model: &Model<'_>) -> Result<Levels> {
+    Ok(Settler::new(model).wild_type()?.levels)
 }
 
 impl Simulation<'_> {
@@ -143,19 +157,18 @@ impl Simulation<'_> {
     }
 
     fn steady_state(&self, changes: &[Change], rng: Option<Rng>) -> Result<Outcome> {
-        let Settled { mut levels, oscillating } =
-            self.settler.settle(&self.wild_type, changes, false)?;
+        let Settled { mut levels, oscillating, .. } = self.settler.perturbed(&self.wild_type, changes)?;
         if let Some(mut rng) = rng {
             let duration = NOISY_LIFETIMES * self.settler.lifetimes[1];
             let mut system = self.whole.changed(changes);
-            system.diffuse(&mut levels, duration, self.noise_step(), self.noise, &mut rng)?;
+            system.diffuse(&mut levels, duration, self.noise_step, self.noise, &mut rng)?;
         }
         Ok(Outcome { values: self.measure(&levels).collect(), oscillating, ..Outcome::default() })
     }
 
     /// Goes from one change to the next, and measures on the way.
     fn series(&self, changes: &[Change], mut rng: Option<Rng>) -> Result<Outcome> {
-        let (mut system, mut levels) = (self.whole.clone(), self.wild_type.clone());
+        let (mut system, mut levels) = (self.whole.clone(), self.wild_type.state().clone());
         let (mut changes, mut times) = (changes.iter().peekable(), self.times);
         let (mut now, mut values) = (0.0, Vec::new());
         while let Some(&last) = times.last() {
@@ -171,7 +184,7 @@ impl Simulation<'_> {
                         let moved = system.diffuse(
                             &mut levels,
                             to - from,
-                            self.noise_step(),
+                            self.noise_step,
                             self.noise,
                             rng,
                         );
@@ -184,10 +197,5 @@ impl Simulation<'_> {
             now = stop;
         }
         Ok(Outcome { values, ..Outcome::default() })
-    }
-
-    /// GeneNetWeaver's step, unless some molecule is too short-lived for it.
-    fn noise_step(&self) -> f64 {
-        (0.2 * self.settler.lifetimes[0]).min(1.0)
     }
 }

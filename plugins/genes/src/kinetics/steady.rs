@@ -50,10 +50,20 @@ pub(super) struct Settler<'a> {
     pub lifetimes: [f64; 2],
 }
 
+#[derive(Clone)]
 pub(super) struct Settled {
     /// For genes that never rest, their mean over time.
     pub levels: Levels,
     pub oscillating: Vec<u32>,
+    /// If some never rest, the levels at one moment.
+    moment: Option<Levels>,
+}
+
+impl Settled {
+    /// Levels that the network really passes through, to go on from.
+    pub fn state(&self) -> &Levels {
+        self.moment.as_ref().unwrap_or(&self.levels)
+    }
 }
 
 impl<'a> Settler<'a> {
@@ -88,24 +98,30 @@ impl<'a> Settler<'a> {
         Settler { core, layers, lifetimes: lifetimes.into_option().unwrap_or((1.0, 1.0)).into() }
     }
 
-    /// The steady state that the network reaches from its initial levels.
-    pub fn wild_type(&self) -> Result<Levels> {
-        let plant = self.core.model.plant;
-        let Settled { levels, oscillating } =
-            self.settle(&self.core.model.initial_levels(), &[], true)?;
-        ensure!(
-            oscillating.is_empty(),
-            "the network has no steady state: the levels of {} oscillate",
-            plant.list(&oscillating)
-        );
-        Ok(levels)
+    /// The steady state or the oscillation that the network reaches from its initial levels.
+    pub fn wild_type(&self) -> Result<Settled> {
+        self.settle(&self.core.model.initial_levels(), &[], true)
+    }
+
+    /// What becomes of the wild type after some changes.
+    pub fn perturbed(&self, wild_type: &Settled, changes: &[Change]) -> Result<Settled> {
+        let Some(moment) = &wild_type.moment else {
+            return self.settle(&wild_type.levels, changes, false);
+        };
+        if changes.is_empty() {
+            Ok(wild_type.clone())
+        } else if changes.iter().any(|change| self.core.has(change.site)) {
+            self.settle(moment, changes, true)
+        } else {
+            self.average(moment.clone(), changes)
+        }
     }
 
     /// The steady state after some changes. Unless `is_afresh`, `start` is that without them.
-    pub fn settle(&self, start: &Levels, changes: &[Change], is_afresh: bool) -> Result<Settled> {
+    fn settle(&self, start: &Levels, changes: &[Change], is_afresh: bool) -> Result<Settled> {
         let is_changed =
             |system: &System<'_>| is_afresh || changes.iter().any(|change| system.has(change.site));
-        let mut settled = Settled { levels: start.clone(), oscillating: Vec::new() };
+        let mut settled = Settled { levels: start.clone(), oscillating: Vec::new(), moment: None };
         if is_changed(&self.core) {
             let mut core = self.core.changed(changes);
             if !self.relax(&mut core, &mut settled.levels)? {
@@ -169,6 +185,7 @@ impl<'a> Settler<'a> {
             }
             true
         })?;
+        let moment = Some(levels.clone());
         whole.store(&means, &mut levels)?;
         let most = travel.iter().copied().fold(0.0, f64::max);
         let moving =
@@ -177,13 +194,13 @@ impl<'a> Settler<'a> {
         if oscillating.is_empty() {
             oscillating.extend(self.core.genes().first());
         }
-        Ok(Settled { levels, oscillating })
+        Ok(Settled { levels, oscillating, moment })
     }
 }
 
 impl System<'_> {
     /// How each rate of change falls with its own level, when all levels are 1.
-    fn slopes_at_one(&mut self) -> Vec<f64> {
+    pub fn slopes_at_one(&mut self) -> Vec<f64> {
         let ones = vec![1.0; self.genes().len()];
         let slopes = [Ask::Mrna, Ask::Protein].map(|ask| {
             let (mut rates, mut slopes) = (ones.clone(), ones.clone());

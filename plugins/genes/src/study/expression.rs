@@ -5,17 +5,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use cosym_core::registry::Registered;
-use cosym_core::solver::{Experiment, Probe, Run, Site};
+use cosym_core::solver::{Experiment, Probe, Run};
 use cosym_core::{Options, Plant, Seed, Solver, Topology};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Protocol;
-use crate::regulation::Regulation;
-
-/// The parameters that hold the levels from which a gene starts.
-const INITIAL_LEVELS: [&str; 2] = ["initial_mrna", "initial_protein"];
 
 /// The mRNA level of each gene in each run of an experiment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,33 +26,6 @@ pub struct Expression {
     pub oscillating: Vec<(usize, Vec<u32>)>,
     /// Whether the values are whole numbers of molecules.
     pub are_counts: bool,
-}
-
-/// The same network, in which the genes called `on` start fully expressed.
-pub fn with_genes_on(mut plant: Arc<Plant>, on: &[String]) -> Result<Arc<Plant>> {
-    Regulation::of(&plant)?;
-    for (name, level) in on.iter().cartesian_product(INITIAL_LEVELS) {
-        let site = Site::Node(plant.node(name)?);
-        Arc::make_mut(&mut plant).set(site, level, 1.0)?;
-    }
-    Ok(plant)
-}
-
-/// The same network, with its wild type as its initial levels.
-pub fn at_wild_type(
-    plant: &Plant,
-    solver: &Registered<dyn Solver>,
-    options: &Options,
-) -> Result<Plant> {
-    let probes = ["mrna", "protein"].map(|quantity| Probe::at_nodes(quantity, plant)).to_vec();
-    let experiment = Experiment { times: Vec::new(), probes, runs: vec![Run::PLAIN] };
-    let (levels, mut settled) =
-        (solver.solve(plant, &experiment, options)?.remove(0).into_values()?, plant.clone());
-    let places = INITIAL_LEVELS.into_iter().cartesian_product(0..plant.nodes.len() as u32);
-    places.zip(levels).try_for_each(|((parameter, gene), level)| {
-        settled.set(Site::Node(gene), parameter, level)
-    })?;
-    Ok(settled)
 }
 
 /// Adds a number with seven decimals. A large network has millions, and `write!` is slow.
@@ -110,14 +79,12 @@ impl Expression {
             run.iter().for_each(|&(gene, size)| row[gene as usize] = size);
             row
         };
-        let (runs, topology) = (protocol.runs.iter().map(row).collect(), plant.topology.clone());
-        Ok(Expression {
-            topology,
-            runs,
-            times: Vec::new(),
-            oscillating: Vec::new(),
-            are_counts: false,
-        })
+        Ok(Expression::of_rows(plant.topology.clone(), protocol.runs.iter().map(row).collect()))
+    }
+
+    /// Data with one row for each run.
+    pub fn of_rows(topology: Arc<Topology>, runs: Vec<Vec<f64>>) -> Expression {
+        Expression { topology, runs, times: Vec::new(), oscillating: Vec::new(), are_counts: false }
     }
 
     /// The rows of all runs, one after another.

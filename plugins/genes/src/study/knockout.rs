@@ -157,7 +157,7 @@ impl KnockoutModel {
     pub fn new(plant: &Plant, seed: Seed) -> Result<KnockoutModel> {
         const GENES_PER_TASK: usize = 64;
         let (model, genes) = (Model::new(plant)?, plant.nodes.len());
-        let wild_type = model.initial_levels();
+        let wild_type = crate::kinetics::wild_type(&model)?;
         let regulators = crate::regulators(&plant.topology);
         let families =
             tasks::map("tables of the unrolled network", genes.div_ceil(GENES_PER_TASK), |task| {

@@ -8,7 +8,7 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use serde::{Deserialize, Serialize};
 
 /// A gene with less mRNA than this is off.
-const FAINTEST: f64 = 0.01;
+pub(crate) const FAINTEST: f64 = 0.01;
 
 /// An experiment, as users ask for it.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -1,7 +1,8 @@
-//! SBML: written with all its formulas, and read if it is ours or GeneNetWeaver's.
+//! SBML: written with all its formulas, and read if it is ours, GeneNetWeaver's or a logical model.
 
 mod compare;
 mod mathml;
+mod qual;
 mod tree;
 mod weaver;
 mod write;
@@ -19,13 +20,18 @@ use tree::Tree;
 /// The element of a model's annotation that holds the plant that it was written from, as JSON.
 const ANNOTATION: &str = "plant";
 
+/// How deeply elements may nest. Only logical models are walked without recursion, and programs write
+/// each `or` of a long chain one level deeper.
+const DEEPEST: usize = 1200;
+const DEEPEST_LOGICAL: usize = 50_000;
+
 /// `sbml`: a gene network with its kinetics.
 #[derive(Clone, Copy, Debug)]
 pub struct Sbml;
 
 impl Plugin for Sbml {
     fn info(&self) -> PluginInfo {
-        PluginInfo::new("sbml", "gene network with kinetics: SBML, or a model of GeneNetWeaver")
+        PluginInfo::new("sbml", "gene network with kinetics: SBML, SBML-qual, or a model of GeneNetWeaver")
     }
 }
 
@@ -44,17 +50,19 @@ impl FileFormat for Sbml {
 
     fn read(&self, source: &Source, libraries: &dyn Libraries) -> Result<Document> {
         let text = source.text();
-        let tree = Tree::parse(source, &text)?;
+        let is_logical = text.contains("listOfQualitativeSpecies") && !text.contains("urn:cosym");
+        let tree = Tree::parse(source, &text, if is_logical { DEEPEST_LOGICAL } else { DEEPEST })?;
         let root = tree.root();
         if root.name() != "sbml" {
             return Err(root
                 .error("this is no SBML; a Bayesian network in XML needs the extension .xmlbif"));
         }
         let plant = match (root.all(ANNOTATION).next(), root.all("math").next()) {
+            _ if is_logical => qual::read(root, &libraries.library(LIBRARY)?)?,
             (Some(_), _) => read_own(&tree)?,
             (None, Some(math)) => {
                 return Err(math.error(
-                    "only the SBML of cosym and of GeneNetWeaver can be read, not formulas",
+                    "only SBML-qual and the SBML of cosym and of GeneNetWeaver can be read, not formulas",
                 ));
             }
             (None, None) => weaver::read(root, libraries.library(LIBRARY)?)?,
@@ -82,7 +90,7 @@ fn read_own(tree: &Tree<'_>) -> Result<Plant> {
         .map_err(|error| annotation.error(format!("this annotation is damaged: {error:#}")))?;
     let source = Source::new("", copy);
     let text = source.text();
-    match compare::first_difference(tree.root(), Tree::parse(&source, &text)?.root()) {
+    match compare::first_difference(tree.root(), Tree::parse(&source, &text, DEEPEST)?.root()) {
         Some(element) => {
             Err(element
                 .error("this has been edited since cosym wrote it, and cosym reads no formulas"))

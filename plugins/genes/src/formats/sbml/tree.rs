@@ -1,5 +1,7 @@
 //! An XML file as a tree, whose errors show their line.
 
+use std::thread;
+
 use anyhow::{Error, Result};
 use cosym_core::Source;
 use roxmltree::{Document, Node};
@@ -15,24 +17,34 @@ pub(super) struct Element<'a> {
     node: Node<'a, 'a>,
 }
 
-/// Deeper nesting than this is refused before parsing, which recurses.
-const DEEPEST: isize = 1200;
+/// Parsing recurses, so a document that nests deeper than this gets a thread with a stack to suit it.
+const ORDINARY_DEPTH: usize = 200;
+const STACK_BYTES_PER_LEVEL: usize = 8 << 10;
+
+fn depth_of(text: &str) -> usize {
+    let (mut depth, mut deepest) = (0_usize, 0);
+    for tag in text.split('<').skip(1) {
+        let is_empty = tag.starts_with(['?', '!'])
+            || tag.split('>').next().is_some_and(|tag| tag.ends_with('/'));
+        depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!is_empty) };
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
 
 impl<'a> Tree<'a> {
-    pub fn parse(source: &'a Source, text: &'a str) -> Result<Tree<'a>> {
-        let mut depth = 0;
-        for tag in text.split('<').skip(1) {
-            let is_empty = tag.starts_with(['?', '!'])
-                || tag.split('>').next().is_some_and(|tag| tag.ends_with('/'));
-            depth += if tag.starts_with('/') { -1 } else { isize::from(!is_empty) };
-            anyhow::ensure!(
-                depth <= DEEPEST,
-                "{} nests more than {DEEPEST} elements",
-                source.name()
-            );
-        }
-        let document = Document::parse(text)
-            .map_err(|error| source.error_on_line(error.pos().row as usize, error.to_string()))?;
+    /// Refuses a text whose elements nest more than `deepest`.
+    pub fn parse(source: &'a Source, text: &'a str, deepest: usize) -> Result<Tree<'a>> {
+        let depth = depth_of(text);
+        anyhow::ensure!(depth <= deepest, "{} nests more than {deepest} elements", source.name());
+        let parsed = if depth <= ORDINARY_DEPTH {
+            Document::parse(text)
+        } else {
+            let builder = thread::Builder::new().stack_size(depth * STACK_BYTES_PER_LEVEL);
+            let joined = thread::scope(|scope| builder.spawn_scoped(scope, || Document::parse(text)).map(|it| it.join()));
+            joined?.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        let document = parsed.map_err(|error| source.error_on_line(error.pos().row as usize, error.to_string()))?;
         Ok(Tree { source, document })
     }
 
@@ -73,9 +85,12 @@ impl<'a> Element<'a> {
     }
 
     pub fn attribute(&self, name: &str) -> Result<&'a str> {
-        self.node
-            .attribute(name)
-            .ok_or_else(|| self.error(format!("this needs the attribute `{name}`")))
+        self.optional(name).ok_or_else(|| self.error(format!("this needs the attribute `{name}`")))
+    }
+
+    /// An attribute in any namespace, if it has one of this name.
+    pub fn optional(&self, name: &str) -> Option<&'a str> {
+        self.attributes().find(|attribute| attribute.0 == name).map(|attribute| attribute.1)
     }
 
     pub fn error(&self, message: impl AsRef<str>) -> Error {

@@ -1,21 +1,22 @@
-//! Grades a predicted list of edges against the true network.
+//! How sure a prediction is of each pair of the true network's genes.
 
 use anyhow::{Result, bail, ensure};
 use cosym_core::topology::Column;
 use cosym_core::{Names, Topology, progress, suggest};
 use cosym_tables::edges::{confidence_among, is_ascending};
+use cosym_tables::plain_title;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-/// The most points that are kept of each curve.
-const MOST_POINTS: usize = 400;
+use super::ordered_pairs;
 
 /// What puts a predicted edge before another.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rank {
-    /// A greater confidence or weight, or a smaller p-value or rank. Without any, all rank alike.
+    /// A greater confidence or weight, or a smaller p-value or rank. Without any, all rank alike. BEELINE's
+    /// `EdgeWeight` goes by its magnitude.
     #[default]
     Weight,
     /// A greater absolute weight, as suits correlations.
@@ -28,27 +29,12 @@ pub enum Rank {
     Order,
 }
 
-/// How well a prediction ranks the ordered pairs of distinct genes.
-#[derive(Clone, Debug, Serialize)]
-pub struct Ranking {
-    /// The area under the curve of recall over the rate of false positives.
-    pub auroc: f64,
-    /// The area under the curve of precision over recall, as the average precision.
-    pub aupr: f64,
-    /// What a random ranking gets for that: the share of the pairs that are edges.
-    pub aupr_by_chance: f64,
-    /// The true edges between distinct genes.
-    pub edges: usize,
-    /// The pairs that the prediction lists.
-    pub predicted: usize,
-    /// Points of both curves: the rate of false positives, the recall and the precision.
-    pub curve: Vec<[f64; 3]>,
-}
-
-/// The ordered pairs of distinct genes that an edge of `graph` stands for.
-fn ordered_pairs(graph: &Topology, [from, to]: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
-    let reverse = graph.is_undirected.then_some([to, from]);
-    [[from, to]].into_iter().chain(reverse).filter(|[from, to]| from != to)
+/// What a prediction says of one pair.
+#[derive(Clone, Copy)]
+pub(super) struct Guess {
+    pub confidence: f64,
+    /// Whether its weight is positive, if the weights have signs and are ranked by their size.
+    pub activates: Option<bool>,
 }
 
 /// The name and the values of the attribute that ranks the edges, if one does.
@@ -86,33 +72,45 @@ fn ranking_column(prediction: &Topology) -> Result<Option<(&str, &[f64])>> {
 }
 
 /// How sure each row of the prediction is. A row that says no more than a missing one has no value.
-fn certainties(prediction: &Topology, rank: Rank) -> Result<Vec<Option<f64>>> {
-    let rows = 0..prediction.edges.len();
+fn certainties(prediction: &Topology, rank: Rank) -> Result<Vec<Option<Guess>>> {
+    let (rows, unsigned) = (0..prediction.edges.len(), |confidence| Some(Guess { confidence, activates: None }));
     if let Rank::Order = rank {
-        return Ok(rows.map(|row| Some(-(row as f64))).collect());
+        return Ok(rows.map(|row| unsigned(-(row as f64))).collect());
     }
     let Some((name, values)) = ranking_column(prediction)? else {
-        return Ok(vec![Some(1.0); rows.len()]);
+        return Ok(vec![unsigned(1.0); rows.len()]);
     };
-    let is_ascending = match rank {
-        Rank::Weight => is_ascending(name),
-        _ => matches!(rank, Rank::Ascending),
+    let has_signs = values.iter().any(|&value| value < 0.0);
+    let rank = match rank {
+        Rank::Weight if is_ascending(name) => Rank::Ascending,
+        Rank::Weight if plain_title(name) == "edgeweight" => Rank::Magnitude,
+        Rank::Weight if has_signs => {
+            progress::note("negative weights are ranked last; if they stand for repression, give `--rank magnitude`");
+            Rank::Descending
+        }
+        other => other,
     };
-    if is_ascending {
-        return Ok(values.iter().map(|value| Some(-value)).collect());
-    }
-    let values = values.iter().map(|&x| if let Rank::Magnitude = rank { x.abs() } else { x });
-    let is_zero_last = values.clone().all(|value| value >= 0.0);
-    Ok(values.map(|value| (value != 0.0 || !is_zero_last).then_some(value)).collect())
+    let guess = |&value: &f64| match rank {
+        Rank::Ascending => unsigned(-value),
+        Rank::Magnitude if value != 0.0 => {
+            Some(Guess { confidence: value.abs(), activates: has_signs.then_some(value > 0.0) })
+        }
+        Rank::Magnitude => None,
+        _ => unsigned(value).filter(|_| value != 0.0 || has_signs),
+    };
+    Ok(values.iter().map(guess).collect())
 }
 
 /// The true network's number for each gene of the prediction that it has.
 fn numbers_in_truth(truth: &Topology, prediction: &Topology) -> Result<Vec<Option<u32>>> {
-    let names: Names = (0..truth.nodes as u32).map(|gene| truth.name(gene)).collect();
+    let names = super::names_of(truth);
     let genes = || (0..prediction.nodes as u32).map(|gene| prediction.name(gene));
     let numbers = genes().map(|name| names.find(&name)).collect_vec();
     let strangers = genes().filter(|name| names.find(name).is_none()).collect_vec();
     let Some(example) = strangers.first() else { return Ok(numbers) };
+    if genes().zip(0..).all(|(name, number)| name == number.to_string()) {
+        return by_position(&names, prediction.nodes);
+    }
     // To leave out a gene that is only spelt in another case would lower the score unseen.
     let unlisted = names
         .iter()
@@ -133,65 +131,38 @@ fn numbers_in_truth(truth: &Topology, prediction: &Topology) -> Result<Vec<Optio
     Ok(numbers)
 }
 
+/// The genes of a matrix without names, which only genes called G1, G2 and so on can be matched with.
+fn by_position(names: &Names, genes: usize) -> Result<Vec<Option<u32>>> {
+    let numbers = crate::gene_names(genes).iter().map(|name| names.find(name)).collect_vec();
+    ensure!(
+        genes == names.len() && !numbers.contains(&None),
+        "the prediction numbers its genes from 0; give them the names that the true network has"
+    );
+    progress::note("the prediction has no names, so its genes are taken for G1, G2 and so on");
+    Ok(numbers)
+}
+
 /// The confidence in each predicted pair, by the true network's numbers. Of two rows, the higher counts.
-fn confidences(
+pub(super) fn guesses(
     truth: &Topology,
     prediction: &Topology,
     rank: Rank,
-) -> Result<HashMap<[u32; 2], f64>> {
+) -> Result<HashMap<[u32; 2], Guess>> {
     let numbers = numbers_in_truth(truth, prediction)?;
-    let mut confidences = HashMap::default();
+    let mut guesses = HashMap::default();
     for (edge, certainty) in prediction.edges.iter().zip(certainties(prediction, rank)?) {
-        let ([Some(from), Some(to)], Some(confidence)) =
+        let ([Some(from), Some(to)], Some(guess)) =
             (edge.map(|gene| numbers[gene as usize]), certainty)
         else {
             continue;
         };
         for pair in ordered_pairs(prediction, [from, to]) {
-            let known = confidences.entry(pair).or_insert(confidence);
-            *known = confidence.max(*known);
+            let known = guesses.entry(pair).or_insert(guess);
+            if guess.confidence > known.confidence {
+                *known = guess;
+            }
         }
     }
-    Ok(confidences)
+    Ok(guesses)
 }
 
-/// Pairs that rank alike are taken together, and those that are not listed come last. Self-loops are
-/// left out, and so are the genes that the truth lacks. An undirected edge counts in both directions.
-pub fn score_edges(truth: &Topology, prediction: &Topology, rank: Rank) -> Result<Ranking> {
-    let edges: HashSet<[u32; 2]> =
-        truth.edges.iter().flat_map(|&edge| ordered_pairs(truth, edge)).collect();
-    let (positives, pairs) = (edges.len() as f64, truth.nodes as f64 * (truth.nodes as f64 - 1.0));
-    ensure!(
-        0.0 < positives && positives < pairs,
-        "the true network must have some edges, and lack some"
-    );
-    let ranked = confidences(truth, prediction, rank)?
-        .into_iter()
-        .map(|(pair, confidence)| (confidence, edges.contains(&pair)));
-    let ranked = ranked.sorted_unstable_by(|a, b| b.0.total_cmp(&a.0)).collect_vec();
-    let so_far = ranked.chunk_by(|a, b| a.0 == b.0).scan([0.0; 2], |[hits, taken], tie| {
-        (*hits, *taken) =
-            (*hits + tie.iter().filter(|pair| pair.1).count() as f64, *taken + tie.len() as f64);
-        Some([*hits, *taken])
-    });
-    let point = |[hits, taken]: [f64; 2]| {
-        [(taken - hits) / (pairs - positives), hits / positives, hits / taken]
-    };
-    let mut curve = so_far.chain([[positives, pairs]]).map(point).collect_vec();
-    curve.insert(0, [0.0, 0.0, curve[0][2]]);
-    let (mut auroc, mut aupr) = (0.0, 0.0);
-    for (before, after) in curve.iter().tuple_windows() {
-        auroc += (after[0] - before[0]) * before[1].midpoint(after[1]);
-        aupr += (after[1] - before[1]) * after[2];
-    }
-    let cell = |point: &[f64; 3]| ((point[0] + point[1]) * MOST_POINTS as f64 / 2.0).ceil();
-    curve.dedup_by_key(|point| cell(point));
-    Ok(Ranking {
-        auroc,
-        aupr,
-        aupr_by_chance: positives / pairs,
-        edges: edges.len(),
-        predicted: ranked.len(),
-        curve,
-    })
-}

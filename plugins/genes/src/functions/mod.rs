@@ -1,5 +1,7 @@
 //! The script functions for gene networks.
 
+pub(crate) mod cells;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::study::{self, Expression, KnockoutModel, Plan, Protocol, Rank, Ranking, Sequencing};
+use crate::study::{self, Expression, KnockoutModel, Candidates, Plan, Protocol, Rank, Ranking, Sequencing};
 use crate::{DirectedDegrees, LIBRARY, Subnetwork};
 
 impl ObjectType for Protocol {
@@ -36,6 +38,8 @@ struct Solving {
     options: Options,
     noisy: bool,
     on: Vec<String>,
+    inputs: Option<bool>,
+    held: BTreeMap<String, bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,16 +52,17 @@ struct Identifying {
 
 script_functions!(
     /// A gene network with kinetics, which starts at its wild type. A bare topology gets random
-    /// kinetics, redrawn until the wild type is stable; a model that has kinetics keeps them, and it is
-    /// an error if it has no steady state. `settings` may have `solver` and its `options`,
-    /// and the genes that are `on` at the start of the search for the wild type.
+    /// kinetics, redrawn until the wild type is stable; a model that has kinetics keeps them, and may
+    /// oscillate. `settings` may have `solver` and its `options`; the genes that are `on` at the start of the
+    /// search for the wild type; `inputs`, true or false, to hold all genes without regulators on or off;
+    /// and `held`, a map from genes to true or false.
     fn gene_network(
         call: &Call,
         model: Document,
         settings: Option<Data<Solving>>,
     ) -> Result<Document> {
         let Data(settings) = settings.unwrap_or_default();
-        let Solving { solver, options, on, .. } = settings;
+        let Solving { solver, options, on, inputs, held, .. } = settings;
         let solvers = &call.job.registry()?.solvers;
         let plant = match model {
             Document::Plant(plant) => plant,
@@ -68,6 +73,11 @@ script_functions!(
             }
         };
         let plant = study::with_genes_on(plant, &on)?;
+        let mut genes = study::inputs(&plant).into_iter().cartesian_product(inputs).collect_vec();
+        for (name, is_on) in held {
+            genes.push((plant.node(&name)?, is_on));
+        }
+        let plant = study::with_genes_held(plant, &genes)?;
         let solver = solvers.choose(solver.as_deref(), &plant.library)?;
         Ok(study::at_wild_type(&plant, solver, &options)?.into())
     }
@@ -216,16 +226,25 @@ script_functions!(
         Ok(Data(crate::molecular_model(&network, molecules)?))
     }
 
-    /// Grades a predicted edge list against the true network: `auroc`, `aupr`, `aupr_by_chance`, the numbers
-    /// of true `edges` and of `predicted` pairs, and the points of their
+    /// Grades a predicted edge list against the true network: `auroc`, `aupr`, `auprc`, `aupr_by_chance`,
+    /// `early_precision` and `early_precision_ratio`; those two also for `activating` and `repressing` edges;
+    /// `sign_accuracy`; the numbers of true `edges`, of `candidates` and of `predicted` pairs; and the points of their
     /// `curve` as [false positive rate, recall, precision]. `rank` is `"weight"`, `"magnitude"`,
     /// `"ascending"`, `"descending"` or `"order"`. Read the prediction with `#{ values: "confidence" }`.
+    /// `candidates` limits the pairs that are graded: `"regulators"` to those from the true regulators, an array of
+    /// names to those from these genes, and a model to its edges.
     fn score_edges(
         _: &Call,
         truth: Arc<Topology>,
         prediction: Arc<Topology>,
         rank: Option<Data<Rank>>,
+        candidates: Option<ScriptValue>,
     ) -> Result<Data<Ranking>> {
-        Ok(Data(study::score_edges(&truth, &prediction, rank.unwrap_or_default().0)?))
+        let candidates = match candidates {
+            None => Candidates::All,
+            Some(ScriptValue::Model(pairs)) => Candidates::Pairs(pairs.topology()),
+            Some(other) => other.convert::<Data<Candidates>>()?.0,
+        };
+        Ok(Data(study::score_among(&truth, &prediction, rank.unwrap_or_default().0, &candidates)?))
     }
 );

@@ -1,5 +1,7 @@
 //! Boolean formulas over a gene's regulators, as reduced binary decision diagrams.
 
+mod parser;
+
 use anyhow::Result;
 use cosym_core::library::Catalogue;
 use cosym_core::solver::Instance;
@@ -7,17 +9,14 @@ use cosym_core::{Names, Rng};
 use foldhash::HashMap;
 
 use crate::regulation::{Module, Regulation};
+pub(crate) use parser::{Mistake, is_in_name};
 
-/// The most regulators of one formula, the most work on its diagram, and its deepest nesting.
+/// The most regulators of one formula, and the most work on its diagram.
 const MOST_VARIABLES: usize = 1000;
 const MOST_STEPS: usize = 1 << 21;
-const DEEPEST: usize = 100;
 
 const FALSE: u32 = 0;
 const TRUE: u32 = 1;
-
-/// The rest of the text from where a formula goes wrong, and the cause.
-pub(crate) type Mistake<'a> = (&'a str, &'static str);
 
 /// A formula with `!`, `&`, `|`, parentheses, `0`, `1`, and BoolNet's functions that count operands.
 pub(crate) struct Rule {
@@ -32,138 +31,18 @@ pub(crate) struct Rule {
     root: u32,
 }
 
-pub(crate) fn is_in_name(character: char) -> bool {
-    character.is_alphanumeric() || "_.-:/'".contains(character)
-}
-
-fn skip(rest: &mut &str, symbol: char) -> bool {
-    let after = rest.trim_start().strip_prefix(symbol);
-    *rest = after.unwrap_or(rest);
-    after.is_some()
-}
-
-/// Takes a whole number, if that is all that stands before the next `)`.
-fn last_number(rest: &mut &str) -> Option<usize> {
-    let (digits, after) = rest.split_at(rest.find([',', ')'])?);
-    let number = digits.trim().parse().ok().filter(|_| after.starts_with(')'))?;
-    *rest = after;
-    Some(number)
-}
-
 impl Rule {
     pub fn parse(text: &str) -> Result<Rule, Mistake<'_>> {
         let (variables, numbers, choices) = Default::default();
         let nodes = vec![[0, FALSE, FALSE], [0, TRUE, TRUE]];
         let mut rule =
             Rule { text: text.trim().to_owned(), variables, nodes, numbers, choices, root: FALSE };
-        let mut rest = text;
-        rule.root = rule.chain(&mut rest, '|', 0)?;
-        match rest.trim_start() {
-            "" => Ok(rule),
-            rest => Err((rest, "expected `&`, `|` or the end of the line")),
-        }
+        rule.root = parser::parse(text, &mut rule)?;
+        Ok(rule)
     }
 
-    /// Operands with `operator` between them.
-    fn chain<'a>(
-        &mut self,
-        rest: &mut &'a str,
-        operator: char,
-        depth: usize,
-    ) -> Result<u32, Mistake<'a>> {
-        let mut whole = if operator == '|' { FALSE } else { TRUE };
-        loop {
-            let operand = if operator == '|' {
-                self.chain(rest, '&', depth)?
-            } else {
-                self.atom(rest, depth)?
-            };
-            whole = self.choose(if operator == '|' {
-                [operand, TRUE, whole]
-            } else {
-                [operand, whole, FALSE]
-            });
-            if self.choices.len() > MOST_STEPS {
-                return Err((rest, "this formula is too intricate to simulate"));
-            } else if !skip(rest, operator) {
-                return Ok(whole);
-            }
-            skip(rest, operator);
-        }
-    }
-
-    fn atom<'a>(&mut self, rest: &mut &'a str, depth: usize) -> Result<u32, Mistake<'a>> {
-        *rest = rest.trim_start();
-        if depth > DEEPEST || self.variables.len() > MOST_VARIABLES {
-            return Err((rest, "a formula may be 100 levels deep, and have 1,000 regulators"));
-        } else if skip(rest, '!') {
-            let inner = self.atom(rest, depth + 1)?;
-            return Ok(self.choose([inner, FALSE, TRUE]));
-        } else if skip(rest, '(') {
-            let inner = self.chain(rest, '|', depth + 1)?;
-            return if skip(rest, ')') {
-                Ok(inner)
-            } else {
-                Err((rest.trim_start(), "expected `)`"))
-            };
-        }
-        let name;
-        (name, *rest) = rest.split_at(rest.find(|c| !is_in_name(c)).unwrap_or(rest.len()));
-        if skip(rest, '(') {
-            return self.call(name, rest, depth + 1);
-        }
-        Ok(match &*name.to_lowercase() {
-            "" => return Err((rest, "expected a name, `!` or `(`")),
-            "0" | "false" => FALSE,
-            "1" | "true" => TRUE,
-            _ => {
-                let variable = self.variables.intern(name);
-                self.node([variable, FALSE, TRUE])
-            }
-        })
-    }
-
-    /// The operands of the function `name`, from after its `(`.
-    fn call<'a>(
-        &mut self,
-        name: &'a str,
-        rest: &mut &'a str,
-        depth: usize,
-    ) -> Result<u32, Mistake<'a>> {
-        let function = name.to_lowercase();
-        let has_bound = match &*function {
-            "all" | "any" | "maj" => false,
-            "sumgt" | "sumlt" | "sumis" => true,
-            _ => return Err((name, "the functions are all, any, maj, sumgt, sumlt and sumis")),
-        };
-        let mut operands = vec![self.chain(rest, '|', depth)?];
-        let mut bound = None;
-        while bound.is_none() && skip(rest, ',') {
-            if operands.len() > MOST_VARIABLES {
-                return Err((rest, "a function may have 1,000 operands"));
-            }
-            bound = if has_bound { last_number(rest) } else { None };
-            if bound.is_none() {
-                operands.push(self.chain(rest, '|', depth)?);
-            }
-        }
-        if has_bound && bound.is_none() {
-            return Err((
-                rest.trim_start(),
-                "expected a comma and a whole number, as in `sumgt(A, B, 1)`",
-            ));
-        } else if !skip(rest, ')') {
-            return Err((rest.trim_start(), "expected `,` or `)`"));
-        }
-        let (count, bound) = (operands.len(), bound.unwrap_or(0));
-        Ok(self.count(&operands, |on| match &*function {
-            "all" => on == count,
-            "any" => on > 0,
-            "maj" => 2 * on > count,
-            "sumgt" => on > bound,
-            "sumlt" => on < bound,
-            _ => on == bound,
-        }))
+    fn is_overworked(&self) -> bool {
+        self.choices.len() > MOST_STEPS
     }
 
     /// The diagram of "`holds` for the number of `operands` that are on".
@@ -187,9 +66,9 @@ impl Rule {
     }
 
     /// The diagram of "if the first, then the second, else the third". Past the limit of work it is
-    /// meaningless, which [`Rule::chain`] reports.
+    /// meaningless, which the parser reports.
     fn choose(&mut self, operands @ [condition, then, otherwise]: [u32; 3]) -> u32 {
-        if condition <= TRUE || then == otherwise || self.choices.len() > MOST_STEPS {
+        if condition <= TRUE || then == otherwise || self.is_overworked() {
             return if condition == TRUE { then } else { otherwise };
         } else if let Some(&known) = self.choices.get(&operands) {
             return known;

@@ -1,0 +1,70 @@
+//! What the surroundings of a cell do to its regulators.
+
+use cosym_core::solver::{Change, Site};
+use cosym_core::{Plant, Rng};
+use itertools::{Itertools, izip};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_distr::StandardNormal;
+
+use super::trajectory::Blend;
+use crate::study::held_at;
+
+/// The levels that a type aims a regulator at.
+const LOW: f64 = 0.1;
+const HIGH: f64 = 0.9;
+
+/// A gene that has regulators is moved only this share of the way there, so that they still count.
+const PULL: f64 = 0.6;
+
+pub(super) struct Signals {
+    /// The genes that receive signals: those that regulate others, and those that nothing regulates.
+    genes: Vec<u32>,
+    /// For each of them, its `shift` in each cell type.
+    shifts: Vec<Vec<f64>>,
+}
+
+impl Signals {
+    /// Each receiver is high in about half of the types, and low in the rest.
+    pub fn new(plant: &Plant, types: usize, rng: &mut Rng) -> Signals {
+        let [mut regulates, mut is_regulated] = [(); 2].map(|()| vec![false; plant.nodes.len()]);
+        for &[from, to] in plant.topology.edges.iter().filter(|[from, to]| from != to) {
+            (regulates[from as usize], is_regulated[to as usize]) = (true, true);
+        }
+        let genes = (0..plant.nodes.len() as u32)
+            .filter(|&gene| regulates[gene as usize] || !is_regulated[gene as usize])
+            .filter(|&gene| held_at(plant, gene).is_none())
+            .collect_vec();
+        let shifts = |&gene: &u32| {
+            let value = |name| plant.value(Site::Node(gene), name).unwrap_or(0.0);
+            let (usual, wild_type) = (value("shift"), value("initial_mrna").min(1.0));
+            if types == 1 {
+                return vec![usual];
+            }
+            let pull = if is_regulated[gene as usize] { PULL } else { 1.0 };
+            let first = rng.random_range(0..2);
+            let mut aims = (0..types).map(|kind| [LOW, HIGH][(first + kind) % 2]).collect_vec();
+            aims.shuffle(rng);
+            aims.into_iter().map(|aim| usual + pull * (aim - wild_type)).collect()
+        };
+        Signals { shifts: genes.iter().map(shifts).collect(), genes }
+    }
+
+    pub fn len(&self) -> usize {
+        self.genes.len()
+    }
+
+    /// How far one cell's shifts are from those of its place.
+    pub fn departure(&self, spread: f64, rng: &mut Rng) -> Vec<f64> {
+        self.genes.iter().map(|_| spread * rng.sample::<f64, _>(StandardNormal)).collect()
+    }
+
+    /// What puts a cell with this `departure` in a state, from the time `from`.
+    pub fn changes(&self, state: Blend, departure: &[f64], from: f64) -> impl Iterator<Item = Change> {
+        izip!(&self.genes, &self.shifts, departure).map(move |(&gene, shifts, own)| {
+            let (start, end) = (shifts[state.from], shifts[state.to]);
+            let value = start + state.along * (end - start) + own;
+            Change { site: Site::Node(gene), parameter: "shift".to_owned(), value, from }
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Technical noise that gives simulated cells the depths, means, dispersions and zeros of real ones.
+//!
+//! Each gene is paired with the real gene of the same rank by mean, and each cell gets a real depth.
+//! A gene's levels are raised to a power, and multiplied by gamma noise if that is not enough, so that
+//! it has as many zeros as its partner. The matrix is then scaled to the depths and the means by
+//! iterative proportional fitting, and each gene's molecules are dealt out to the cells by those weights.
+
+use anyhow::Result;
+use cosym_core::Seed;
+use itertools::{Itertools, izip};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_distr::{Binomial, Gamma};
+use rayon::prelude::*;
+
+use super::margins::Margins;
+use super::{CountMatrix, evenly};
+use crate::study::{AMBIENT, Expression};
+
+/// The bounds of the power. The lower keeps some biology in a gene whose partner shows none.
+const POWERS: [f64; 2] = [0.2, 2.0];
+
+/// The largest variance of the gamma noise.
+const MOST_DISPERSION: f64 = 200.0;
+
+/// A gene with a smaller share of zeros is fitted to its variance instead.
+const FEWEST_ZEROS: f64 = 0.02;
+
+const SAMPLE_CELLS: usize = 400;
+const BISECTIONS: usize = 14;
+const SCALING_ROUNDS: usize = 20;
+
+/// No weight is 0, so that each cell and each gene can be scaled.
+const LEAST_WEIGHT: f64 = 1e-12;
+
+/// How far a gene's counts spread.
+#[derive(Clone, Copy)]
+struct Spread {
+    power: f64,
+    dispersion: f64,
+}
+
+impl Spread {
+    /// From 0 to 1 the power rises, and from 1 to 2 the dispersion.
+    fn at(strength: f64) -> Spread {
+        let [least, most] = POWERS;
+        Spread {
+            power: least + strength.min(1.0) * (most - least),
+            dispersion: (1.0 + MOST_DISPERSION).powf((strength - 1.0).max(0.0)) - 1.0,
+        }
+    }
+
+    /// The expected share of zeros, and the variance, in cells with these levels and depths.
+    fn outcome(self, cells: &[[f64; 2]], mean: f64) -> [f64; 2] {
+        let weights = cells.iter().map(|[level, depth]| level.powf(self.power) * depth).collect_vec();
+        let scale = mean * cells.len() as f64 / weights.iter().sum::<f64>().max(LEAST_WEIGHT);
+        let (mut zeros, mut squares) = (0.0, 0.0);
+        for expected in weights.into_iter().map(|weight| weight * scale) {
+            let dispersion = self.dispersion.max(LEAST_WEIGHT);
+            zeros += (-(dispersion * expected).ln_1p() / dispersion).exp();
+            squares += expected + (1.0 + dispersion) * expected * expected;
+        }
+        [zeros / cells.len() as f64, squares / cells.len() as f64 - mean * mean]
+    }
+
+    fn fit(cells: &[[f64; 2]], real: &Margins, partner: usize) -> Spread {
+        let wanted = [real.gene_zeros[partner], real.variances[partner]];
+        let figure = usize::from(wanted[0] < FEWEST_ZEROS);
+        let (mut low, mut high) = (0.0_f64, 2.0);
+        for _ in 0..BISECTIONS {
+            let middle = low.midpoint(high);
+            if Spread::at(middle).outcome(cells, real.means[partner])[figure] < wanted[figure] {
+                low = middle;
+            } else {
+                high = middle;
+            }
+        }
+        Spread::at(low)
+    }
+}
+
+impl CountMatrix {
+    /// Turns mRNA levels, with a run for each cell, into counts like its own.
+    pub fn imitate(&self, mut data: Expression, seed: Seed) -> Result<Expression> {
+        let genes = data.topology.nodes;
+        let (real, rows) = (Margins::of_real(&self.with_genes(genes)), &mut data.runs[..]);
+        anyhow::ensure!(rows.iter().all(|row| row.len() == genes), "time series cannot be fitted");
+        let rng = &mut seed.named("margins").rng();
+        let mut depths = expected_depths(&real.depths, rows.len());
+        depths.shuffle(rng);
+        let partners = ranks_by_mean(rows, genes);
+        let fit = |gene: usize| {
+            let sample = evenly(rows.len(), rows.len().min(SAMPLE_CELLS));
+            let cells = sample.map(|cell| [rows[cell][gene] + AMBIENT, depths[cell]]).collect_vec();
+            Spread::fit(&cells, &real, partners[gene])
+        };
+        let spreads: Vec<Spread> = (0..genes).into_par_iter().map(fit).collect();
+        disperse(rows, &spreads, seed.named("dispersion"));
+        let total = |&partner: &usize| real.means[partner] * rows.len() as f64 + rng.random::<f64>();
+        let totals = partners.iter().map(total).map(f64::floor).collect_vec();
+        scale_to(rows, &depths, &totals);
+        deal(rows, &totals, seed.named("counts"))?;
+        Ok(Expression { are_counts: true, ..data })
+    }
+}
+
+/// Quantiles of the real depths, drawn together by as much as counting will spread them again.
+fn expected_depths(real: &[f64], cells: usize) -> Vec<f64> {
+    let sorted = real.iter().sorted_by(|a, b| a.total_cmp(b)).collect_vec();
+    let mean = real.iter().sum::<f64>() / real.len() as f64;
+    let variance = real.iter().map(|depth| (depth - mean).powi(2)).sum::<f64>() / real.len() as f64;
+    let kept = (1.0 - mean / variance).max(0.0).sqrt();
+    evenly(real.len(), cells).map(|at| (mean + kept * (sorted[at] - mean)).max(LEAST_WEIGHT)).collect()
+}
+
+fn column_sums(rows: &[Vec<f64>], genes: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; genes];
+    rows.iter().for_each(|row| izip!(&mut sums, row).for_each(|(sum, value)| *sum += value));
+    sums
+}
+
+fn ranks_by_mean(rows: &[Vec<f64>], genes: usize) -> Vec<usize> {
+    let (sums, mut ranks) = (column_sums(rows, genes), vec![0; genes]);
+    for (rank, gene) in (0..genes).sorted_by(|&a, &b| sums[a].total_cmp(&sums[b])).enumerate() {
+        ranks[gene] = rank;
+    }
+    ranks
+}
+
+fn disperse(rows: &mut [Vec<f64>], spreads: &[Spread], seed: Seed) {
+    let noise = |it: &Spread| (it.dispersion > 0.0).then(|| Gamma::new(1.0 / it.dispersion, it.dispersion).ok())?;
+    let noises = spreads.iter().map(noise).collect_vec();
+    rows.par_iter_mut().enumerate().for_each(|(cell, row)| {
+        let rng = &mut seed.child(cell as u64).rng();
+        for (level, spread, noise) in izip!(row, spreads, &noises) {
+            let factor = noise.map_or(1.0, |noise| rng.sample(noise));
+            *level = (*level + AMBIENT).powf(spread.power) * factor + LEAST_WEIGHT;
+        }
+    });
+}
+
+/// Scales the rows and the columns in turn towards their sums.
+fn scale_to(rows: &mut [Vec<f64>], depths: &[f64], totals: &[f64]) {
+    for _ in 0..SCALING_ROUNDS {
+        let sums = column_sums(rows, totals.len());
+        let factors = izip!(totals, sums).map(|(total, sum)| total.max(LEAST_WEIGHT) / sum).collect_vec();
+        rows.par_iter_mut().zip(depths).for_each(|(row, depth)| {
+            let scale = depth / izip!(&*row, &factors).map(|(weight, factor)| weight * factor).sum::<f64>();
+            izip!(row, &factors).for_each(|(weight, factor)| *weight *= factor * scale);
+        });
+    }
+}
+
+/// Replaces each column of weights by a multinomial draw of its total.
+fn deal(rows: &mut [Vec<f64>], totals: &[f64], seed: Seed) -> Result<()> {
+    let (mut weights_left, rng) = (column_sums(rows, totals.len()), &mut seed.rng());
+    let mut molecules_left = totals.iter().map(|&total| total as u64).collect_vec();
+    for row in rows {
+        for (value, weight_left, left) in izip!(row, &mut weights_left, &mut molecules_left) {
+            let chance = if *value < *weight_left { *value / *weight_left } else { 1.0 };
+            let count = rng.sample(Binomial::new(*left, chance)?);
+            (*weight_left, *left, *value) = (*weight_left - *value, *left - count, count as f64);
+        }
+    }
+    Ok(())
+}
