@@ -3,9 +3,9 @@
 fn flags() {
     [
         flag("cells", (), "how many single cells [default: 300, or as many as --like has]", #{ kind: "integer", min: 1 }),
-        flag("cell_types", (), "how many cell types [default: 5; 3 or 4 on a path; 1 with --perturb]", #{ kind: "integer", min: 1 }),
+        flag("cell_types", (), "how many cell types [default: 6; 3 or 4 on a path; 1 with --perturb]", #{ kind: "integer", min: 1 }),
         flag("trajectory", (), "the cells differentiate along a path through the types", #{ choices: ["linear", "branching", "cyclic"] }),
-        flag("variation", 0.15, "how much the regulators differ among the cells of a type", #{ min: 0, max: 1 }),
+        flag("variation", (), "how much the regulators differ among the cells of a type [default: 0.3; 0.2 on a path]", #{ kind: "number", min: 0, max: 1 }),
         flag("perturb", (), "Perturb-seq: how many regulators are knocked down, or their names, separated by commas"),
         flag("guides", 2, "the guides for each of them", #{ min: 1 }),
         flag("controls", 0.2, "the share of the cells with a control guide", #{ min: 0, max: 1 }),

@@ -52,7 +52,8 @@ pub fn register(registry: &mut Registry) -> Result<()> {
     registry.formats.add(Arc::new(Sif))?;
     registry.formats.add(Arc::new(BoolNet))?;
     registry.formats.add(Arc::new(Sbml))?;
-    let functions = Functions::new("genes", "Gene networks", functions::FUNCTIONS).and(functions::cells::FUNCTIONS);
+    let functions = Functions::new("genes", "Gene networks", functions::FUNCTIONS)
+        .and(functions::cells::FUNCTIONS);
     registry.functions.add(Arc::new(functions))?;
     registry.solvers.add(Arc::new(Kinetic))
 }

@@ -68,8 +68,18 @@ fn our_sbml_is_valid_and_roadrunner_agrees_with_our_time_series() {
 #[test]
 fn oscillation_is_reported_as_no_steady_state() {
     let folder = Folder::new();
-    let error = folder.write("ring.bnet", "A, !C\nB, !A\nC, !B\n").error("biology ring.bnet");
-    assert!(error.contains("no steady state: the levels of A, B, C oscillate"), "{error}");
+    let result = folder.write("ring.bnet", "A, !C\nB, !A\nC, !B\nD, A\n").json("biology ring.bnet");
+    let first =
+        serde_json::json!({ "experiment": "wildtype", "genes": ["A", "B", "C", "D"], "row": 1 });
+    assert_eq!(result["no_steady_state"][0], first);
+    let cycle = &columns(&data(&folder, "oscillation"))[1];
+    let [mean, sd] = mean_and_sd(cycle);
+    assert!(sd > 0.2 && (mean - wild_type(&folder)["A"]).abs() < 0.05, "{mean} ± {sd}");
+    let knockouts = data(&folder, "knockouts_noise_free");
+    assert!(largest_gap(&knockouts[..1], &[vec![0.0, 1.0, 0.0, 0.0]]) < 0.01, "the ring is broken");
+    assert!(
+        largest_gap(&knockouts[3..], &[vec![mean, knockouts[3][1], knockouts[3][2], 0.0]]) < 0.05
+    );
     let result = folder
         .write("held.bnet", "A, !C | Brake\nB, !A\nC, !B\nBrake, 1\n")
         .json(&format!("biology held.bnet {QUICK}"));

@@ -1,7 +1,11 @@
 //! Gene networks, and what their tests share.
 
+mod cells;
+mod counts;
 mod files;
 mod kinetics;
+mod logical;
+mod scoring;
 mod studies;
 mod tables;
 mod topologies;
@@ -16,6 +20,7 @@ use serde::Deserialize;
 use crate::common::{Folder, number, repository};
 
 const QUICK: &str = "--experiments knockouts --hidden 0";
+const CELLS: &str = "--experiments cells --hidden 0";
 
 /// The rows of numbers below a header.
 fn matrix(text: &str) -> Vec<Vec<f64>> {
@@ -25,6 +30,15 @@ fn matrix(text: &str) -> Vec<Vec<f64>> {
 
 fn data(folder: &Folder, name: &str) -> Vec<Vec<f64>> {
     matrix(&folder.read(&format!("biology-out/{name}.tsv")))
+}
+
+fn mean_and_sd(values: &[f64]) -> [f64; 2] {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    [mean, (values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt()]
+}
+
+fn columns(rows: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).collect()).collect()
 }
 
 /// The wild type of the last run, by name.

@@ -2,11 +2,6 @@
 
 use super::*;
 
-fn mean_and_sd(values: &[f64]) -> [f64; 2] {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    [mean, (values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt()]
-}
-
 #[test]
 fn each_kind_of_noise_has_the_spread_that_it_should() {
     let folder = Folder::new();
@@ -16,11 +11,12 @@ fn each_kind_of_noise_has_the_spread_that_it_should() {
         let clean = express(network, runs);
         let first = |data| levels(data).map(|row| row[0]);
         let settings = #{ outliers: 0, depth: 20, depth_spread: 0 };
+        let long_steps = express(network, runs, #{ noisy: true, options: #{ noise_step: 20 } });
         let life = simulate(rules(molecular_model(network, 100)), #{ time: 300, runs: 300 }).observables.mrna_A;
         #{
             molecular: first.call(express(network, runs, #{ noisy: true })), microarray: first.call(microarray(clean)),
             counts: first.call(sequence_cells(clean, settings + #{ dropout: 0 })),
-            dropped: first.call(sequence_cells(clean, settings)), molecules: life,
+            dropped: first.call(sequence_cells(clean, settings + #{ dropout: 50 })), molecules: life, long_steps: first.call(long_steps),
         }"#,
     );
     let values = |name: &str| result[name].as_array().unwrap().iter().map(number).collect_vec();
@@ -28,6 +24,7 @@ fn each_kind_of_noise_has_the_spread_that_it_should() {
     let molecules = ["mean", "sd"].map(|moment| number(&result["molecules"][moment]));
     for ([mean, sd], [expected_mean, expected_sd]) in [
         (mean_and_sd(&values("molecular")), [1.0, 0.05]),
+        (mean_and_sd(&values("long_steps")), [1.0, 0.05]),
         (mean_and_sd(&logs), [1.0, (0.001 + 0.689 / 101_f64).sqrt()]),
         (mean_and_sd(&values("counts")), [20.0, 20_f64.sqrt()]),
         (mean_and_sd(&values("dropped")), [10.0, 110_f64.sqrt()]),
@@ -49,33 +46,13 @@ fn the_whole_pipeline_identifies_knockouts_and_is_the_same_on_any_number_of_thre
     for (first, second) in
         one["files"].as_array().unwrap().iter().zip(two["files"].as_array().unwrap())
     {
-        assert_eq!(
-            folder.read(first.as_str().unwrap()),
-            folder.read(second.as_str().unwrap()),
-            "{first}"
-        );
+        let bytes =
+            |file: &serde_json::Value| fs::read(folder.path(file.as_str().unwrap())).unwrap();
+        assert!(bytes(first) == bytes(second), "{first}");
     }
     assert!(folder.read("1/timeseries.tsv").starts_with("\"Time\"\tG1\tG2"));
     assert_eq!(folder.read("1/timeseries.tsv").matches("\n\n0\t").count(), 10);
     assert!(folder.read("1/report.html").matches("<svg").count() >= 4);
     let scores = &folder.json("biology --experiments wildtype --hidden 100 --measured 0.7")["identification"];
     assert!(number(&scores["accuracy"]) > number(&scores["baseline"]).max(0.55), "{scores}");
-}
-
-#[test]
-fn a_prediction_is_graded_as_by_hand() {
-    let folder = Folder::new();
-    folder.write("truth.tsv", "a\tb\t1\nb\tc\t1\nc\ta\t1\nb\ta\t0\n");
-    folder.write("guess.tsv", "a\tb\t0.9\nb\ta\t0.8\nb\tc\t0.5\na\tc\t0.5\na\ta\t2\n");
-    // Of the 9 pairs of an edge and a non-edge, the edges win 3, 1.5 and 0.5.
-    let result = folder.json("score truth.tsv guess.tsv --out graded");
-    assert!((number(&result["auroc"]) - 5.0 / 9.0).abs() < 1e-12);
-    assert!((number(&result["aupr"]) - (1.0 + 0.5 + 0.5) / 3.0).abs() < 1e-12);
-    assert_eq!(folder.read("graded/report.html").matches("<svg").count(), 2);
-    assert!(
-        folder
-            .write("guess.tsv", "a\tB\t0.9\n")
-            .error("score truth.tsv guess.tsv")
-            .contains("did you mean `b`")
-    );
 }

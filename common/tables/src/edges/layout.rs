@@ -23,7 +23,9 @@ pub(super) fn of(table: &Table, settings: &Settings) -> Result<Layout> {
         }
         return Ok(Layout::AdjacencyList);
     }
-    if is_matrix(table)? || (settings.values == Some(Values::Confidence) && has_only_weights(table)?) {
+    if is_matrix(table)?
+        || (settings.values == Some(Values::Confidence) && has_only_weights(table)?)
+    {
         return Ok(Layout::Matrix);
     }
     ensure!(
@@ -36,7 +38,9 @@ pub(super) fn of(table: &Table, settings: &Settings) -> Result<Layout> {
 
 /// Whether a prediction is a matrix of weights, which need not be square, nor have zeros on its diagonal.
 fn has_only_weights(table: &Table) -> Result<bool> {
-    let are_numbers = |first| table.sample.iter().all(|row| row.cells.iter().skip(first).all(|cell| cell.is_number()));
+    let are_numbers = |first| {
+        table.sample.iter().all(|row| row.cells.iter().skip(first).all(|cell| cell.is_number()))
+    };
     let is_square = table.width() > EDGE_WIDTH + 1 && count_rows(table)? == table.width();
     Ok((are_numbers(1) && repeats_titles(table)) || (are_numbers(0) && is_square))
 }

@@ -13,7 +13,11 @@ pub(crate) use parser::{Mistake, is_in_name};
 
 /// The most regulators of one formula, and the most work on its diagram.
 const MOST_VARIABLES: usize = 1000;
-const MOST_STEPS: usize = 1 << 21;
+const MOST_STEPS: usize = 1 << 25;
+
+/// The most nodes that are made on the way, and the most choices that are remembered.
+const MOST_NODES: usize = 1 << 22;
+const MOST_REMEMBERED: usize = 1 << 20;
 
 const FALSE: u32 = 0;
 const TRUE: u32 = 1;
@@ -28,6 +32,7 @@ pub(crate) struct Rule {
     nodes: Vec<[u32; 3]>,
     numbers: HashMap<[u32; 3], u32>,
     choices: HashMap<[u32; 3], u32>,
+    steps: usize,
     root: u32,
 }
 
@@ -35,14 +40,22 @@ impl Rule {
     pub fn parse(text: &str) -> Result<Rule, Mistake<'_>> {
         let (variables, numbers, choices) = Default::default();
         let nodes = vec![[0, FALSE, FALSE], [0, TRUE, TRUE]];
-        let mut rule =
-            Rule { text: text.trim().to_owned(), variables, nodes, numbers, choices, root: FALSE };
+        let mut rule = Rule {
+            text: text.trim().to_owned(),
+            variables,
+            nodes,
+            numbers,
+            choices,
+            steps: 0,
+            root: FALSE,
+        };
         rule.root = parser::parse(text, &mut rule)?;
+        rule.forget_unused();
         Ok(rule)
     }
 
     fn is_overworked(&self) -> bool {
-        self.choices.len() > MOST_STEPS
+        self.steps > MOST_STEPS || self.nodes.len() > MOST_NODES
     }
 
     /// The diagram of "`holds` for the number of `operands` that are on".
@@ -85,6 +98,10 @@ impl Rule {
             self.choose(operands.map(given))
         });
         let chosen = self.node([top, off, on]);
+        self.steps += 1;
+        if self.choices.len() == MOST_REMEMBERED {
+            self.choices.clear();
+        }
         self.choices.insert(operands, chosen);
         chosen
     }
@@ -101,11 +118,24 @@ impl Rule {
         (2..=self.root).filter(|&node| is_used[node as usize]).collect()
     }
 
+    /// Keeps only those, as a model holds all its rules at once.
+    fn forget_unused(&mut self) {
+        let used = self.used();
+        let renumbered =
+            |node: u32| used.binary_search(&node).map_or(node, |place| place as u32 + 2);
+        let decisions = used.iter().map(|&node| self.nodes[node as usize]);
+        let decisions =
+            decisions.map(|[variable, off, on]| [variable, renumbered(off), renumbered(on)]);
+        self.nodes = self.nodes[..2].iter().copied().chain(decisions).collect();
+        self.numbers = self.nodes.iter().copied().zip(0..).skip(2).collect();
+        (self.root, self.choices, self.steps) = (renumbered(self.root), HashMap::default(), 0);
+    }
+
     /// For each variable: `+` if the formula only rises with it, `-` if it only falls, `+-` if it does
     /// both and `?` if neither.
     pub fn signs(&mut self) -> Vec<&'static str> {
         let mut effects = vec![0; self.variables.len()];
-        for node in self.used() {
+        for node in 2..=self.root {
             let [variable, off, on] = self.nodes[node as usize];
             let (rises, falls) = (self.choose([off, FALSE, on]), self.choose([on, FALSE, off]));
             effects[variable as usize] |=
@@ -126,16 +156,10 @@ impl Rule {
                 Instance::draw(catalogue, catalogue.require("independent_module")?, &[], rng)?;
             Ok(Module { instance, activators: vec![edge], deactivators: Vec::new() })
         };
-        let used = self.used();
-        let renumbered =
-            |node: u32| used.binary_search(&node).map_or(node, |place| place as u32 + 2);
-        let decisions = used.iter().map(|&node| self.nodes[node as usize]);
         Ok(Regulation {
             modules: edges.map(module).collect::<Result<_>>()?,
             levels: if self.root == FALSE { vec![0.0] } else { vec![0.0, 1.0] },
-            decisions: decisions
-                .map(|[variable, off, on]| [variable, renumbered(off), renumbered(on)])
-                .collect(),
+            decisions: self.nodes[..=self.root as usize].iter().skip(2).copied().collect(),
             formula: Some(self.text.clone()),
         })
     }

@@ -89,7 +89,8 @@ impl<'a> Parser<'a, '_> {
                 if function.is_none() && !name.is_empty() {
                     return Err((name, "the functions are all, any, maj, sumgt, sumlt and sumis"));
                 }
-                self.outer.push(std::mem::replace(&mut self.group, Group::new(is_negated, function)));
+                self.outer
+                    .push(std::mem::replace(&mut self.group, Group::new(is_negated, function)));
                 continue;
             }
             let value = match &*name.to_lowercase() {
@@ -126,7 +127,9 @@ impl<'a> Parser<'a, '_> {
         if self.rule.is_overworked() {
             return Err(self.mistake("this formula is too intricate to simulate"));
         }
-        let Some(symbol) = operator else { return Ok(Some(std::mem::replace(&mut self.group.any, FALSE))) };
+        let Some(symbol) = operator else {
+            return Ok(Some(std::mem::replace(&mut self.group.any, FALSE)));
+        };
         self.skip(symbol);
         Ok(None)
     }
@@ -143,9 +146,12 @@ impl<'a> Parser<'a, '_> {
             } else if has_comma && bound.is_none() {
                 return Ok(None);
             } else if has_bound && bound.is_none() {
-                return Err(self.mistake("expected a comma and a whole number, as in `sumgt(A, B, 1)`"));
+                return Err(
+                    self.mistake("expected a comma and a whole number, as in `sumgt(A, B, 1)`")
+                );
             }
-            value = self.rule.count(&self.group.operands, |on| holds(on, count, bound.unwrap_or(0)));
+            value =
+                self.rule.count(&self.group.operands, |on| holds(on, count, bound.unwrap_or(0)));
         }
         if !self.skip(')') {
             let is_call = self.group.function.is_some();

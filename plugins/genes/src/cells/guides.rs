@@ -38,7 +38,13 @@ pub struct Screen {
 
 impl Default for Screen {
     fn default() -> Screen {
-        Screen { targets: Targets::Hubs(10), guides: 2, controls: 0.2, knockdown: 0.85, escape: 0.1 }
+        Screen {
+            targets: Targets::Hubs(10),
+            guides: 2,
+            controls: 0.2,
+            knockdown: 0.85,
+            escape: 0.1,
+        }
     }
 }
 
@@ -65,7 +71,9 @@ impl Targets {
     fn genes(&self, plant: &Plant) -> Result<Vec<u32>> {
         let count = match self {
             Targets::Hubs(count) => *count,
-            Targets::Named(names) => return names.iter().unique().map(|it| plant.node(it)).collect(),
+            Targets::Named(names) => {
+                return names.iter().unique().map(|it| plant.node(it)).collect();
+            }
         };
         let genes = plant.nodes.len();
         ensure!(count <= genes, "{count} genes cannot be knocked down in a network of {genes}");
@@ -95,16 +103,22 @@ impl Screen {
             cells - controls
         );
         // A mean of 0 or 1 leaves no room to vary.
-        let efficiency = Beta::new(CONCENTRATION * knockdown, CONCENTRATION * (1.0 - knockdown)).ok();
+        let efficiency =
+            Beta::new(CONCENTRATION * knockdown, CONCENTRATION * (1.0 - knockdown)).ok();
         let library = (0..guides).cartesian_product(targets).map(|(guide, target)| {
             let knockdown = efficiency.map_or(knockdown, |it| (rng.sample(it) * 1e3).round() / 1e3);
             Dose { target: Some(target), guide, knockdown }
         });
-        let mut doses = library.collect_vec().into_iter().cycle().take(cells - controls).collect_vec();
+        let mut doses =
+            library.collect_vec().into_iter().cycle().take(cells - controls).collect_vec();
         for dose in doses.iter_mut().filter(|_| rng.random_bool(escape)) {
             dose.knockdown = 0.0;
         }
-        doses.extend((0..controls).map(|at| Dose { target: None, guide: at % guides, knockdown: 0.0 }));
+        doses.extend((0..controls).map(|at| Dose {
+            target: None,
+            guide: at % guides,
+            knockdown: 0.0,
+        }));
         doses.shuffle(rng);
         Ok(doses)
     }
@@ -115,7 +129,8 @@ impl Dose {
     pub fn changes(&self, plant: &Plant) -> Result<Vec<Change>> {
         let Some(site) = self.target.map(Site::Node) else { return Ok(Vec::new()) };
         let knockout = plant.catalogue().require_defect("knockout")?;
-        let drawn = plant.catalogue().defects[usize::from(knockout)].draw(&[], &mut Seed(0).rng())?;
+        let drawn =
+            plant.catalogue().defects[usize::from(knockout)].draw(&[], &mut Seed(0).rng())?;
         let mut changes = plant.apply_fault(site, knockout, &drawn, (0.0, None))?;
         for change in &mut changes {
             let usual = plant.value(site, &change.parameter).unwrap_or(change.value);

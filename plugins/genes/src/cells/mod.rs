@@ -24,12 +24,12 @@ use crate::study::Expression;
 use guides::Dose;
 pub use guides::{Screen, Targets};
 use signals::Signals;
-pub use trajectory::Trajectory;
 pub(crate) use trajectory::TRUNK;
+pub use trajectory::Trajectory;
 use trajectory::{Landscape, Place};
 
-/// The step of the molecular noise, unless the user sets one: about a third of a usual lifetime.
-const NOISE_STEP: f64 = 15.0;
+/// The step of the molecular noise, unless the user sets one: half a usual lifetime.
+const NOISE_STEP: f64 = 20.0;
 
 /// A cell on a path moves in this many stages, which together cover this share of the path.
 const STAGES: usize = 4;
@@ -48,8 +48,9 @@ pub struct Population {
     pub types: Option<usize>,
     /// The path that leads through the types, if any does.
     pub trajectory: Option<Trajectory>,
-    /// The standard deviation of a regulator's `shift` among the cells of one type.
-    pub variation: f64,
+    /// The standard deviation of a regulator's `shift` among the cells of one type; by default 0.3,
+    /// and 0.2 on a path.
+    pub variation: Option<f64>,
     /// For how long each cell is simulated.
     pub time: f64,
     /// The guides of a Perturb-seq experiment.
@@ -62,8 +63,8 @@ impl Default for Population {
             cells: 300,
             types: None,
             trajectory: None,
-            variation: 0.15,
-            time: 240.0,
+            variation: None,
+            time: 360.0,
             screen: None,
         }
     }
@@ -93,19 +94,22 @@ impl Population {
         seed: Seed,
     ) -> Result<Cells> {
         ensure!(self.cells > 0 && self.time > 0.0, "`cells` and `time` must be above 0");
-        ensure!((0.0..=1.0).contains(&self.variation), "`variation` is from 0 to 1");
+        let variation = self.variation.unwrap_or(if self.trajectory.is_some() { 0.2 } else { 0.3 });
+        ensure!((0.0..=1.0).contains(&variation), "`variation` is from 0 to 1");
         limits::VALUES.check(self.cells.saturating_mul(plant.nodes.len()), "values")?;
         let is_plain_screen = self.screen.is_some() && self.trajectory.is_none();
-        let landscape = Landscape::new(self.trajectory, self.types.or(is_plain_screen.then_some(1)))?;
-        ensure!(landscape.types <= self.cells.max(5), "there are more cell types than cells");
+        let landscape =
+            Landscape::new(self.trajectory, self.types.or(is_plain_screen.then_some(1)))?;
+        ensure!(self.types <= Some(self.cells), "there are more cell types than cells");
         let signals = Signals::new(plant, landscape.types, &mut seed.named("types").rng());
         let cells = self.draw_cells(plant, &landscape, seed)?;
 
         let stages = if self.trajectory.is_some() { STAGES } else { 1 };
         let run = |(number, cell): (usize, &Cell)| {
             let seed = seed.named("cells").child(number as u64);
-            let own = signals.departure(self.variation, &mut seed.child(0).rng());
-            let mut changes = cell.dose.as_ref().map_or(Ok(Vec::new()), |dose| dose.changes(plant))?;
+            let own = signals.departure(variation, &mut seed.child(0).rng());
+            let mut changes =
+                cell.dose.as_ref().map_or(Ok(Vec::new()), |dose| dose.changes(plant))?;
             for stage in 0..stages {
                 let behind = SHARE_OF_PATH * (stages - 1 - stage) as f64 / stages as f64;
                 let from = self.time * stage as f64 / stages as f64;
@@ -136,7 +140,8 @@ impl Population {
         let rng = &mut seed.named("places").rng();
         let mut places = landscape.places(self.cells, rng);
         places.shuffle(rng);
-        let doses = self.screen.as_ref().map(|it| it.doses(plant, self.cells, seed.named("guides")));
+        let doses =
+            self.screen.as_ref().map(|it| it.doses(plant, self.cells, seed.named("guides")));
         let mut doses = doses.transpose()?.into_iter().flatten();
         Ok(places.into_iter().map(|place| Cell { place, dose: doses.next() }).collect())
     }

@@ -10,9 +10,10 @@ use rand_distr::StandardNormal;
 use super::trajectory::Blend;
 use crate::study::held_at;
 
-/// The levels that a type aims a regulator at.
-const LOW: f64 = 0.1;
-const HIGH: f64 = 0.9;
+/// The levels that a type aims a regulator at. They lie just beyond off and on, so that types stay apart
+/// however their cells vary. These and the pull were tuned with `benches/cell_quality.py`.
+const LOW: f64 = -0.1;
+const HIGH: f64 = 1.1;
 
 /// A gene that has regulators is moved only this share of the way there, so that they still count.
 const PULL: f64 = 0.6;
@@ -60,7 +61,12 @@ impl Signals {
     }
 
     /// What puts a cell with this `departure` in a state, from the time `from`.
-    pub fn changes(&self, state: Blend, departure: &[f64], from: f64) -> impl Iterator<Item = Change> {
+    pub fn changes(
+        &self,
+        state: Blend,
+        departure: &[f64],
+        from: f64,
+    ) -> impl Iterator<Item = Change> {
         izip!(&self.genes, &self.shifts, departure).map(move |(&gene, shifts, own)| {
             let (start, end) = (shifts[state.from], shifts[state.to]);
             let value = start + state.along * (end - start) + own;

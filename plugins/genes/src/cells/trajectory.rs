@@ -48,7 +48,7 @@ pub(super) struct Blend {
 impl Landscape {
     pub fn new(trajectory: Option<Trajectory>, types: Option<usize>) -> Result<Landscape> {
         let (what, fewest, usual) = match trajectory {
-            None => ("a population", 1, 5),
+            None => ("a population", 1, 6),
             Some(Trajectory::Linear) => ("a linear path", 2, 3),
             Some(Trajectory::Branching) => ("a branching path", 4, 4),
             Some(Trajectory::Cyclic) => ("a cyclic path", 3, 4),

@@ -56,7 +56,9 @@ fn centred_logarithms(rows: &[Vec<f64>]) -> Vec<Vec<f64>> {
     let depths = rows.iter().map(|row| row.iter().sum::<f64>().max(1.0)).collect_vec();
     let usual = depths.iter().sum::<f64>() / rows.len() as f64;
     let column = |gene: usize| {
-        let mut logs = izip!(rows, &depths).map(|(row, depth)| (row[gene] * usual / depth).ln_1p()).collect_vec();
+        let mut logs = izip!(rows, &depths)
+            .map(|(row, depth)| (row[gene] * usual / depth).ln_1p())
+            .collect_vec();
         let mean = logs.iter().sum::<f64>() / logs.len() as f64;
         logs.iter_mut().for_each(|log| *log -= mean);
         logs

@@ -1,9 +1,10 @@
 //! Technical noise that gives simulated cells the depths, means, dispersions and zeros of real ones.
 //!
-//! Each gene is paired with the real gene of the same rank by mean, and each cell gets a real depth.
+//! Each gene is paired with the real gene of the same rank by mean, and each cell with a real cell.
 //! A gene's levels are raised to a power, and multiplied by gamma noise if that is not enough, so that
 //! it has as many zeros as its partner. The matrix is then scaled to the depths and the means by
-//! iterative proportional fitting, and each gene's molecules are dealt out to the cells by those weights.
+//! iterative proportional fitting, while each cell is made more or less even until it shows as many
+//! genes as its partner. At last each gene's molecules are dealt out to the cells by those weights.
 
 use anyhow::Result;
 use cosym_core::Seed;
@@ -28,7 +29,14 @@ const FEWEST_ZEROS: f64 = 0.02;
 
 const SAMPLE_CELLS: usize = 400;
 const BISECTIONS: usize = 14;
-const SCALING_ROUNDS: usize = 20;
+const SCALING_ROUNDS: usize = 6;
+
+/// How often the cells are moved towards their numbers of genes, and the largest change of power each time.
+const EVENING_ROUNDS: usize = 3;
+const LARGEST_EVENING: f64 = 0.2;
+
+/// About this share of the variance in whether a gene is seen comes from counting, and the rest from the cell.
+const CHANCE_IN_DETECTION: f64 = 0.7;
 
 /// No weight is 0, so that each cell and each gene can be scaled.
 const LEAST_WEIGHT: f64 = 1e-12;
@@ -52,7 +60,8 @@ impl Spread {
 
     /// The expected share of zeros, and the variance, in cells with these levels and depths.
     fn outcome(self, cells: &[[f64; 2]], mean: f64) -> [f64; 2] {
-        let weights = cells.iter().map(|[level, depth]| level.powf(self.power) * depth).collect_vec();
+        let weights =
+            cells.iter().map(|[level, depth]| level.powf(self.power) * depth).collect_vec();
         let scale = mean * cells.len() as f64 / weights.iter().sum::<f64>().max(LEAST_WEIGHT);
         let (mut zeros, mut squares) = (0.0, 0.0);
         for expected in weights.into_iter().map(|weight| weight * scale) {
@@ -83,34 +92,79 @@ impl CountMatrix {
     /// Turns mRNA levels, with a run for each cell, into counts like its own.
     pub fn imitate(&self, mut data: Expression, seed: Seed) -> Result<Expression> {
         let genes = data.topology.nodes;
-        let (real, rows) = (Margins::of_real(&self.with_genes(genes)), &mut data.runs[..]);
+        let (real, rows) =
+            (Margins::of_real(&self.sample(data.runs.len(), genes)), &mut data.runs[..]);
         anyhow::ensure!(rows.iter().all(|row| row.len() == genes), "time series cannot be fitted");
         let rng = &mut seed.named("margins").rng();
-        let mut depths = expected_depths(&real.depths, rows.len());
-        depths.shuffle(rng);
+        let mut aims = Aim::for_cells(&real, rows.len());
+        aims.shuffle(rng);
         let partners = ranks_by_mean(rows, genes);
         let fit = |gene: usize| {
             let sample = evenly(rows.len(), rows.len().min(SAMPLE_CELLS));
-            let cells = sample.map(|cell| [rows[cell][gene] + AMBIENT, depths[cell]]).collect_vec();
+            let cells =
+                sample.map(|cell| [rows[cell][gene] + AMBIENT, aims[cell].depth]).collect_vec();
             Spread::fit(&cells, &real, partners[gene])
         };
         let spreads: Vec<Spread> = (0..genes).into_par_iter().map(fit).collect();
         disperse(rows, &spreads, seed.named("dispersion"));
-        let total = |&partner: &usize| real.means[partner] * rows.len() as f64 + rng.random::<f64>();
+        let total =
+            |&partner: &usize| real.means[partner] * rows.len() as f64 + rng.random::<f64>();
         let totals = partners.iter().map(total).map(f64::floor).collect_vec();
-        scale_to(rows, &depths, &totals);
+        for _ in 0..EVENING_ROUNDS {
+            scale_to(rows, &aims, &totals);
+            rows.par_iter_mut().zip(&aims).for_each(|(row, aim)| aim.even_out(row));
+        }
+        scale_to(rows, &aims, &totals);
         deal(rows, &totals, seed.named("counts"))?;
         Ok(Expression { are_counts: true, ..data })
     }
 }
 
-/// Quantiles of the real depths, drawn together by as much as counting will spread them again.
-fn expected_depths(real: &[f64], cells: usize) -> Vec<f64> {
-    let sorted = real.iter().sorted_by(|a, b| a.total_cmp(b)).collect_vec();
-    let mean = real.iter().sum::<f64>() / real.len() as f64;
-    let variance = real.iter().map(|depth| (depth - mean).powi(2)).sum::<f64>() / real.len() as f64;
-    let kept = (1.0 - mean / variance).max(0.0).sqrt();
-    evenly(real.len(), cells).map(|at| (mean + kept * (sorted[at] - mean)).max(LEAST_WEIGHT)).collect()
+/// The counts that a cell is expected to have, and the number of genes that they fall on.
+struct Aim {
+    depth: f64,
+    detected: f64,
+}
+
+impl Aim {
+    /// Those of real cells, evenly spread over the depths.
+    fn for_cells(real: &Margins, cells: usize) -> Vec<Aim> {
+        let genes = real.means.len() as f64;
+        let detected = real.cell_zeros.iter().map(|zeros| genes * (1.0 - zeros)).collect_vec();
+        let chances = real.gene_zeros.iter().map(|zeros| zeros * (1.0 - zeros));
+        let detected = without_noise(&detected, CHANCE_IN_DETECTION * chances.sum::<f64>());
+        let depths = without_noise(&real.depths, real.means.iter().sum());
+        let ranked = izip!(depths, detected).sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
+        let aim = |(depth, detected): (f64, f64)| Aim { depth: depth.max(LEAST_WEIGHT), detected };
+        evenly(ranked.len(), cells).map(|place| aim(ranked[place])).collect()
+    }
+
+    /// One step of Newton's method towards the power at which a cell's expected counts, at the same
+    /// sum, fall on the right number of genes.
+    fn even_out(&self, row: &mut [f64]) {
+        let logs = row.iter().map(|expected| expected.ln()).collect_vec();
+        let centre =
+            izip!(&*row, &logs).map(|(expected, log)| expected * log).sum::<f64>() / self.depth;
+        let (mut detected, mut slope) = (0.0, -LEAST_WEIGHT);
+        for (expected, log) in izip!(&*row, &logs) {
+            let missed = (-expected).exp();
+            detected += 1.0 - missed;
+            slope += missed * expected * (log - centre);
+        }
+        let change = (self.detected - detected) / slope.min(-LEAST_WEIGHT);
+        let power = 1.0 + change.clamp(-LARGEST_EVENING, LARGEST_EVENING);
+        izip!(row, logs)
+            .for_each(|(expected, log)| *expected = (centre + power * (log - centre)).exp());
+    }
+}
+
+/// Values drawn together by as much as noise of this variance will spread them again.
+fn without_noise(values: &[f64], noise: f64) -> Vec<f64> {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let variance =
+        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64;
+    let kept = (1.0 - noise / variance).max(0.0).sqrt();
+    values.iter().map(|value| mean + kept * (value - mean)).collect()
 }
 
 fn column_sums(rows: &[Vec<f64>], genes: usize) -> Vec<f64> {
@@ -128,7 +182,9 @@ fn ranks_by_mean(rows: &[Vec<f64>], genes: usize) -> Vec<usize> {
 }
 
 fn disperse(rows: &mut [Vec<f64>], spreads: &[Spread], seed: Seed) {
-    let noise = |it: &Spread| (it.dispersion > 0.0).then(|| Gamma::new(1.0 / it.dispersion, it.dispersion).ok())?;
+    let noise = |it: &Spread| {
+        (it.dispersion > 0.0).then(|| Gamma::new(1.0 / it.dispersion, it.dispersion).ok())?
+    };
     let noises = spreads.iter().map(noise).collect_vec();
     rows.par_iter_mut().enumerate().for_each(|(cell, row)| {
         let rng = &mut seed.child(cell as u64).rng();
@@ -140,12 +196,14 @@ fn disperse(rows: &mut [Vec<f64>], spreads: &[Spread], seed: Seed) {
 }
 
 /// Scales the rows and the columns in turn towards their sums.
-fn scale_to(rows: &mut [Vec<f64>], depths: &[f64], totals: &[f64]) {
+fn scale_to(rows: &mut [Vec<f64>], aims: &[Aim], totals: &[f64]) {
     for _ in 0..SCALING_ROUNDS {
         let sums = column_sums(rows, totals.len());
-        let factors = izip!(totals, sums).map(|(total, sum)| total.max(LEAST_WEIGHT) / sum).collect_vec();
-        rows.par_iter_mut().zip(depths).for_each(|(row, depth)| {
-            let scale = depth / izip!(&*row, &factors).map(|(weight, factor)| weight * factor).sum::<f64>();
+        let factors =
+            izip!(totals, sums).map(|(total, sum)| total.max(LEAST_WEIGHT) / sum).collect_vec();
+        rows.par_iter_mut().zip(aims).for_each(|(row, Aim { depth, .. })| {
+            let scale =
+                depth / izip!(&*row, &factors).map(|(weight, factor)| weight * factor).sum::<f64>();
             izip!(row, &factors).for_each(|(weight, factor)| *weight *= factor * scale);
         });
     }

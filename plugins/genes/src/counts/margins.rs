@@ -11,7 +11,7 @@ const QUANTILES: usize = 100;
 
 pub(super) struct Margins {
     pub depths: Vec<f64>,
-    cell_zeros: Vec<f64>,
+    pub cell_zeros: Vec<f64>,
     pub means: Vec<f64>,
     pub variances: Vec<f64>,
     pub gene_zeros: Vec<f64>,
@@ -47,9 +47,14 @@ pub struct Likeness {
 
 impl Margins {
     /// From the cell, the gene and the value of each count above 0.
-    fn new(cells: usize, genes: usize, counts: impl Iterator<Item = (usize, usize, f64)>) -> Margins {
+    fn new(
+        cells: usize,
+        genes: usize,
+        counts: impl Iterator<Item = (usize, usize, f64)>,
+    ) -> Margins {
         let (mut depths, mut cell_zeros) = (vec![0.0; cells], vec![genes as f64; cells]);
-        let [mut means, mut variances, mut gene_zeros] = [0, 0, cells].map(|it| vec![it as f64; genes]);
+        let [mut means, mut variances, mut gene_zeros] =
+            [0, 0, cells].map(|it| vec![it as f64; genes]);
         counts.for_each(|(cell, gene, count)| {
             depths[cell] += count;
             cell_zeros[cell] -= 1.0;
@@ -66,7 +71,8 @@ impl Margins {
     }
 
     pub fn of_real(real: &CountMatrix) -> Margins {
-        let counts = real.entries.iter().map(|it| (it.cell as usize, it.gene as usize, it.count.into()));
+        let counts =
+            real.entries.iter().map(|it| (it.cell as usize, it.gene as usize, it.count.into()));
         Margins::new(real.cells, real.genes, counts)
     }
 
@@ -85,22 +91,26 @@ impl Margins {
 
 impl Comparison {
     fn new(real: &[f64], simulated: &[f64]) -> Comparison {
-        let both = [real, simulated].map(|it| it.iter().copied().sorted_by(f64::total_cmp).collect_vec());
+        let both =
+            [real, simulated].map(|it| it.iter().copied().sorted_by(f64::total_cmp).collect_vec());
         let gap = |value: &f64| {
-            let share = |all: &Vec<f64>| all.partition_point(|it| it <= value) as f64 / all.len().max(1) as f64;
+            let share = |all: &Vec<f64>| {
+                all.partition_point(|it| it <= value) as f64 / all.len().max(1) as f64
+            };
             (share(&both[0]) - share(&both[1])).abs()
         };
         let distance = both.iter().flatten().map(gap).fold(0.0, f64::max);
-        let [real, simulated] =
-            both.map(|all| evenly(all.len(), QUANTILES).filter_map(|at| all.get(at).copied()).collect());
+        let [real, simulated] = both.map(|all| {
+            evenly(all.len(), QUANTILES).filter_map(|at| all.get(at).copied()).collect()
+        });
         Comparison { distance, real, simulated }
     }
 }
 
 impl CountMatrix {
-    /// Compares simulated counts with as many of its own genes, as [`CountMatrix::with_genes`] picks them.
+    /// Compares simulated counts with a [`CountMatrix::sample`] of their size.
     pub fn likeness(&self, counts: &Expression) -> Likeness {
-        let matrix = self.with_genes(counts.topology.nodes);
+        let matrix = self.sample(counts.rows().count(), counts.topology.nodes);
         let (real, simulated) = (Margins::of_real(&matrix), Margins::of_simulated(counts));
         Likeness {
             depths: Comparison::new(&real.depths, &simulated.depths),

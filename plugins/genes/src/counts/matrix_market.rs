@@ -22,7 +22,11 @@ pub(super) fn find(folder: &Path) -> Result<PathBuf> {
         [only] => Ok(only.clone()),
         [] => bail!("{} has no matrix.mtx or matrix.mtx.gz", folder.display()),
         [first, ..] => {
-            bail!("{} has several matrices: name one, such as {}", folder.display(), first.display())
+            bail!(
+                "{} has several matrices: name one, such as {}",
+                folder.display(),
+                first.display()
+            )
         }
     }
 }
@@ -40,8 +44,10 @@ pub(super) fn read(
     let beside = names.map(|name| path.with_file_name(format!("{prefix}{name}")));
     let Some(features) = beside.iter().find(|it| it.is_file()) else { return Ok((genes, entries)) };
     let source = load(features)?;
-    let is_gene = |line: &str| line.split('\t').nth(2).is_none_or(|it| it.trim() == "Gene Expression");
-    let are_genes = source.text().lines().filter(|it| !it.trim().is_empty()).map(is_gene).collect_vec();
+    let is_gene =
+        |line: &str| line.split('\t').nth(2).is_none_or(|it| it.trim() == "Gene Expression");
+    let are_genes =
+        source.text().lines().filter(|it| !it.trim().is_empty()).map(is_gene).collect_vec();
     ensure!(
         are_genes.len() == genes,
         "{} lists {} genes, but {} has {genes}",
@@ -63,7 +69,10 @@ fn parse(source: &Source, rows: Rows) -> Result<(usize, Vec<Entry>)> {
     let banner = lines.next().unwrap_or(text);
     let words = banner.to_lowercase();
     let words = words.split_whitespace().collect_vec();
-    if !matches!(words[..], ["%%matrixmarket", "matrix", "coordinate", "integer" | "real", "general"]) {
+    if !matches!(
+        words[..],
+        ["%%matrixmarket", "matrix", "coordinate", "integer" | "real", "general"]
+    ) {
         return Err(error(banner, "expected `%%MatrixMarket matrix coordinate integer general`"));
     }
     let mut lines = lines.filter(|line| !line.starts_with('%'));
@@ -79,7 +88,10 @@ fn parse(source: &Source, rows: Rows) -> Result<(usize, Vec<Entry>)> {
         Some([Some(row @ 1..), Some(column @ 1..), count]) if row <= height && column <= width => {
             Ok(rows.entry(row - 1, column - 1, count.ok_or_else(|| error(line, NO_COUNT))?))
         }
-        _ => Err(error(line, &format!("expected a row to {height}, a column to {width} and a count"))),
+        _ => Err(error(
+            line,
+            &format!("expected a row to {height}, a column to {width} and a count"),
+        )),
     };
     let entries: Vec<Entry> = lines.map(entry).collect::<Result<_>>()?;
     if entries.len() != declared as usize {

@@ -53,7 +53,8 @@ impl Rows {
     }
 }
 
-const NO_COUNT: &str = "this is no count: give raw counts, which are whole numbers from 0, not normalised values";
+const NO_COUNT: &str =
+    "this is no count: give raw counts, which are whole numbers from 0, not normalised values";
 
 fn as_count(value: f64) -> Option<u32> {
     Some(value as u32).filter(|&count| f64::from(count) == value)
@@ -100,8 +101,15 @@ impl CountMatrix {
         }
         let matrix = CountMatrix { cells: cells as usize, genes, entries };
         let expressed = matrix.expressed_genes();
-        ensure!(cells > 1 && expressed > 1, "{} needs counts of two genes and two cells", path.display());
-        progress::note(format!("{} has counts for {cells} cells and {expressed} genes", path.display()));
+        ensure!(
+            cells > 1 && expressed > 1,
+            "{} needs counts of two genes and two cells",
+            path.display()
+        );
+        progress::note(format!(
+            "{} has counts for {cells} cells and {expressed} genes",
+            path.display()
+        ));
         Ok(matrix)
     }
 
@@ -121,9 +129,27 @@ impl CountMatrix {
         totals
     }
 
+    /// The part that stands for simulated data of this size: no more cells, evenly spread over the
+    /// depths, and as many genes.
+    pub fn sample(&self, cells: usize, genes: usize) -> CountMatrix {
+        if cells >= self.cells {
+            return self.with_genes(genes);
+        }
+        let depth = |row: &&[Entry]| row.iter().map(|it| u64::from(it.count)).sum::<u64>();
+        let rows = self
+            .entries
+            .chunk_by(|a, b| a.cell == b.cell)
+            .sorted_by_cached_key(depth)
+            .collect_vec();
+        let entries = (0..).zip(evenly(rows.len(), cells)).flat_map(|(cell, place)| {
+            rows[place].iter().map(move |&entry| Entry { cell, ..entry })
+        });
+        CountMatrix { cells, genes: self.genes, entries: entries.collect() }.with_genes(genes)
+    }
+
     /// The same cells with `wanted` genes, in rising order of their means, over which they are evenly
     /// spread. Genes without counts are taken only if the others are too few.
-    pub fn with_genes(&self, wanted: usize) -> CountMatrix {
+    fn with_genes(&self, wanted: usize) -> CountMatrix {
         let totals = self.totals();
         let ranked = (0..self.genes).sorted_by_key(|&gene| totals[gene]).collect_vec();
         let pool = &ranked[self.genes - self.expressed_genes().max(wanted).min(self.genes)..];
@@ -134,7 +160,11 @@ impl CountMatrix {
         let entries = self.entries.iter().flat_map(|&entry| {
             copies[entry.gene as usize].iter().map(move |&gene| Entry { gene, ..entry })
         });
-        CountMatrix { cells: self.cells, genes: wanted, entries: entries.sorted_unstable().collect() }
+        CountMatrix {
+            cells: self.cells,
+            genes: wanted,
+            entries: entries.sorted_unstable().collect(),
+        }
     }
 
     /// The counts of all genes in one cell.

@@ -10,8 +10,9 @@ use itertools::Itertools;
 use super::{Entry, NO_COUNT, Rows, as_count};
 
 /// How the names of some genes start in almost any data set.
-const GENE_PREFIXES: [&str; 12] =
-    ["gene", "ens", "fbgn", "wbgene", "mt-", "rpl", "rps", "actb", "gapdh", "malat1", "hla-", "sox"];
+const GENE_PREFIXES: [&str; 12] = [
+    "gene", "ens", "fbgn", "wbgene", "mt-", "rpl", "rps", "actb", "gapdh", "malat1", "hla-", "sox",
+];
 
 /// A barcode has at least this many bases in a row.
 const SHORTEST_BARCODE: usize = 8;
@@ -43,7 +44,8 @@ pub(super) fn read(source: &Source, rows: Option<Rows>) -> Result<(usize, Vec<En
         Ok(())
     })?;
     let first = name_columns.unwrap_or(0);
-    let titles = |columns: std::ops::Range<usize>| columns.filter_map(|it| table.title(it)).collect_vec();
+    let titles =
+        |columns: std::ops::Range<usize>| columns.filter_map(|it| table.title(it)).collect_vec();
     row_names.extend(titles(0..first));
     let column_names = titles(first..width);
     let rows = match (rows, gene_likeness(&row_names).cmp(&gene_likeness(&column_names))) {
@@ -59,7 +61,10 @@ pub(super) fn read(source: &Source, rows: Option<Rows>) -> Result<(usize, Vec<En
     };
     table.into_notes().iter().for_each(progress::note);
     let genes = rows.entry(height, (width - first) as u32, 0).gene as usize;
-    Ok((genes, entries.into_iter().map(|[row, column, count]| rows.entry(row, column, count)).collect()))
+    Ok((
+        genes,
+        entries.into_iter().map(|[row, column, count]| rows.entry(row, column, count)).collect(),
+    ))
 }
 
 /// 1 if the names are those of genes, -1 if they are those of cells, and 0 if they do not tell.

@@ -14,7 +14,8 @@ use crate::cells::TRUNK;
 use crate::study::Expression;
 
 /// Writes the file of this name, with what the function puts in it.
-pub type Save<'a> = dyn FnMut(&str, &mut dyn FnMut(&mut dyn Write) -> Result<()>) -> Result<()> + 'a;
+pub type Save<'a> =
+    dyn FnMut(&str, &mut dyn FnMut(&mut dyn Write) -> Result<()>) -> Result<()> + 'a;
 
 /// Genes whose lines are made in one pass over the cells.
 const GENES_AT_ONCE: usize = 32;
@@ -64,7 +65,9 @@ pub fn write_10x(counts: &Expression, labels: &Table, save: &mut Save<'_>) -> Re
 
 fn csv_cell(text: &str) -> Cow<'_, str> {
     match spreadsheet::protect(text) {
-        text if text.contains([',', '"', '\n', '\r']) => format!("\"{}\"", text.replace('"', "\"\"")).into(),
+        text if text.contains([',', '"', '\n', '\r']) => {
+            format!("\"{}\"", text.replace('"', "\"\"")).into()
+        }
         text => text,
     }
 }
@@ -74,13 +77,16 @@ fn csv_cell(text: &str) -> Cow<'_, str> {
 pub fn write_beeline(counts: &Expression, labels: &Table, save: &mut Save<'_>) -> Result<()> {
     let (ids, topology) = (cell_ids(counts, labels)?, &counts.topology);
     let ids = ids.into_iter().map(csv_cell).collect_vec();
-    let genes = (0..topology.nodes as u32).map(|it| csv_cell(&topology.name(it)).into_owned()).collect_vec();
+    let genes = (0..topology.nodes as u32)
+        .map(|it| csv_cell(&topology.name(it)).into_owned())
+        .collect_vec();
     save("ExpressionData.csv", &mut |out| {
         writeln!(out, ",{}", ids.join(","))?;
         for (first, names) in (0..).step_by(GENES_AT_ONCE).zip(genes.chunks(GENES_AT_ONCE)) {
             let mut lines = names.iter().map(|name| format!("{name},").into_bytes()).collect_vec();
             for row in counts.rows() {
-                izip!(&mut lines, &row[first..]).for_each(|(line, &count)| push_whole(line, count as u64, b','));
+                izip!(&mut lines, &row[first..])
+                    .for_each(|(line, &count)| push_whole(line, count as u64, b','));
             }
             for line in lines {
                 out.write_all(&line[..line.len() - 1])?;
@@ -106,7 +112,8 @@ pub fn write_beeline(counts: &Expression, labels: &Table, save: &mut Save<'_>) -
 /// A column for each branch, which also has the cells of the trunk. Cells that are on no path are at 0.
 fn write_pseudotime(ids: &[Cow<'_, str>], labels: &Table, out: &mut dyn Write) -> Result<()> {
     let (times, branches) = (column(labels, "pseudotime"), column(labels, "branch"));
-    let branch = |cell: usize| branches.as_ref().and_then(|all| all[cell].as_str()).unwrap_or(TRUNK);
+    let branch =
+        |cell: usize| branches.as_ref().and_then(|all| all[cell].as_str()).unwrap_or(TRUNK);
     let ends = (0..ids.len()).map(branch).filter(|&name| name != TRUNK).unique();
     let mut ends = ends.sorted_by_key(|name| (name.len(), *name)).collect_vec();
     if ends.is_empty() {

@@ -35,7 +35,11 @@ struct Settings {
 }
 
 /// The paths of the files that `write` saves in `folder`.
-fn save_in(call: &Call<'_>, folder: &str, write: impl FnOnce(&mut Save<'_>) -> Result<()>) -> Result<Vec<String>> {
+fn save_in(
+    call: &Call<'_>,
+    folder: &str,
+    write: impl FnOnce(&mut Save<'_>) -> Result<()>,
+) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     write(&mut |name, contents| {
         let path = Path::new(folder).join(name).display().to_string();
@@ -63,16 +67,19 @@ script_functions!(
         settings: Option<Data<Settings>>,
         like: Option<Arc<CountMatrix>>,
     ) -> Result<ScriptValue> {
-        let Data(Settings { solver, options, sequencing, population }) = settings.unwrap_or_default();
+        let Data(Settings { solver, options, sequencing, population }) =
+            settings.unwrap_or_default();
         let Data::<Population>(population) = Data::from_json(population.into())?;
         let solvers = &call.job.registry()?.solvers;
         let solver = solvers.choose(solver.as_deref(), &network.library)?;
-        let Cells { levels, labels } = population.simulate(&network, (solver, &options), call.seed())?;
+        let Cells { levels, labels } =
+            population.simulate(&network, (solver, &options), call.seed())?;
         let counts = match like {
             Some(real) => real.imitate(levels, call.seed())?,
             None => levels.into_counts(&sequencing, call.seed())?,
         };
-        let genes = (0..network.nodes.len() as u32).map(|it| network.topology.name(it)).collect_vec();
+        let genes =
+            (0..network.nodes.len() as u32).map(|it| network.topology.name(it)).collect_vec();
         Ok(ScriptValue::Map(BTreeMap::from([
             ("counts".to_owned(), Arc::new(counts).into_script()?),
             ("genes".to_owned(), Data(genes).into_script()?),
@@ -96,7 +103,11 @@ script_functions!(
     /// Compares simulated counts with as many genes of a real matrix. Each of `depths`, `cell_zeros`,
     /// `gene_means`, `gene_zeros` and `dispersions` has the Kolmogorov-Smirnov `distance`, and quantiles of the
     /// `real` and the `simulated` values. `real_cells` is as from `embed_cells`.
-    fn compare_counts(_: &Call, counts: Arc<Expression>, real: Arc<CountMatrix>) -> Result<Data<Likeness>> {
+    fn compare_counts(
+        _: &Call,
+        counts: Arc<Expression>,
+        real: Arc<CountMatrix>,
+    ) -> Result<Data<Likeness>> {
         Ok(Data(real.likeness(&counts)))
     }
 
@@ -107,13 +118,23 @@ script_functions!(
 
     /// Writes the `counts` and `cells` of `single_cells` as a Matrix Market folder of 10x Genomics, and
     /// returns the paths.
-    fn write_10x(call: &Call, counts: Arc<Expression>, cells: Table, folder: String) -> Result<Vec<String>> {
+    fn write_10x(
+        call: &Call,
+        counts: Arc<Expression>,
+        cells: Table,
+        folder: String,
+    ) -> Result<Vec<String>> {
         save_in(call, &folder, |save| counts::write_10x(&counts, &cells, save))
     }
 
     /// Writes the `counts` and `cells` of `single_cells`, and their network, as BEELINE's files, and
     /// returns the paths.
-    fn write_beeline(call: &Call, counts: Arc<Expression>, cells: Table, folder: String) -> Result<Vec<String>> {
+    fn write_beeline(
+        call: &Call,
+        counts: Arc<Expression>,
+        cells: Table,
+        folder: String,
+    ) -> Result<Vec<String>> {
         save_in(call, &folder, |save| counts::write_beeline(&counts, &cells, save))
     }
 );

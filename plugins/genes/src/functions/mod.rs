@@ -12,7 +12,9 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::study::{self, Expression, KnockoutModel, Candidates, Plan, Protocol, Rank, Ranking, Sequencing};
+use crate::study::{
+    self, Candidates, Expression, KnockoutModel, Plan, Protocol, Rank, Ranking, Sequencing,
+};
 use crate::{DirectedDegrees, LIBRARY, Subnetwork};
 
 impl ObjectType for Protocol {

@@ -170,8 +170,11 @@ impl System<'_> {
             let ((a, b), (c, d)) = (rates.split_at_mut(genes), traffic.split_at_mut(genes));
             self.ask(Ask::Traffic, [mrna, protein], [a, b, c, d]);
             draws.fill_with(|| rng.sample(StandardNormal));
-            for (level, rate, traffic, draw, damping) in izip!(&mut state, &rates, &traffic, &draws, &dampings) {
-                let next = *level + damping * (rate * step + noise * (traffic.abs() * step).sqrt() * draw);
+            for (level, rate, traffic, draw, damping) in
+                izip!(&mut state, &rates, &traffic, &draws, &dampings)
+            {
+                let next =
+                    *level + damping * (rate * step + noise * (traffic.abs() * step).sqrt() * draw);
                 *level = if next < 0.0 { 0.0 } else { next };
             }
         }

@@ -39,7 +39,10 @@ impl Plugin for Kinetic {
     fn info(&self) -> PluginInfo {
         let noise =
             Parameter::number("molecular_noise", "the coefficient of the noise in a noisy run");
-        let step = Parameter::number("noise_step", "the time step of a noisy run [default: 1; 15 for single cells]");
+        let step = Parameter::number(
+            "noise_step",
+            "the time step of a noisy run [default: 1; 20 for single cells]",
+        );
         let redraws = Parameter::integer(
             "redraws",
             "how often new kinetics are drawn to find a stable wild type",
@@ -93,9 +96,17 @@ impl Solver for Kinetic {
             (System::new(&model, 0..plant.nodes.len() as u32), Settler::new(&model));
         let (wild_type, noise) = (settler.wild_type()?, options.get("molecular_noise")?);
         // GeneNetWeaver's step is 1. Any step is shortened if some molecule is too short-lived for that.
-        let noise_step = options.get::<Option<f64>>("noise_step")?.unwrap_or(1.0) * (0.2 * settler.lifetimes[0]).min(1.0);
-        let simulation =
-            Simulation { settler, whole, wild_type, times: &experiment.times, gauges, noise, noise_step };
+        let noise_step = options.get::<Option<f64>>("noise_step")?.unwrap_or(1.0)
+            * (0.2 * settler.lifetimes[0]).min(1.0);
+        let simulation = Simulation {
+            settler,
+            whole,
+            wild_type,
+            times: &experiment.times,
+            gauges,
+            noise,
+            noise_step,
+        };
         let runs = &experiment.runs;
         tasks::map("gene expression", runs.len(), |run| {
             Ok(simulation
@@ -124,7 +135,10 @@ impl Solver for Kinetic {
             match Settler::new(&model).wild_type() {
                 Ok(Settled { oscillating, .. }) if oscillating.is_empty() => return Ok(plant),
                 Ok(Settled { oscillating, .. }) => {
-                    trouble = format!("the network has no steady state: the levels of {} oscillate", plant.list(&oscillating));
+                    trouble = format!(
+                        "the network has no steady state: the levels of {} oscillate",
+                        plant.list(&oscillating)
+                    );
                 }
                 Err(error) => trouble = error.to_string(),
             }
@@ -157,7 +171,8 @@ impl Simulation<'_> {
     }
 
     fn steady_state(&self, changes: &[Change], rng: Option<Rng>) -> Result<Outcome> {
-        let Settled { mut levels, oscillating, .. } = self.settler.perturbed(&self.wild_type, changes)?;
+        let Settled { mut levels, oscillating, .. } =
+            self.settler.perturbed(&self.wild_type, changes)?;
         if let Some(mut rng) = rng {
             let duration = NOISY_LIFETIMES * self.settler.lifetimes[1];
             let mut system = self.whole.changed(changes);

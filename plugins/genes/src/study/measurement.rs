@@ -94,7 +94,8 @@ impl Expression {
         let mut cells = self.runs.iter_mut().flat_map(|run| run.chunks_mut(genes)).collect_vec();
         ensure!(!cells.is_empty(), "there are no cells to sequence");
         for cell in &mut cells {
-            izip!(&mut **cell, &factors).for_each(|(level, factor)| *level = (*level + AMBIENT) * factor);
+            izip!(&mut **cell, &factors)
+                .for_each(|(level, factor)| *level = (*level + AMBIENT) * factor);
             let scale = rng.sample(total) / cell.iter().sum::<f64>().max(1e-12);
             cell.iter_mut().for_each(|level| *level *= scale);
         }
@@ -106,7 +107,8 @@ impl Expression {
                     let odds_against = (-dropout_shape * (level.ln_1p() - middle)).exp();
                     rng.random::<f64>() < 1.0 / (1.0 + odds_against)
                 });
-                *level = if is_kept && *level > 0.0 { rng.sample(Poisson::new(*level)?) } else { 0.0 };
+                *level =
+                    if is_kept && *level > 0.0 { rng.sample(Poisson::new(*level)?) } else { 0.0 };
             }
             anyhow::Ok(())
         })?;
@@ -116,7 +118,8 @@ impl Expression {
 
 fn percentile(cells: &[&mut [f64]], percent: f64) -> f64 {
     let stride = (cells.len() * cells[0].len()).div_ceil(SAMPLE_VALUES);
-    let mut values = cells.iter().step_by(stride).flat_map(|cell| cell.iter().copied()).collect_vec();
+    let mut values =
+        cells.iter().step_by(stride).flat_map(|cell| cell.iter().copied()).collect_vec();
     let place = ((values.len() - 1) as f64 * percent / 100.0).round() as usize;
     *values.select_nth_unstable_by(place, f64::total_cmp).1
 }

@@ -26,7 +26,9 @@ pub fn with_genes_on(mut plant: Arc<Plant>, on: &[String]) -> Result<Arc<Plant>>
 /// The genes that no other gene regulates.
 pub fn inputs(plant: &Plant) -> Vec<u32> {
     let regulators = crate::regulators(&plant.topology);
-    (0..plant.nodes.len() as u32).filter(|&gene| regulators[gene].iter().all(|&it| it == gene)).collect()
+    (0..plant.nodes.len() as u32)
+        .filter(|&gene| regulators[gene].iter().all(|&it| it == gene))
+        .collect()
 }
 
 /// The same network, in which these genes stay on or off whatever their regulators do.
@@ -41,7 +43,10 @@ pub fn with_genes_held(mut plant: Arc<Plant>, held: &[(u32, bool)]) -> Result<Ar
 
 /// Whether a gene is on, if its `shift` leaves its regulators no say.
 pub(crate) fn held_at(plant: &Plant, gene: u32) -> Option<bool> {
-    plant.value(Site::Node(gene), "shift").filter(|shift| shift.abs() >= 1.0).map(|shift| shift > 0.0)
+    plant
+        .value(Site::Node(gene), "shift")
+        .filter(|shift| shift.abs() >= 1.0)
+        .map(|shift| shift > 0.0)
 }
 
 /// The same network, with its wild type as its initial levels. If that oscillates, they are a point

@@ -31,7 +31,10 @@ pub struct Sbml;
 
 impl Plugin for Sbml {
     fn info(&self) -> PluginInfo {
-        PluginInfo::new("sbml", "gene network with kinetics: SBML, SBML-qual, or a model of GeneNetWeaver")
+        PluginInfo::new(
+            "sbml",
+            "gene network with kinetics: SBML, SBML-qual, or a model of GeneNetWeaver",
+        )
     }
 }
 

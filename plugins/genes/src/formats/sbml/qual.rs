@@ -33,7 +33,8 @@ type Cases = Vec<(usize, String)>;
 fn level(element: Element<'_>, attribute: &str) -> Result<Option<usize>> {
     let Some(text) = element.optional(attribute) else { return Ok(None) };
     let level = text.trim().parse().ok().filter(|&level| level <= HIGHEST_LEVEL);
-    let error = || element.error(format!("`{attribute}` must be a whole number to {HIGHEST_LEVEL}"));
+    let error =
+        || element.error(format!("`{attribute}` must be a whole number to {HIGHEST_LEVEL}"));
     level.map(Some).ok_or_else(error)
 }
 
@@ -48,7 +49,8 @@ pub(super) fn read(root: Element<'_>, library: &Arc<Library>) -> Result<Plant> {
         let id = element.attribute("id")?;
         let terms = transitions.get(id).into_iter().flat_map(|&it| terms(it));
         let results: Vec<_> = terms.map(|term| level(term, "resultLevel")).try_collect()?;
-        let highest = level(element, "maxLevel")?.or(results.into_iter().flatten().max()).unwrap_or(1).max(1);
+        let highest =
+            level(element, "maxLevel")?.or(results.into_iter().flatten().max()).unwrap_or(1).max(1);
         let gene = |level| {
             let name = if highest == 1 { label.clone() } else { format!("{label}_b{level}") };
             crate::equations::fresh(&mut names, &name)
@@ -58,7 +60,9 @@ pub(super) fn read(root: Element<'_>, library: &Arc<Library>) -> Result<Plant> {
         }
     }
     if names.len() > elements.len() {
-        progress::note("a species with levels above 1 becomes a gene for each: NAME_b1, NAME_b2 and so on");
+        progress::note(
+            "a species with levels above 1 becomes a gene for each: NAME_b1, NAME_b2 and so on",
+        );
     }
     for output in root.all("output") {
         find(&all, output, output.attribute(SPECIES)?)?;
@@ -93,7 +97,8 @@ fn labels(species: &[Element<'_>]) -> Result<Vec<String>> {
     let ids: Vec<&str> = species.iter().map(|it| it.attribute("id")).try_collect()?;
     let are_serial = ids.iter().map(|id| id.trim_end_matches(char::is_numeric)).all_equal();
     let label = |(element, id): (&Element<'_>, &str)| {
-        let name = element.optional("name").map(str::trim).filter(|name| are_serial && !name.is_empty());
+        let name =
+            element.optional("name").map(str::trim).filter(|name| are_serial && !name.is_empty());
         let label = name.unwrap_or(id).replace(|letter| !is_in_name(letter), "_");
         let is_constant = ["", "0", "1", "true", "false"].contains(&&*label.to_lowercase());
         if is_constant { format!("_{label}") } else { label }
@@ -103,7 +108,9 @@ fn labels(species: &[Element<'_>]) -> Result<Vec<String>> {
 
 fn terms(transition: Element<'_>) -> impl Iterator<Item = Element<'_>> {
     let lists = transition.children().filter(|it| it.name() == "listOfFunctionTerms");
-    lists.flat_map(Element::children).filter(|it| ["functionTerm", "defaultTerm"].contains(&it.name()))
+    lists
+        .flat_map(Element::children)
+        .filter(|it| ["functionTerm", "defaultTerm"].contains(&it.name()))
 }
 
 /// The transition that sets each species. One without terms sets nothing.
@@ -137,7 +144,12 @@ fn any(formulas: impl IntoIterator<Item = String>) -> String {
 }
 
 /// The formula of the gene that stands for `species` being at `least` or more.
-fn formula(transition: Element<'_>, species: &Species<'_>, least: usize, all: &AllSpecies<'_>) -> Result<String> {
+fn formula(
+    transition: Element<'_>,
+    species: &Species<'_>,
+    least: usize,
+    all: &AllSpecies<'_>,
+) -> Result<String> {
     let (mut is_usual, mut conditions) = (false, [Vec::new(), Vec::new()]);
     for term in terms(transition) {
         let missing = || term.error("this needs the attribute `resultLevel`");
@@ -146,7 +158,8 @@ fn formula(transition: Element<'_>, species: &Species<'_>, least: usize, all: &A
             is_usual = reaches;
             continue;
         }
-        let math = term.children().filter(|it| it.name() == "math").flat_map(Element::children).next();
+        let math =
+            term.children().filter(|it| it.name() == "math").flat_map(Element::children).next();
         let math = math.ok_or_else(|| term.error("this term has no condition"))?;
         conditions[usize::from(reaches)].push(condition(math, transition, all)?);
     }
@@ -173,11 +186,17 @@ fn condition(math: Element<'_>, transition: Element<'_>, all: &AllSpecies<'_>) -
             }
         };
         let mut children = element.children();
-        let operator = if element.name() == "apply" { children.next().unwrap_or(element) } else { element };
+        let operator =
+            if element.name() == "apply" { children.next().unwrap_or(element) } else { element };
         let operands = children.collect_vec();
         let [start, between, end] = match (operator.name(), operands.len()) {
             ("true" | "and", 0) => ["1", "", ""],
             ("false" | "or" | "xor", 0) => ["0", "", ""],
+            // Some programs wrap a condition in an `apply` without an operator.
+            ("apply", 0) if element.children().next().is_some() => {
+                pieces.push(Piece::Math(operator));
+                continue;
+            }
             ("not", 1) => ["!", "", ""],
             ("and" | "or" | "xor", 1) => [""; 3],
             ("and", _) => ["(", " & ", ")"],
@@ -220,7 +239,11 @@ fn comparison(
         "leq" => usize::le,
         "gt" => usize::gt,
         "geq" => usize::ge,
-        _ => return Err(operator.error("a condition can only compare levels, and join such comparisons")),
+        _ => {
+            return Err(
+                operator.error("a condition can only compare levels, and join such comparisons")
+            );
+        }
     };
     let &[left, right] = operands else { return Err(operator.error("this needs two operands")) };
     let (left, right) = (cases(left, transition, all)?, cases(right, transition, all)?);
@@ -241,7 +264,11 @@ fn both(first: &str, second: &str) -> String {
 fn cases(operand: Element<'_>, transition: Element<'_>, all: &AllSpecies<'_>) -> Result<Cases> {
     let text = operand.text();
     let constant = match operand.name() {
-        "cn" => text.parse().ok().filter(|it: &f64| it.fract() == 0.0 && *it >= 0.0).map(|it| it as usize),
+        "cn" => text
+            .parse()
+            .ok()
+            .filter(|it: &f64| it.fract() == 0.0 && *it >= 0.0)
+            .map(|it| it as usize),
         "ci" => {
             let is_named = |input: &Element<'_>| input.optional("id") == Some(text);
             let input = || transition.all("input").find(is_named);
@@ -249,7 +276,10 @@ fn cases(operand: Element<'_>, transition: Element<'_>, all: &AllSpecies<'_>) ->
                 let genes = &find(all, operand, text)?.genes;
                 let at = |level: usize| {
                     let reached = level.checked_sub(1).map_or("", |at| &genes[at]);
-                    both(reached, &genes.get(level).map(|next| format!("!{next}")).unwrap_or_default())
+                    both(
+                        reached,
+                        &genes.get(level).map(|next| format!("!{next}")).unwrap_or_default(),
+                    )
                 };
                 return Ok((0..=genes.len()).map(|level| (level, at(level))).collect());
             };
@@ -257,6 +287,7 @@ fn cases(operand: Element<'_>, transition: Element<'_>, all: &AllSpecies<'_>) ->
         }
         _ => None,
     };
-    let error = || operand.error("expected a species, a whole number, or an input that has a threshold");
+    let error =
+        || operand.error("expected a species, a whole number, or an input that has a threshold");
     Ok(vec![(constant.ok_or_else(error)?, String::new())])
 }

@@ -26,7 +26,11 @@ fn depth_of(text: &str) -> usize {
     for tag in text.split('<').skip(1) {
         let is_empty = tag.starts_with(['?', '!'])
             || tag.split('>').next().is_some_and(|tag| tag.ends_with('/'));
-        depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!is_empty) };
+        depth = if tag.starts_with('/') {
+            depth.saturating_sub(1)
+        } else {
+            depth + usize::from(!is_empty)
+        };
         deepest = deepest.max(depth);
     }
     deepest
@@ -41,10 +45,13 @@ impl<'a> Tree<'a> {
             Document::parse(text)
         } else {
             let builder = thread::Builder::new().stack_size(depth * STACK_BYTES_PER_LEVEL);
-            let joined = thread::scope(|scope| builder.spawn_scoped(scope, || Document::parse(text)).map(|it| it.join()));
+            let joined = thread::scope(|scope| {
+                builder.spawn_scoped(scope, || Document::parse(text)).map(|it| it.join())
+            });
             joined?.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };
-        let document = parsed.map_err(|error| source.error_on_line(error.pos().row as usize, error.to_string()))?;
+        let document = parsed
+            .map_err(|error| source.error_on_line(error.pos().row as usize, error.to_string()))?;
         Ok(Tree { source, document })
     }
 

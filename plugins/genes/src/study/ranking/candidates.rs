@@ -46,7 +46,10 @@ impl Universe {
                 let unknown: Vec<_> = listed.iter().filter(|it| names.find(it).is_none()).collect();
                 match unknown.first() {
                     Some(name) if unknown.len() == listed.len() => {
-                        bail!("among the regulators: {}", suggest::unknown("gene", name, names.iter()))
+                        bail!(
+                            "among the regulators: {}",
+                            suggest::unknown("gene", name, names.iter())
+                        )
                     }
                     Some(name) => progress::note(format!(
                         "the true network lacks {} of the regulators, such as `{name}`",
@@ -54,7 +57,10 @@ impl Universe {
                     )),
                     None => {}
                 }
-                listed.iter().filter_map(|it| names.find(it)).for_each(|it| is_source[it as usize] = true);
+                listed
+                    .iter()
+                    .filter_map(|it| names.find(it))
+                    .for_each(|it| is_source[it as usize] = true);
             }
             Candidates::Pairs(graph) => {
                 let number = |gene| names.find(&graph.name(gene));

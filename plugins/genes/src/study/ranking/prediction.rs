@@ -73,7 +73,8 @@ fn ranking_column(prediction: &Topology) -> Result<Option<(&str, &[f64])>> {
 
 /// How sure each row of the prediction is. A row that says no more than a missing one has no value.
 fn certainties(prediction: &Topology, rank: Rank) -> Result<Vec<Option<Guess>>> {
-    let (rows, unsigned) = (0..prediction.edges.len(), |confidence| Some(Guess { confidence, activates: None }));
+    let (rows, unsigned) =
+        (0..prediction.edges.len(), |confidence| Some(Guess { confidence, activates: None }));
     if let Rank::Order = rank {
         return Ok(rows.map(|row| unsigned(-(row as f64))).collect());
     }
@@ -85,7 +86,9 @@ fn certainties(prediction: &Topology, rank: Rank) -> Result<Vec<Option<Guess>>> 
         Rank::Weight if is_ascending(name) => Rank::Ascending,
         Rank::Weight if plain_title(name) == "edgeweight" => Rank::Magnitude,
         Rank::Weight if has_signs => {
-            progress::note("negative weights are ranked last; if they stand for repression, give `--rank magnitude`");
+            progress::note(
+                "negative weights are ranked last; if they stand for repression, give `--rank magnitude`",
+            );
             Rank::Descending
         }
         other => other,
@@ -165,4 +168,3 @@ pub(super) fn guesses(
     }
     Ok(guesses)
 }
-
