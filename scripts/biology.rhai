@@ -17,7 +17,7 @@ fn parameters() {
         flag("inputs", (), "hold all the genes that have no regulators on or off", #{ choices: ["on", "off"] }),
         flag("set", [], "hold a gene on or off, as in EGF=0; it may be repeated, or list several with commas"),
         flag("experiments", (), "some of knockouts, knockdowns, overexpressions, dualknockouts, multifactorial, timeseries and cells, separated by commas [default: all but overexpressions; fewer above 1,000 genes]"),
-        flag("noise", (), "the noise in the data files [default: both; microarray above 1,000 genes]", #{ choices: ["both", "molecular", "microarray", "none"] }),
+        flag("noise", (), "the noise in the data files [default: both; microarray above 1,000 genes, or if the wild type oscillates]", #{ choices: ["both", "molecular", "microarray", "none"] }),
         flag("series", 10, "how many time series", #{ min: 1 }),
         flag("hidden", 20, "how many hidden knockouts to identify", #{ min: 0 }),
         flag("measured", 1.0, "the share of the genes whose levels are known for that", #{ min: 0, max: 1 }),
@@ -33,9 +33,9 @@ fn held_genes(settings) {
     for list in settings {
         for setting in list.split(",") {
             let parts = setting.split("=");
-            let state = #{ "1": true, on: true, "true": true, "0": false, off: false, "false": false }[parts[-1].to_lower()];
-            if parts.len() != 2 || state == () { throw `--set takes GENE=1 or GENE=0, not "${setting}"`; }
-            held[parts[0]] = state;
+            let state = parts[-1].to_lower();
+            if parts.len() != 2 || state !in ["1", "on", "true", "0", "off", "false"] { throw `--set takes GENE=1 or GENE=0, not "${setting}"`; }
+            held[parts[0]] = state in ["1", "on", "true"];
         }
     }
     held
@@ -78,7 +78,8 @@ wanted.retain(|name| name != "cells");
 for name in wanted.filter(|name| name !in plans) {
     throw `there is no experiment "${name}"; --help lists them`;
 }
-let noise = args.noise ?? if genes > 1000 { "microarray" } else { "both" };
+let oscillates = with_seed(0, || !oscillations(express(network, protocol(network, #{}), solving)).is_empty());
+let noise = args.noise ?? if genes > 1000 || oscillates { "microarray" } else { "both" };
 if args.noise == () && genes > 1000 {
     note("with over 1,000 genes molecular noise takes long, so the bulk data have only microarray noise; --noise both adds it");
 }
@@ -96,7 +97,7 @@ for name in wanted {
     done[name] = #{ runs: runs, clean: clean, noisy: measure.call(runs, clean) };
 }
 let cycle_times = spaced(0, 2000, 201);
-let cycle = if !oscillations(done.wildtype.clean).is_empty() { express(network, protocol(network, #{ times: cycle_times }), solving) };
+let cycle = if oscillates { express(network, protocol(network, #{ times: cycle_times }), solving) };
 let cells = if has_cells { single::make(network, args, solving, real) };
 let secret = protocol(network, #{ fault: "knockout", genes: "expressed", runs: args.hidden });
 let identified = if !perturbed_genes(secret).is_empty() {

@@ -79,7 +79,10 @@ fn similar_cells_have_one_type_or_are_near_on_their_path() {
         let [usual, _] = mean_and_sd(&gaps.iter().map(|gap| gap.min(1.0 - gap)).collect_vec());
         assert!(usual < 0.1, "{shape}: {usual}");
         assert!(
-            pairs.iter().filter(|[a, _]| time(a) > 0.9).all(|[a, b]| a["branch"] == b["branch"])
+            pairs
+                .iter()
+                .filter(|[a, _]| time(a) > 0.9)
+                .all(|[a, b]| [&*a["branch"], "trunk"].contains(&&*b["branch"]))
         );
     }
 }

@@ -79,16 +79,16 @@ fn counts_are_read_alike_in_each_form() {
         "alone.mtx",
         format!("{BANNER}80 30 {}\n{}", entries.len(), entries.concat()).replace('\n', "\r\n"),
     );
-    folder.write("r.txt", header("ACGTACGTAC-", 30, "\t") + &lines(&genes, "x", "\t"));
+    folder.write("r.txt", header("ACGTACGTAC-", 30, "\t") + &*lines(&genes, "x", "\t"));
     folder.write(
         "titled.csv",
-        "My counts\n\nGene;".to_owned() + &header("s", 30, ";") + &lines(&genes, "x", ";"),
+        "My counts\n\nGene;".to_owned() + &*header("s", 30, ";") + &*lines(&genes, "x", ";"),
     );
     folder.write(
         "bare.tsv",
-        header("x", 80, "\t") + &cells.iter().map(|row| row.iter().join("\t")).join("\n"),
+        header("x", 80, "\t") + &*cells.iter().map(|row| row.iter().join("\t")).join("\n"),
     );
-    folder.write("unclear.csv", ",".to_owned() + &header("x", 80, ",") + &lines(&cells, "", ","));
+    folder.write("unclear.csv", ",".to_owned() + &*header("x", 80, ",") + &*lines(&cells, "", ","));
     assert!(folder.error("biology --like unclear.csv").contains("`--like-rows cells`"));
     let made = |like: &str| {
         folder.ok(&format!("biology --genes 20 {CELLS} --like {like}"));

@@ -73,8 +73,9 @@ fn oscillation_is_reported_as_no_steady_state() {
         serde_json::json!({ "experiment": "wildtype", "genes": ["A", "B", "C", "D"], "row": 1 });
     assert_eq!(result["no_steady_state"][0], first);
     let cycle = &columns(&data(&folder, "oscillation"))[1];
-    let [mean, sd] = mean_and_sd(cycle);
-    assert!(sd > 0.2 && (mean - wild_type(&folder)["A"]).abs() < 0.05, "{mean} ± {sd}");
+    let peaks = cycle.iter().tuple_windows().positions(|(a, b, c)| a < b && b >= c).collect_vec();
+    let [mean, sd] = mean_and_sd(&cycle[peaks[0]..peaks[peaks.len() - 1]]);
+    assert!(sd > 0.2 && (mean - wild_type(&folder)["A"]).abs() < 0.02, "{mean} ± {sd}");
     let knockouts = data(&folder, "knockouts_noise_free");
     assert!(largest_gap(&knockouts[..1], &[vec![0.0, 1.0, 0.0, 0.0]]) < 0.01, "the ring is broken");
     assert!(

@@ -64,7 +64,7 @@ fn a_formula_can_be_nested_thousands_deep() {
     let (folder, depth) = (Folder::new(), 10_001);
     folder.write("a.bnet", format!("Y, {}X{}", "!(".repeat(depth), " & X)".repeat(depth)));
     assert_eq!(levels(&folder, "a.bnet", "X Y"), "10");
-    let math = "<apply><not/>".repeat(depth) + &is("X", "eq", 1) + &"</apply>".repeat(depth);
+    let math = "<apply><not/>".repeat(depth) + &*is("X", "eq", 1) + &*"</apply>".repeat(depth);
     folder.write("a.sbml", qual(&["q:id='X'", "q:id='Y'"], &[("Y", 0, &[(1, &math)])]));
     assert_eq!(levels(&folder, "a.sbml", "X Y"), "10");
 }

@@ -41,8 +41,16 @@ fn has_only_weights(table: &Table) -> Result<bool> {
     let are_numbers = |first| {
         table.sample.iter().all(|row| row.cells.iter().skip(first).all(|cell| cell.is_number()))
     };
+    let titles: HashSet<String> = table
+        .header
+        .iter()
+        .flat_map(|it| it.cells.iter().skip(1).copied())
+        .map(header::label)
+        .collect();
+    let is_title = |cell: Cell| !cell.is_number() && titles.contains(&header::label(cell));
+    let has_titled_rows = table.width() > EDGE_WIDTH && table.column(0).any(is_title);
     let is_square = table.width() > EDGE_WIDTH + 1 && count_rows(table)? == table.width();
-    Ok((are_numbers(1) && repeats_titles(table)) || (are_numbers(0) && is_square))
+    Ok((are_numbers(1) && has_titled_rows) || (are_numbers(0) && is_square))
 }
 
 /// Whether most cells of some column are titles, as in a matrix that has a stray cell or column.

@@ -68,7 +68,7 @@ impl System<'_> {
     /// Solves its genes' equations up to the last of some rising times, and gives the levels at each.
     pub fn trace(&mut self, levels: &mut Levels, times: &[f64]) -> Result<Vec<Levels>> {
         let (duration, mut states) = (times.last().copied().unwrap_or(0.0), Vec::new());
-        self.follow(levels, [duration; 2], |step| {
+        self.follow(levels, [duration; 2], TOLERANCE, |step| {
             for &time in times[states.len()..].iter().take_while(|&&time| time < step.end) {
                 let mut state = step.to.to_vec();
                 step.between.interpolate(time, &mut state);
@@ -87,6 +87,7 @@ impl System<'_> {
         &mut self,
         levels: &mut Levels,
         [duration, longest_step]: [f64; 2],
+        tolerance: f64,
         watch: impl FnMut(Step<'_>) -> bool,
     ) -> Result<()> {
         if duration <= 0.0 || self.genes().is_empty() {
@@ -106,8 +107,8 @@ impl System<'_> {
             0.0,
             &start,
             duration,
-            TOLERANCE.into(),
-            TOLERANCE.into(),
+            tolerance.into(),
+            tolerance.into(),
             Some(&mut watcher),
         );
         let status =

@@ -4,6 +4,8 @@
 //! several steady states a loop ends in depends on the way there. Every other gene has the one
 //! level that its regulators dictate, and is solved for directly, layer by layer.
 
+use std::f64::consts::TAU;
+
 use anyhow::{Result, ensure};
 use cosym_core::solver::Change;
 use itertools::{Itertools, izip};
@@ -31,6 +33,15 @@ const SHORT_STEP: f64 = 0.1;
 
 /// Motion within this many of the integrator's tolerances may be its own error.
 const NUMERICAL_NOISE: f64 = 1000.0;
+
+/// A mean over time needs no more than this tolerance, and this cap on a step in shortest lifetimes.
+const MEAN_TOLERANCE: f64 = 1e-3;
+const MEAN_STEP_CAP: f64 = 2.5;
+
+/// An oscillation plainly goes on if the levels travel this far in the second half of the time over
+/// which their mean is taken, and at least this share as far as in the first.
+const PLAIN_TRAVEL: f64 = 1.0;
+const SUSTAINED: f64 = 0.85;
 
 /// A gene oscillates if it moves at least this share as far as the gene that moves most.
 const LEAST_TRAVEL: f64 = 0.01;
@@ -109,11 +120,14 @@ impl<'a> Settler<'a> {
             return self.settle(&wild_type.levels, changes, false);
         };
         if changes.is_empty() {
-            Ok(wild_type.clone())
-        } else if changes.iter().any(|change| self.core.has(change.site)) {
-            self.settle(moment, changes, true)
+            return Ok(wild_type.clone());
+        }
+        // Most changes leave the oscillation going, which is far quicker to see than that it ends.
+        let (mean, goes_on) = self.average(moment.clone(), changes)?;
+        if goes_on || !changes.iter().any(|change| self.core.has(change.site)) {
+            Ok(mean)
         } else {
-            self.average(moment.clone(), changes)
+            self.settle(mean.state(), changes, true)
         }
     }
 
@@ -125,7 +139,7 @@ impl<'a> Settler<'a> {
         if is_changed(&self.core) {
             let mut core = self.core.changed(changes);
             if !self.relax(&mut core, &mut settled.levels)? {
-                return self.average(settled.levels, changes);
+                return Ok(self.average(settled.levels, changes)?.0);
             }
             core.balance(&mut settled.levels)?;
         }
@@ -148,6 +162,7 @@ impl<'a> Settler<'a> {
             core.follow(
                 levels,
                 [WINDOW * longest, longest_step],
+                TOLERANCE,
                 |Step { length, from, to, .. }| {
                     speed = from.iter().zip(to).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
                         * longest
@@ -170,21 +185,35 @@ impl<'a> Settler<'a> {
         Ok(false)
     }
 
-    /// The mean levels of a network that does not rest, and the genes that move.
-    fn average(&self, mut levels: Levels, changes: &[Change]) -> Result<Settled> {
+    /// The mean levels of a network that does not rest and the genes that move, and whether they
+    /// plainly go on moving.
+    fn average(&self, mut levels: Levels, changes: &[Change]) -> Result<(Settled, bool)> {
         let model = self.core.model;
         let mut whole = System::new(model, 0..model.plant.nodes.len() as u32).changed(changes);
         let duration = WINDOW * self.lifetimes[1] / 2.0;
-        whole.follow(&mut levels, [duration; 2], |_| true)?;
+        let bounds = [duration, MEAN_STEP_CAP * self.lifetimes[0]];
+        whole.follow(&mut levels, bounds, MEAN_TOLERANCE, |_| true)?;
         let mut means = vec![0.0; 2 * whole.genes().len()];
-        let mut travel = means.clone();
-        whole.follow(&mut levels, [duration; 2], |Step { length, from, to, .. }| {
-            for (mean, travel, a, b) in izip!(&mut means, &mut travel, from, to) {
-                (*mean, *travel) =
-                    (*mean + a.midpoint(*b) * length / duration, *travel + (a - b).abs());
-            }
-            true
-        })?;
+        let (mut travel, mut halves, mut weights) = (means.clone(), [0.0; 2], 0.0);
+        whole.follow(
+            &mut levels,
+            bounds,
+            MEAN_TOLERANCE,
+            |Step { end, length, from, to, .. }| {
+                // Hann's window keeps the parts of a period at either end from counting.
+                let share = (end - length / 2.0) / duration;
+                let weight = (1.0 - (TAU * share).cos()) * length;
+                for (mean, travel, a, b) in izip!(&mut means, &mut travel, from, to) {
+                    *mean += a.midpoint(*b) * weight;
+                    *travel += (a - b).abs();
+                    halves[usize::from(share > 0.5)] += (a - b).abs();
+                }
+                weights += weight;
+                true
+            },
+        )?;
+        means.iter_mut().for_each(|mean| *mean /= weights);
+        let goes_on = halves[1] > PLAIN_TRAVEL.max(SUSTAINED * halves[0]);
         let moment = Some(levels.clone());
         whole.store(&means, &mut levels)?;
         let most = travel.iter().copied().fold(0.0, f64::max);
@@ -194,7 +223,7 @@ impl<'a> Settler<'a> {
         if oscillating.is_empty() {
             oscillating.extend(self.core.genes().first());
         }
-        Ok(Settled { levels, oscillating, moment })
+        Ok((Settled { levels, oscillating, moment }, goes_on))
     }
 }
 
