@@ -2,6 +2,8 @@
 
 mod built_in;
 pub mod bundled;
+#[cfg(feature = "cli")]
+pub mod cli;
 
 pub use built_in::{built_in, genes, water};
 pub use cosym_core::*;

@@ -79,7 +79,8 @@ fn each_layer_depends_only_on_those_below_it() {
             "loader" => &["core"],
             "common" | "studies" | "plugins" => &["core", "common"],
             "host" => &["core", "common", "studies", "loader"],
-            "" => continue,
+            // The two front ends.
+            "" | "python" => continue,
             other => panic!("{other} is no known layer"),
         };
         for other in crates.iter().filter(|other| own.dependencies.contains(&other.name)) {

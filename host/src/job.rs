@@ -64,6 +64,11 @@ impl Job {
         Ok(library)
     }
 
+    /// Has libraries read from their files again, which may since have been edited.
+    pub fn forget_library_files(&self) {
+        self.built.lock().retain(|name, _| self.registry.libraries.has(name));
+    }
+
     fn build_library(&self, name_or_file: &str) -> Result<Arc<Library>> {
         let path = Path::new(name_or_file);
         let is_file = matches!(files::extension(path).as_str(), "yaml" | "yml") || path.is_file();

@@ -15,7 +15,9 @@ mod report;
 mod results;
 pub mod script;
 pub mod tasks;
+pub mod under_way;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -23,7 +25,7 @@ use cosym_core::{Registry, Source};
 
 use interrupt::Interrupts;
 pub use pipeline::{Launch, Pipeline};
-pub use report::Table;
+pub use report::{Block, Table};
 pub use results::Results;
 
 /// Starts the name of a script that is part of the program, as in `cosym:lib/fits.rhai`.
@@ -45,6 +47,28 @@ pub trait FrontEnd: Send + Sync {
 
     /// Shows a line that is no result.
     fn message(&self, text: &str);
+
+    /// Its command line, which the elements of a Slurm array run.
+    fn executable(&self) -> Result<Executable> {
+        Executable::current()
+    }
+}
+
+/// Where a program is, and how its command line is started.
+#[derive(Clone, Debug)]
+pub struct Executable {
+    /// The file with its machine code. Stored results hold only while this stays the same.
+    pub code: PathBuf,
+    /// The files that start a command line: the program, or an interpreter and a script.
+    pub command: Vec<PathBuf>,
+}
+
+impl Executable {
+    /// This process's own program.
+    pub fn current() -> Result<Executable> {
+        let code = std::env::current_exe()?;
+        Ok(Executable { command: vec![code.clone()], code })
+    }
 }
 
 /// A front end, and what its jobs want done if the user stops them.
@@ -60,5 +84,10 @@ impl Host {
     /// The host of `front_end`.
     pub fn new(front_end: Arc<dyn FrontEnd>) -> Host {
         Host { front_end, interrupts: Arc::default() }
+    }
+
+    /// The same for a front end whose process lives on after Ctrl-C: see [`Interrupts::stop`].
+    pub fn stoppable(front_end: Arc<dyn FrontEnd>) -> Host {
+        Host { front_end, interrupts: Arc::new(Interrupts::stoppable()) }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use cosym_core::{Options, Registry, Seed};
 
+use crate::interrupt::unless_stopped;
 use crate::job::Job;
 use crate::output::Run;
 use crate::script::{Declared, Interpreter, Program, Script};
@@ -74,7 +75,8 @@ impl Pipeline {
             stopped_tasks.keep();
             false
         });
-        let results = self.interpreter.run(&self.program, &args, Seed(seed)).and_then(|value| {
+        let value = unless_stopped(|| self.interpreter.run(&self.program, &args, Seed(seed)));
+        let results = value.and_then(|value| {
             ensure!(
                 !job.output.is_replay,
                 "the script took another course here than where it was submitted"

@@ -1,22 +1,34 @@
-//! The command as a front end of the host.
+//! The program as a front end of the host.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use cosym::bundled;
 use cosym_core::{Registry, Source, progress};
-use cosym_host::{FrontEnd, Host};
+use cosym_host::{Executable, FrontEnd, Host};
 
-use crate::terminal;
+use super::terminal;
+use crate::bundled;
 
 /// The status that shells give a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
-struct CommandLine;
+/// cosym with all that it bundles, and the two places where its user reads.
+pub struct Program<Print, Message> {
+    /// How it is started, unless it is this process's own program.
+    pub executable: Option<Executable>,
+    /// Shows a line of results.
+    pub print: Print,
+    /// Shows a line that is no result.
+    pub message: Message,
+}
 
-impl FrontEnd for CommandLine {
+impl<Print, Message> FrontEnd for Program<Print, Message>
+where
+    Print: Fn(&str) + Send + Sync,
+    Message: Fn(&str) + Send + Sync,
+{
     fn built_in(&self) -> Result<Registry> {
-        cosym::built_in()
+        crate::built_in()
     }
 
     fn commands(&self) -> Vec<Source> {
@@ -28,18 +40,23 @@ impl FrontEnd for CommandLine {
     }
 
     fn print(&self, text: &str) {
-        terminal::print(text);
+        (self.print)(text);
     }
 
     fn message(&self, text: &str) {
-        terminal::message(text);
+        (self.message)(text);
+    }
+
+    fn executable(&self) -> Result<Executable> {
+        self.executable.clone().map_or_else(Executable::current, Ok)
     }
 }
 
 /// Starts showing progress, and answering Ctrl-C, which ends the program wherever it is.
-pub fn start() -> Host {
+pub fn start(executable: Option<Executable>) -> Host {
     progress::install(Box::<terminal::Terminal>::default());
-    let host = Host::new(Arc::new(CommandLine));
+    let program = Program { executable, print: terminal::print, message: terminal::message };
+    let host = Host::new(Arc::new(program));
     let interrupts = host.interrupts.clone();
     let respond = move || {
         if !interrupts.should_go_on() {

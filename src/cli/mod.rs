@@ -1,108 +1,50 @@
-//! The command line: finds the command that is meant, and runs it.
+//! The command line, for the `cosym` program and for the Python package, which installs it too.
 
+mod allocator;
+mod commands;
+mod dispatch;
+mod flags;
 mod front_end;
+mod memory;
 mod run_script;
+mod terminal;
 
-use std::path::Path;
-use std::sync::Arc;
+use anyhow::anyhow;
+use cosym_host::Executable;
 
-use anyhow::Result;
-use clap::{Command, FromArgMatches, Subcommand};
-use cosym_core::Registry;
-use cosym_host::script::Script;
-use cosym_host::tasks::slurm::Element;
-use cosym_host::{Host, Pipeline, plugins};
-use itertools::Itertools;
+pub use allocator::Allocator;
+pub use dispatch::{run, run_for_answer};
+pub use front_end::Program;
+pub use memory::install_allowance;
 
-use crate::commands::HostCommand;
-use crate::flags;
+/// Scripts recurse on the native stack. This much holds the deepest nesting that can be allowed.
+pub const STACK_BYTES: usize = 64 << 20;
 
-pub fn run() -> Result<()> {
-    let host = &front_end::start();
-    let words: Vec<String> =
-        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
-    let element = Element::from_words(&words)?;
-    let words = element.as_ref().map_or(words, |element| element.words.clone());
-    let words = match words.split_first() {
-        Some((first, rest)) if first == "help" => [rest, &["--help".to_owned()]].concat(),
-        _ => words,
-    };
-    let (name, rest) = flags::split_command(&words);
-    let registry = || plugins::registry(host, &flags::plugins_in(&rest));
-    let Some(name) = name else {
-        // Without a command, there is only help to give, or the version.
-        if rest.iter().any(|word| word == "-V" || word == "--version") {
-            return Ok(overview(std::iter::empty())
-                .try_get_matches_from(["--version"])
-                .map(drop)?);
+/// What is said of a panic.
+pub const OWN_FAULT: &str = "this is a fault in cosym itself";
+
+/// Runs a command line as the whole of this process's work, and gives its exit status. `executable`
+/// is needed if cosym is not this process's own program.
+pub fn main(words: Vec<String>, executable: Option<Executable>) -> u8 {
+    install_allowance();
+    let command = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(|| run(&front_end::start(executable), words));
+    let outcome = command
+        .map_err(anyhow::Error::from)
+        .and_then(|command| command.join().unwrap_or_else(|_| Err(anyhow!(OWN_FAULT))));
+    let outcome = outcome.or_else(|error| match error.downcast::<clap::Error>()? {
+        mistake if mistake.use_stderr() => mistake.exit(),
+        help => {
+            terminal::note_failure(help.print());
+            Ok(())
         }
-        let asked = rest.iter().filter(|word| ["-h", "--help"].contains(&word.as_str()));
-        let command = overview(summaries(host)).after_help(epilogue(&registry()?));
-        return Ok(command.try_get_matches_from(asked).map(drop)?);
-    };
-    match Script::find(host, name)?.filter(|_| !HostCommand::has_subcommand(name)) {
-        Some(script) => {
-            let registry = registry()?;
-            plugins::load_those_named(&registry, &rest)?;
-            run_script::run(host, name, script, registry.into(), &rest, element)
-        }
-        None if !HostCommand::has_subcommand(name)
-            && Path::new(&format!("{name}.rhai")).is_file() =>
-        {
-            let message = format!(
-                "there is no command `{name}`; to run the script here, type `cosym {name}.rhai`\n"
-            );
-            Err(clap::Error::raw(clap::error::ErrorKind::InvalidSubcommand, message).into())
-        }
-        None => {
-            let words = [name].into_iter().chain(rest.iter().map(String::as_str));
-            HostCommand::from_arg_matches(&overview(summaries(host)).try_get_matches_from(words)?)?
-                .run(host, in_full)
+    });
+    match outcome.and_then(|()| terminal::check_printed()) {
+        Ok(()) => 0,
+        Err(error) => {
+            terminal::message(&format!("error: {error:#}"));
+            1
         }
     }
-}
-
-/// The scripts by name and summary, which needs no compiling.
-fn summaries(host: &Host) -> impl Iterator<Item = Command> {
-    Script::commands(host).map(|script| summary(&script))
-}
-
-fn summary(script: &Script) -> Command {
-    Command::new(script.name()).about(script.summary())
-}
-
-/// The program with every flag of its own commands. To find a user's flags, the script would have to run.
-fn in_full(host: &Host, registry: Arc<Registry>) -> Command {
-    overview(Script::commands(host).filter_map(|script| {
-        match script.is_bundled() {
-            true => Pipeline::new(host, script, registry.clone())
-                .and_then(|pipeline| flags::command_of(&pipeline, &registry))
-                .ok(),
-            false => Some(summary(&script)),
-        }
-    }))
-}
-
-fn overview(scripts: impl Iterator<Item = Command>) -> Command {
-    let scripts = scripts.filter(|script| !HostCommand::has_subcommand(script.get_name()));
-    HostCommand::augment_subcommands(Command::new("cosym").subcommands(scripts))
-        .about(env!("CARGO_PKG_DESCRIPTION"))
-        .version(env!("CARGO_PKG_VERSION"))
-        .bin_name("cosym")
-        .no_binary_name(true)
-        .override_usage("cosym COMMAND [OPTIONS]\n       cosym path/to/script.rhai [OPTIONS]")
-        .subcommand_required(true)
-        .arg_required_else_help(true)
-        .disable_help_subcommand(true)
-}
-
-fn epilogue(registry: &Registry) -> String {
-    let by_kind = registry.listings().chunk_by(|listing| listing.kind);
-    let lines = by_kind
-        .into_iter()
-        .map(|(kind, all)| format!("  {kind:12} {}", all.map(|one| &one.info.name).join(", ")));
-    format!(
-        "Plugins:\n{}\n\n`cosym COMMAND --help` lists a command's options. To begin, try `cosym circuits`.",
-        lines.format("\n")
-    )
 }

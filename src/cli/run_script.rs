@@ -9,8 +9,7 @@ use cosym_host::tasks::Place;
 use cosym_host::tasks::slurm::{Cluster, Element};
 use cosym_host::{Host, Launch, Pipeline};
 
-use crate::flags::{Interface, Parsed};
-use crate::terminal;
+use crate::cli::flags::{Interface, Parsed};
 
 /// `words` are the command line without `name`, which is how the user named the script.
 pub fn run(
@@ -47,9 +46,9 @@ pub fn run(
     let results = pipeline
         .run(job, Launch { arguments, seed: common.seed, threads, out: common.out, place })?;
     if common.json {
-        terminal::print(&serde_json::to_string(&results)?);
+        host.front_end.print(&serde_json::to_string(&results)?);
     } else if let Some(table) = results.table()? {
-        terminal::print(&table.to_string());
+        host.front_end.print(&table.to_string());
     }
     Ok(())
 }

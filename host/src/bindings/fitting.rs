@@ -121,11 +121,8 @@ script_functions!(
             settings.fitted_profile(&call.job.registry, &original, generator.as_deref(), || {
                 call.seed()
             })?;
-        Ok([
-            ("profile".into(), Dynamic::from(profile)),
-            ("estimates".into(), to_script(&estimates)?),
-        ]
-        .into())
+        let keys = ["profile", "estimates"].map(Into::into);
+        Ok(keys.into_iter().zip([Dynamic::from(profile), to_script(&estimates)?]).collect())
     }
 
     /// A twin from a profile, `scale` times the size of its original.

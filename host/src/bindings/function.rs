@@ -1,6 +1,7 @@
 //! The host's own functions, and how any function is registered with Rhai.
 
 use std::any::TypeId;
+use std::sync::Arc;
 
 use anyhow::Result;
 use cosym_core::Seed;
@@ -15,10 +16,13 @@ use crate::script::{job_of, stream};
 /// How one of the host's functions is run.
 pub type Body = fn(&Call<'_>, Vec<Dynamic>) -> Result<Dynamic>;
 
+/// How any function is run.
+pub type Runnable = Arc<dyn Fn(&Call<'_>, Vec<Dynamic>) -> Result<Dynamic> + Send + Sync>;
+
 /// What a function knows about the script that calls it.
 pub struct Call<'a> {
     pub job: &'a Job,
-    context: &'a NativeCallContext<'a>,
+    pub(super) context: &'a NativeCallContext<'a>,
 }
 
 impl Call<'_> {
@@ -46,11 +50,7 @@ impl Call<'_> {
 }
 
 /// Rhai is told that any type will do, so that a wrong one gets our message, which names the argument.
-pub(super) fn register(
-    engine: &mut Engine,
-    signature: &Signature,
-    body: impl Fn(&Call<'_>, Vec<Dynamic>) -> Result<Dynamic> + Clone + Send + Sync + 'static,
-) {
+pub(super) fn register(engine: &mut Engine, signature: &Signature, body: Runnable) {
     for count in signature.argument_counts() {
         let (types, body) = (vec![TypeId::of::<Dynamic>(); count], body.clone());
         engine.register_raw_fn(&*signature.name, types, move |context, values| {

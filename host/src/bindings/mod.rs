@@ -1,9 +1,10 @@
 //! The functions that scripts can call. Each module declares its own with [`script_functions`],
-//! and Rhai, the error messages and the reference all read that one table.
+//! and Rhai, Python, the error messages and the reference all read that one table.
 
 mod abstraction;
 mod convert;
 mod declaring;
+mod direct;
 mod files;
 mod fitting;
 mod function;
@@ -17,6 +18,8 @@ mod reporting;
 mod rewriting;
 mod suites;
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 use cosym_core::Registry;
 use cosym_core::function::Signature;
@@ -26,9 +29,12 @@ use rhai::Engine;
 pub(crate) use convert::script_types;
 pub(crate) use convert::{FromScript, IntoScript, to_script};
 pub(crate) use cosym_core::function::Data;
+pub use direct::DirectCalls;
+use function::Runnable;
 pub(crate) use function::script_functions;
 pub(crate) use function::{Body, Call};
-pub(crate) use reporting::rows_of;
+pub use portable::Portable;
+pub use reporting::rows_of;
 
 /// The host's own functions, by topic.
 const TOPICS: &[(&str, &[(Signature, Body)])] = &[
@@ -78,10 +84,14 @@ pub(crate) fn check_names(registry: &Registry) -> Result<()> {
     }
 }
 
+/// Every function that scripts can call with these plugins, with the way to run it.
+fn table(registry: &Registry) -> impl Iterator<Item = (Signature, Runnable)> {
+    let own = TOPICS.iter().flat_map(|(_, functions)| *functions);
+    own.map(|(signature, body)| (signature.clone(), Arc::new(*body) as Runnable))
+        .chain(registry.functions.iter().flat_map(|set| plugged_in::functions(&set.plugin)))
+}
+
 pub(crate) fn register(engine: &mut Engine, registry: &Registry) {
     TYPES.iter().for_each(|register| register(engine));
-    for (signature, body) in TOPICS.iter().flat_map(|(_, functions)| *functions) {
-        function::register(engine, signature, *body);
-    }
-    registry.functions.iter().for_each(|set| plugged_in::register(engine, &set.plugin));
+    table(registry).for_each(|(signature, body)| function::register(engine, &signature, body));
 }

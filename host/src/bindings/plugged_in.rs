@@ -3,32 +3,27 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use cosym_core::function::{self, Object, ScriptValue};
+use cosym_core::function::{self, Object, ScriptValue, Signature};
 use cosym_core::{Document, FunctionSet};
-use rhai::{Dynamic, Engine};
+use rhai::Dynamic;
 
-use super::{Call, FromScript, script_types, to_script};
+use super::{Call, FromScript, Runnable, script_types, to_script};
 use crate::report::Block;
 use crate::script::stream;
 
 script_types!(Object => "Object": |object| object.about.clone());
 
-pub fn register(engine: &mut Engine, set: &Arc<dyn FunctionSet>) {
-    for signature in set.signatures().iter() {
+pub fn functions(set: &Arc<dyn FunctionSet>) -> Vec<(Signature, Runnable)> {
+    let function = |signature: Signature| {
         let (set, name) = (set.clone(), signature.name.clone());
-        super::function::register(
-            engine,
-            signature,
-            move |call: &Call<'_>, values: Vec<Dynamic>| {
-                let arguments = values.into_iter().map(for_plugin).collect::<Result<_>>()?;
-                from_plugin(set.call(
-                    &name,
-                    arguments,
-                    &function::Call { job: call.job, seeds: &stream::next },
-                )?)
-            },
-        );
-    }
+        let body = move |call: &Call<'_>, values: Vec<Dynamic>| {
+            let arguments = values.into_iter().map(for_plugin).collect::<Result<_>>()?;
+            let call = function::Call { job: call.job, seeds: &stream::next };
+            from_plugin(set.call(&name, arguments, &call)?)
+        };
+        (signature, Arc::new(body) as Runnable)
+    };
+    set.signatures().iter().cloned().map(function).collect()
 }
 
 fn is_data(value: &Dynamic) -> bool {

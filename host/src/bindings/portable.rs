@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use cosym_core::Document;
 use cosym_core::function::Object;
+use cosym_studies::fit::Profile;
 use rhai::Dynamic;
 use serde::ser::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::rewriting::Rules;
 use crate::report::Block;
 
-/// The result of a task.
+/// The result of a task, or any other value, as one that serialises.
 pub struct Portable(pub Dynamic);
 
 /// Rhai's own serialisation would turn a model into the name of its type.
@@ -27,6 +29,8 @@ enum Stored {
     Model(Document),
     Block(Block),
     Object(Object),
+    Profile(Profile),
+    Rules(Rules),
 }
 
 impl Stored {
@@ -47,6 +51,8 @@ impl Stored {
             .or_else(|| Some(Stored::Model(value.read_lock::<Document>()?.clone())))
             .or_else(|| Some(Stored::Block(value.read_lock::<Block>()?.clone())))
             .or_else(|| Some(Stored::Object(value.read_lock::<Object>()?.clone())))
+            .or_else(|| Some(Stored::Profile(value.read_lock::<Profile>()?.clone())))
+            .or_else(|| Some(Stored::Rules(value.read_lock::<Rules>()?.clone())))
             .ok_or_else(|| {
                 format!("it holds a {}; return data, models, tables or plots", value.type_name())
             })
@@ -69,6 +75,8 @@ impl Stored {
             Stored::Model(model) => Dynamic::from(model),
             Stored::Object(object) => Dynamic::from(object),
             Stored::Block(block) => Dynamic::from(block),
+            Stored::Profile(profile) => Dynamic::from(profile),
+            Stored::Rules(rules) => Dynamic::from(rules),
         }
     }
 }

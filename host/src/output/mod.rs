@@ -31,8 +31,10 @@ pub struct Output {
     /// In an element of a Slurm array: what is not written by a task has been written already.
     pub(crate) is_replay: bool,
     state: Mutex<State>,
-    /// Held while files move into place.
-    moving: Mutex<()>,
+    /// Files go straight to wherever they are written, and no record is kept.
+    is_direct: bool,
+    /// Locked while files move into place.
+    is_frozen: Mutex<bool>,
 }
 
 #[derive(Default)]
@@ -58,6 +60,11 @@ impl Output {
     ) -> Result<Output> {
         let folder = Some(Folder::new(folder, command)?);
         Ok(Output { folder, named_files, may_overwrite, ..Output::default() })
+    }
+
+    /// The output of a program that calls functions itself, and so names each file that it writes.
+    pub fn direct(folder: PathBuf) -> Result<Output> {
+        Ok(Output { is_direct: true, ..Output::new(folder, "", Vec::new(), true)? })
     }
 
     fn own_folder(&self) -> Result<&Folder> {
@@ -127,6 +134,11 @@ impl Output {
     ) -> Result<()> {
         let write = || {
             let target = resolve(path)?;
+            // A device or a pipe would be replaced, not written to.
+            ensure!(!target.exists() || target.is_file(), "it is no ordinary file");
+            if self.is_direct {
+                return files::replace(path, contents);
+            }
             let name = self.claim(&target)?;
             if !self.is_replay || tasks::is_in_task() {
                 let place = name.as_ref().map_or(Ok(path.to_owned()), |name| self.staged(name))?;
@@ -144,8 +156,6 @@ impl Output {
     /// Checks that the job may write `target`. Gives its name in the folder, unless the user named
     /// the file itself.
     fn claim(&self, target: &Path) -> Result<Option<PathBuf>> {
-        // A device or a pipe would be replaced, not written to.
-        ensure!(!target.exists() || target.is_file(), "it is no ordinary file");
         let is_target = |other: &PathBuf| resolve(other).is_ok_and(|other| other == target);
         let is_input = || target.exists() && self.inputs().keys().any(is_target);
         ensure!(
@@ -189,7 +199,8 @@ impl Output {
     /// were made.
     pub fn commit(&self, run: &Run) -> Result<()> {
         let (folder, inputs) = (self.own_folder()?, self.inputs());
-        let (_moving, mut state) = (self.moving.lock(), self.locked()?);
+        let (is_frozen, mut state) = (self.is_frozen.lock(), self.locked()?);
+        ensure!(!*is_frozen, "interrupted");
         let State { earlier, written, staged, .. } = &*state;
         Replacement { folder, earlier, run, inputs, written, staged }.apply(self.may_overwrite)?;
         state.staged.clear();
@@ -197,9 +208,9 @@ impl Output {
         Ok(())
     }
 
-    /// Waits for a commit that is under way, and lets no other start. For a process that is ending.
+    /// Waits for a commit that is under way, and lets no other start. For a job that is interrupted.
     pub(crate) fn freeze(&self) {
-        std::mem::forget(self.moving.lock());
+        *self.is_frozen.lock() = true;
     }
 
     /// Unlocks the folder. What the job has staged and stored goes, unless it `may_resume`.

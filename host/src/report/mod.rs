@@ -29,11 +29,17 @@ const FIGURE_WIDTH: u32 = 460;
 /// One piece of a report.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Block {
+    /// The title of a section.
     Heading(String),
+    /// A paragraph.
     Text(String),
+    /// A paragraph that stands out.
     Warning(String),
+    /// Text in a fixed-width font.
     Code(String),
+    /// Rows of cells.
     Table(Table),
+    /// A plot or a drawing.
     Figure(Figure),
 }
 
@@ -69,7 +75,8 @@ fn prose(text: &str) -> Markup {
 }
 
 impl Block {
-    fn html(&self) -> Markup {
+    /// As a part of a page.
+    pub fn html(&self) -> Markup {
         html! {
             @match self {
                 Block::Heading(text) => h2 { (text) },

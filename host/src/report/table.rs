@@ -105,6 +105,16 @@ impl Table {
         Table { columns: vec!["name".to_owned(), "value".to_owned()], rows: rows.into() }
     }
 
+    /// The titles of the columns.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// Each has a cell for each column.
+    pub fn rows(&self) -> &[Vec<Value>] {
+        &self.rows
+    }
+
     pub(crate) fn as_maps(&self) -> Vec<BTreeMap<&str, &Value>> {
         self.rows
             .iter()

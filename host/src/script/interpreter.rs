@@ -82,7 +82,15 @@ impl Interpreter {
             .on_debug(move |text, _, _| debugger.message(text));
         engine.on_var(resolve);
         bindings::register(&mut engine, &job.registry);
-        Interpreter { engine, sources }
+        let mut interpreter = Interpreter { engine, sources };
+        if let Some(flag) = &job.host.interrupts.is_stopped {
+            interpreter.stop_when(flag.clone());
+        }
+        interpreter
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     /// Makes the script the command of `job`, whose flags may have changed a limit. Until then what

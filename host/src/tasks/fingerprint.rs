@@ -10,6 +10,7 @@ use anyhow::Result;
 use cosym_core::files;
 use sha2::{Digest, Sha256};
 
+use crate::FrontEnd;
 use crate::output::Run;
 
 pub struct Fingerprint {
@@ -21,10 +22,10 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn new(run: &Run) -> Result<Fingerprint> {
+    pub fn new(run: &Run, front_end: &dyn FrontEnd) -> Result<Fingerprint> {
         let found: Vec<PathBuf> = files::loaded().into_keys().collect();
         Ok(Fingerprint {
-            program: std::env::current_exe().and_then(File::open).ok(),
+            program: front_end.executable().ok().and_then(|it| File::open(it.code).ok()),
             command: serde_json::to_vec(&(run, found))?,
             digest: OnceLock::new(),
         })

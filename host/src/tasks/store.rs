@@ -70,8 +70,8 @@ impl Store {
     fn new(job: Arc<Job>, run: &Run, is_wanted: bool, checksums: Checksums) -> Result<Arc<Store>> {
         Ok(Arc::new(Store {
             folder: job.output.work_folder()?,
+            fingerprint: Fingerprint::new(run, &*job.host.front_end)?,
             job,
-            fingerprint: Fingerprint::new(run)?,
             checksums,
             is_wanted,
             pending: Mutex::default(),

@@ -119,6 +119,7 @@ impl Cluster {
             let threads = self.settings.cpus;
             let plan = Plan {
                 words: self.words.clone(),
+                command: watch.store.job.host.front_end.executable()?.command,
                 list: watch.id.number,
                 elements: most_elements.min(tasks.len().div_ceil(threads as usize)),
                 tasks,

@@ -25,6 +25,9 @@ const WITHDRAWN: &str = "withdrawn";
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub words: Vec<String>,
+    /// What the job script starts.
+    #[serde(skip)]
+    pub command: Vec<PathBuf>,
     pub list: usize,
     pub tasks: Vec<usize>,
     pub elements: usize,
@@ -68,15 +71,16 @@ impl Plan {
         let path = folder.join(format!("{now}.{EXTENSION}"));
         files::save(&path, |out| Ok(serde_json::to_writer(out, self)?))?;
         let (plan, withdrawn) = (quoted(&path)?, quoted(&path.with_extension(WITHDRAWN))?);
-        let (here, program) =
-            (quoted(&std::env::current_dir()?)?, quoted(&std::env::current_exe()?)?);
+        let here = quoted(&std::env::current_dir()?)?;
+        let files: Vec<String> = self.command.iter().map(|it| quoted(it)).collect::<Result<_>>()?;
+        let (program, last) = (files.join(" "), files.last().context("there is no program")?);
         let output = output_file(Path::new(""), "${SLURM_ARRAY_JOB_ID}", "${SLURM_ARRAY_TASK_ID}");
         let (folder, output, seconds) =
             (quoted(folder)?, output.display(), self.disk_wait.as_secs());
         Ok(format!(
             r#"#!/bin/sh
 waited=0
-until [ -e {plan} ] && [ -e {program} ] && [ -d {here} ] || [ $waited -ge {seconds} ]; do
+until [ -e {plan} ] && [ -e {last} ] && [ -d {here} ] || [ $waited -ge {seconds} ]; do
     [ -e {withdrawn} ] && exit 1
     sleep 1
     waited=$((waited + 1))

@@ -45,6 +45,7 @@ pub struct Watch<'a> {
 
 impl Watch<'_> {
     pub fn take_in_results(&self) -> Result<()> {
+        self.store.job.host.interrupts.unwind_if_stopped();
         self.store.refresh(self.id)?;
         if let Some(&failed) = self.store.restore(self.id, self.list)?.iter().min() {
             // Done again here, it gives the very error of a local run, or shows that a node was at fault.

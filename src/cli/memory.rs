@@ -3,8 +3,13 @@
 use cosym_core::memory::Allowance;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// From now on, work that would need more memory than the process may use is refused.
+pub fn install_allowance() {
+    cosym_core::memory::install(allowance);
+}
+
 /// The least of the machine's memory, the cgroup's limit and the process's own limits.
-pub fn allowance() -> Option<Allowance> {
+fn allowance() -> Option<Allowance> {
     let mut system = System::new();
     system.refresh_memory();
     let own = sysinfo::get_current_pid().ok()?;
@@ -31,6 +36,6 @@ pub fn allowance() -> Option<Allowance> {
 #[cfg(unix)]
 fn beside_stacks(resource: rlimit::Resource) -> Option<u64> {
     let stacks =
-        crate::STACK_BYTES + rayon::current_num_threads() * cosym_core::context::stack_bytes();
+        super::STACK_BYTES + rayon::current_num_threads() * cosym_core::context::stack_bytes();
     Some(resource.get_soft().ok()?.saturating_sub(stacks as u64).max(1))
 }

@@ -259,7 +259,7 @@ mod tests {
 
     #[test]
     fn the_built_in_solvers_conform() {
-        let registry = cosym::built_in().unwrap();
+        let registry = crate::built_in().unwrap();
         let mut tried = 0;
         for plant in plants::all(&registry) {
             let solver = registry.solvers.choose(None, &plant.library).unwrap();

@@ -23,7 +23,7 @@ pub(super) fn values<'a>(
 pub struct Reading(pub Options);
 
 fn built_in() -> Vec<Parameter> {
-    cosym::built_in().map(|registry| registry.reading_parameters()).unwrap_or_default()
+    crate::built_in().map(|registry| registry.reading_parameters()).unwrap_or_default()
 }
 
 impl FromArgMatches for Reading {

@@ -13,8 +13,8 @@ use rhai::Dynamic;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
-use crate::flags::Common;
-use crate::terminal;
+use crate::cli::flags::Common;
+use crate::cli::terminal;
 
 const GREETING: &str = "Rhai, with the functions that `cosym reference` lists. Ctrl-D leaves.";
 

@@ -12,8 +12,8 @@ use cosym_host::{Host, Pipeline, Table, plugins};
 use serde::Serialize;
 
 use super::conformance::{self, Check};
-use crate::flags::{self, Common};
-use crate::{bundled, terminal};
+use crate::bundled;
+use crate::cli::flags::{self, Common};
 
 #[derive(Default, Serialize)]
 struct Verdict {
@@ -46,13 +46,17 @@ pub fn run(host: &Host, file: &Path, common: &Common) -> Result<()> {
         _ => Verdict::sound(&job()?.read(&name)?.kind().to_string(), Vec::new()),
     };
 
-    verdict.warnings.iter().for_each(|warning| terminal::message(&format!("warning: {warning}")));
+    verdict
+        .warnings
+        .iter()
+        .for_each(|warning| host.front_end.message(&format!("warning: {warning}")));
     if common.json {
-        terminal::print(&serde_json::to_string(&verdict)?);
+        host.front_end.print(&serde_json::to_string(&verdict)?);
     } else if !verdict.checks.is_empty() {
-        terminal::print(&Table::new(serde_json::to_value(&verdict.checks)?, None)?.to_string());
+        host.front_end
+            .print(&Table::new(serde_json::to_value(&verdict.checks)?, None)?.to_string());
     } else {
-        terminal::print(&format!("{name} is {}, and has no errors.", verdict.kind));
+        host.front_end.print(&format!("{name} is {}, and has no errors.", verdict.kind));
     }
     let failures: Vec<_> = verdict.checks.iter().filter_map(Check::failure).collect();
     ensure!(verdict.ok, "plugin {name} does not conform:\n{}", failures.join("\n"));

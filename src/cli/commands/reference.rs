@@ -32,9 +32,11 @@ impl Topic {
         match self {
             Topic::Functions => markdown(registry),
             Topic::Definitions => definitions(registry),
-            Topic::Header => include_str!("../../include/cosym.h").into(),
-            Topic::LibrarySchema => include_str!("../../docs/schemas/library.schema.json").into(),
-            Topic::RulesSchema => include_str!("../../docs/schemas/rules.schema.json").into(),
+            Topic::Header => include_str!("../../../include/cosym.h").into(),
+            Topic::LibrarySchema => {
+                include_str!("../../../docs/schemas/library.schema.json").into()
+            }
+            Topic::RulesSchema => include_str!("../../../docs/schemas/rules.schema.json").into(),
         }
     }
 }

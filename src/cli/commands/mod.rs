@@ -18,8 +18,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::bundled::{self, Bundle};
-use crate::flags::{Common, Reading};
-use crate::terminal;
+use crate::cli::flags::{Common, Reading};
 
 #[derive(Subcommand)]
 pub enum HostCommand {
@@ -80,7 +79,7 @@ impl HostCommand {
             }
             HostCommand::Repl { common } => repl::run(host, &common)?,
             HostCommand::Reference { topic, plugin } => {
-                terminal::print(topic.text(&plugins::registry(host, &plugin)?).trim_end())
+                host.front_end.print(topic.text(&plugins::registry(host, &plugin)?).trim_end())
             }
             HostCommand::Examples { file: Some(name) } => {
                 let name = if name.contains(':') {
@@ -88,26 +87,26 @@ impl HostCommand {
                 } else {
                     format!("{}{name}", bundled::EXAMPLES.prefix)
                 };
-                terminal::print(bundled::load(&name)?.text().trim_end());
+                host.front_end.print(bundled::load(&name)?.text().trim_end());
             }
             HostCommand::Examples { file: None } => {
                 let all = bundled::ALL.into_iter().flat_map(Bundle::all_files);
                 let rows: Vec<_> =
                     all.map(|file| json!([file.name(), first_comment(&file)])).collect();
                 let titles = ["name, which can stand for a file", "about"].map(String::from);
-                terminal::print(&Table::new(json!(rows), Some(titles.into()))?.to_string());
+                host.front_end.print(&Table::new(json!(rows), Some(titles.into()))?.to_string());
             }
             HostCommand::Limits => {
                 let rows = limits::ALL
                     .map(|limit| json!([limit.name, limit.get(), limit.ceiling, limit.about]));
                 let titles = ["limit", "default", "at most", "counts"].map(String::from);
-                terminal::print(&Table::new(json!(rows), Some(titles.into()))?.to_string());
+                host.front_end.print(&Table::new(json!(rows), Some(titles.into()))?.to_string());
             }
             HostCommand::Completions { shell } => {
                 let (mut command, mut script) =
                     (in_full(host, plugins::registry(host, &[])?.into()), Vec::new());
                 clap_complete::generate(shell, &mut command, "cosym", &mut script);
-                terminal::print(&String::from_utf8(script)?);
+                host.front_end.print(&String::from_utf8(script)?);
             }
         }
         Ok(())

@@ -23,7 +23,7 @@ use cosym_core::{
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::flags::Common;
+use crate::cli::flags::Common;
 
 /// The outcome of one check of one part.
 #[derive(Serialize)]

@@ -10,8 +10,7 @@ use include_dir::Dir;
 use serde_json::json;
 
 use crate::bundled::SCRIPTS;
-use crate::flags::Common;
-use crate::terminal;
+use crate::cli::flags::Common;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Kind {
@@ -51,16 +50,16 @@ pub fn run(host: &Host, kind: Kind, name: &str, from: Option<&str>, common: &Com
             single("rhai", &SCRIPTS.file(&format!("{from}.rhai"))?.text(), "cosym FILE --help")
         }
         (Kind::Script, None) => {
-            single("rhai", include_str!("../../templates/script.rhai"), "cosym FILE")
+            single("rhai", include_str!("../../../templates/script.rhai"), "cosym FILE")
         }
         (Kind::Library, _) => single(
             "yaml",
-            include_str!("../../templates/library.yaml"),
+            include_str!("../../../templates/library.yaml"),
             "cosym generate ws --nodes 20 --library FILE",
         ),
         (Kind::Rules, _) => single(
             "yaml",
-            include_str!("../../templates/rules.yaml"),
+            include_str!("../../../templates/rules.yaml"),
             "cosym simulate FILE --time 20 --runs 100",
         ),
         (Kind::Plugin, _) => plugin(host, &folder.join(name), name)?,
@@ -76,7 +75,7 @@ pub fn run(host: &Host, kind: Kind, name: &str, from: Option<&str>, common: &Com
         .iter()
         .try_for_each(|(path, bytes)| files::save(path, |out| Ok(out.write_all(bytes)?)))?;
     let main = &files[0].0;
-    terminal::print(&match common.json {
+    host.front_end.print(&match common.json {
         true => {
             json!({ "file": main, "files": files.iter().map(|(path, _)| path).collect::<Vec<_>>() })
                 .to_string()
@@ -97,17 +96,20 @@ fn plugin(host: &Host, folder: &Path, name: &str) -> Result<Start> {
     let is_free = !plugins::registry(host, &[])?.generators.has(name);
     ensure!(is_free, "there is already a generator called `{name}`; choose another name");
     let mut files = vec![
-        (folder.join("src/lib.rs"), filled(include_str!("../../templates/plugin/lib.rs.in"), name)),
+        (
+            folder.join("src/lib.rs"),
+            filled(include_str!("../../../templates/plugin/lib.rs.in"), name),
+        ),
         (
             folder.join("Cargo.toml"),
-            filled(include_str!("../../templates/plugin/Cargo.toml.in"), name),
+            filled(include_str!("../../../templates/plugin/Cargo.toml.in"), name),
         ),
-        (folder.join("Cargo.lock"), include_bytes!("../../Cargo.lock").to_vec()),
+        (folder.join("Cargo.lock"), include_bytes!("../../../Cargo.lock").to_vec()),
         (folder.join(".gitignore"), b"/target\n".to_vec()),
         (folder.join("vendor/cosym-core/Cargo.toml"), sources::MANIFEST.into()),
     ];
     // In a checkout, core's manifest inherits from these tables. In a published crate it stands alone.
-    let manifest = include_str!("../../Cargo.toml");
+    let manifest = include_str!("../../../Cargo.toml");
     if let Some((start, end)) =
         manifest.find("[workspace.package]").zip(manifest.rfind("[profile."))
     {
