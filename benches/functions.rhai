@@ -263,6 +263,7 @@ fn biology() {
         timed("write_10x", 1000, "cells", cells, |it| write_10x(it.counts, it.cells, out_path("10x"))),
         timed("write_beeline", 1000, "cells", cells, |it| write_beeline(it.counts, it.cells, out_path("beeline"))),
         timed("levels", 500, "genes", measured, |it| levels(it.data)),
+        timed("level_matrix", 500, "genes", measured, |it| level_matrix(it.data)),
         timed("write_expression", 500, "genes", measured, |it| write_expression(it.data, out_path("it.tsv"))),
         timed("write_gold_standard", 300, "genes", wiring, |it| write_gold_standard(it, out_path("it.tsv")), 2),
         timed("directed_degrees", 10000, "genes", wiring, |it| directed_degrees(it)),

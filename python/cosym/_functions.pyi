@@ -13,6 +13,8 @@ StrPath: TypeAlias = str | os.PathLike[str]
 
 class Analysis(Object): ...
 
+class CountMatrix(Object): ...
+
 class Evidence(Object): ...
 
 class Locator(Object): ...
@@ -936,9 +938,10 @@ def aged_scenario(study: Study, snapshot: Model, *, seed: int | None = None, job
 
 def gene_network(model: Model, settings: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Model:
     r"""A gene network with kinetics, which starts at its wild type. A bare topology gets random
-    kinetics, redrawn until the wild type is stable; a model that has kinetics keeps them, and it is
-    an error if it has no steady state. `settings` may have `solver` and its `options`,
-    and the genes that are `on` at the start of the search for the wild type.
+    kinetics, redrawn until the wild type is stable; a model that has kinetics keeps them, and may
+    oscillate. `settings` may have `solver` and its `options`; the genes that are `on` at the start of the
+    search for the wild type; `inputs`, true or false, to hold all genes without regulators on or off;
+    and `held`, a map from genes to true or false.
 
     Further keywords go into `settings`.
     """
@@ -993,6 +996,10 @@ def levels(data: Expression, rows: Iterable[Any] | None = None, genes: Iterable[
     r"""Expression data as an array of rows. `rows` and `genes` pick some, by their numbers from 0.
     """
 
+def level_matrix(data: Expression, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Matrix:
+    r"""Expression data as one block of numbers under the genes' names, which Python takes over as an array.
+    """
+
 def write_expression(data: Expression, path: StrPath, unit: SupportsFloat | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> str:
     r"""Writes expression data in the layout of DREAM4, divided by `unit`, and returns the path.
     """
@@ -1020,11 +1027,57 @@ def molecular_model(network: Model, molecules: SupportsFloat, *, seed: int | Non
     `molecules` of them.
     """
 
-def score_edges(truth: Model, prediction: Model, rank: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
-    r"""Grades a predicted edge list against the true network: `auroc`, `aupr`, `aupr_by_chance`, the numbers
-    of true `edges` and of `predicted` pairs, and the points of their
+def score_edges(truth: Model, prediction: Model, rank: Any = None, candidates: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Grades a predicted edge list against the true network: `auroc`, `aupr`, `auprc`, `aupr_by_chance`,
+    `early_precision` and `early_precision_ratio`; those two also for `activating` and `repressing` edges;
+    `sign_accuracy`; the numbers of true `edges`, of `candidates` and of `predicted` pairs; and the points of their
     `curve` as [false positive rate, recall, precision]. `rank` is `"weight"`, `"magnitude"`,
     `"ascending"`, `"descending"` or `"order"`. Read the prediction with `{"values": "confidence"}`.
+    `candidates` limits the pairs that are graded: `"regulators"` to those from the true regulators, an array of
+    names to those from these genes, and a model to its edges.
 
     Further keywords go into `rank`.
+    """
+
+def single_cells(network: Model, settings: Any = None, like: CountMatrix | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Simulates and sequences single cells of a network from `gene_network`. The result has the `counts`, as
+    expression data with a row for each cell and a column for each gene; the names of the `genes`; and the
+    table `cells`, with a row for each cell in the same order. Its columns are `cell` (the id) and `cell_type`;
+    on a path also `pseudotime` and `branch`; in a screen also `guide`, `target` and `knockdown`.
+
+    `settings` may have the numbers of `cells` and of `types`; a `trajectory` (`"linear"`, `"branching"` or
+    `"cyclic"`); the `variation` within a type; the `time` for which a cell is simulated; a `screen`, with
+    `targets` (a number or names), `guides`, `controls`, `knockdown` and `escape`; `sequencing`, as for
+    `sequence_cells`; and `solver` and its `options`. With counts from `read_counts` as `like`, the
+    technical noise is fitted to those, in place of `sequencing`.
+
+    Further keywords go into `settings`.
+    """
+
+def read_counts(path: StrPath, rows: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Reads real counts from a folder of 10x Genomics, a Matrix Market file or a table. `rows` is `"genes"` or
+    `"cells"`, for a table whose names do not tell. The result has the `matrix`, and the numbers of
+    `cells` and `genes` that have any count.
+
+    Further keywords go into `rows`.
+    """
+
+def compare_counts(counts: Expression, real: CountMatrix, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
+    r"""Compares simulated counts with as many genes of a real matrix. Each of `depths`, `cell_zeros`,
+    `gene_means`, `gene_zeros` and `dispersions` has the Kolmogorov-Smirnov `distance`, and quantiles of the
+    `real` and the `simulated` values. `real_cells` is as from `embed_cells`.
+    """
+
+def embed_cells(counts: Expression, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
+    r"""The first two principal components, `x` and `y`, of up to 1,000 `cells`, which are numbered from 0.
+    """
+
+def write_10x(counts: Expression, cells: Block, folder: StrPath, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
+    r"""Writes the `counts` and `cells` of `single_cells` as a Matrix Market folder of 10x Genomics, and
+    returns the paths.
+    """
+
+def write_beeline(counts: Expression, cells: Block, folder: StrPath, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
+    r"""Writes the `counts` and `cells` of `single_cells`, and their network, as BEELINE's files, and
+    returns the paths.
     """

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::time::Instant;
 
 use batsat::{Callbacks, Lit, Solver, SolverInterface, SolverOpts, Var, lbool};
+use cosym_core::progress::Progress;
 
 use crate::formula::{Formula, Literal};
 
@@ -29,6 +30,8 @@ struct Interrupter {
     deadline: Option<Instant>,
     conflicts_left: u64,
     polls: Cell<u32>,
+    /// How long a search takes is unknown, so this only says that it goes on.
+    progress: Progress,
 }
 
 impl Callbacks for Interrupter {
@@ -38,6 +41,9 @@ impl Callbacks for Interrupter {
 
     fn stop(&self) -> bool {
         let is_due = self.polls.get() > POLLS_PER_CLOCK_READING;
+        if is_due {
+            self.progress.advance(0);
+        }
         let is_late = is_due && self.deadline.is_some_and(|deadline| Instant::now() > deadline);
         self.polls.set(if is_due && !is_late { 0 } else { self.polls.get() + 1 });
         self.conflicts_left == 0 || is_late
@@ -55,7 +61,8 @@ fn to_solver(literal: Literal) -> Lit {
 
 impl Sat {
     pub fn new(formula: &Formula, deadline: Option<Instant>) -> Sat {
-        let watch = Interrupter { deadline, conflicts_left: 0, polls: Cell::new(0) };
+        let progress = Progress::start("searching", 1);
+        let watch = Interrupter { deadline, conflicts_left: 0, polls: Cell::new(0), progress };
         let options = SolverOpts { min_learnts_lim: 2000, ..SolverOpts::default() };
         let mut sat = Sat { solver: Solver::new(options, watch), buffer: Vec::new() };
         sat.solver.var_of_int(formula.variables as u32 - 1);

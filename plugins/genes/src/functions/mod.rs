@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::ensure;
 use cosym_core::function::{Data, IntoScript, ObjectType, ScriptValue};
 use cosym_core::{Document, Options, Plant, Topology, script_functions};
+use cosym_tables::Matrix;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -168,6 +169,12 @@ script_functions!(
         genes: Option<Vec<usize>>,
     ) -> Result<Data<Vec<Vec<f64>>>> {
         Ok(Data(data.select(rows, genes)?))
+    }
+
+    /// Expression data as one block of numbers under the genes' names, which Python takes over as an array.
+    fn level_matrix(_: &Call, data: Arc<Expression>) -> Result<Arc<Matrix>> {
+        let genes = (0..data.topology.nodes as u32).map(|gene| data.topology.name(gene).into());
+        Ok(Matrix { columns: genes.collect(), values: data.runs.concat() }.into())
     }
 
     /// Writes expression data in the layout of DREAM4, divided by `unit`, and returns the path.
