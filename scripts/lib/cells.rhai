@@ -6,6 +6,7 @@ fn flags() {
         flag("cell_types", (), "how many cell types [default: 6; 3 or 4 on a path; 1 with --perturb]", #{ kind: "integer", min: 1 }),
         flag("trajectory", (), "the cells differentiate along a path through the types", #{ choices: ["linear", "branching", "cyclic"] }),
         flag("variation", (), "how much the regulators differ among the cells of a type [default: 0.3; 0.2 on a path]", #{ kind: "number", min: 0, max: 1 }),
+        flag("cell_time", 360.0, "for how long each cell is simulated; a usual mRNA lives for 40", #{ min: 0.001 }),
         flag("perturb", (), "Perturb-seq: how many regulators are knocked down, or their names, separated by commas"),
         flag("guides", 2, "the guides for each of them", #{ min: 1 }),
         flag("controls", 0.2, "the share of the cells with a control guide", #{ min: 0, max: 1 }),
@@ -43,7 +44,7 @@ fn real_counts(given) {
 fn make(network, given, solving, real) {
     let settings = solving + #{
         cells: given.cells ?? if real == () { 300 } else { min(real.cells, 10000) },
-        types: given.cell_types, trajectory: given.trajectory, variation: given.variation, sequencing: #{},
+        types: given.cell_types, trajectory: given.trajectory, variation: given.variation, time: given.cell_time, sequencing: #{},
     };
     for name in ["depth", "dropout"].filter(|name| given[name] != ()) { settings.sequencing[name] = given[name]; }
     if given.perturb != () {

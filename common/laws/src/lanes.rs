@@ -73,7 +73,8 @@ fn power(out: &mut [f64], bases: &[f64], exponents: &[f64]) {
     if has_others {
         for ((out, base), &exponent) in out.iter_mut().zip(bases).zip(exponents) {
             if out.is_nan() {
-                *out = base.powf(exponent);
+                // A level or a flow of 0 is too common to pay for a call.
+                *out = if *base == 0.0 && exponent > 0.0 { 0.0 } else { base.powf(exponent) };
             }
         }
     }

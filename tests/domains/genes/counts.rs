@@ -107,6 +107,7 @@ fn what_holds_no_counts_is_refused() {
         ("a.csv", "gene,a,b\nx,1,2\ny,0.37,1\n".to_owned(), "not normalised"),
         ("a.csv", "gene,a,b\nx,1,2\ny,1\n".to_owned(), "a.csv:3"),
         ("a.csv", "gene,a,b\nx,0,0\ny,0,0\n".to_owned(), "two genes and two cells"),
+        ("a.csv", "gene,a,b,c\nx,ca. 1,2,1\ny,1,1,1\nz,1,1,3\n".to_owned(), "a.csv:2"),
         ("a.csv", String::new(), "has no counts"),
         ("a.mtx", format!("{BANNER}2 2 3\n1 1 1\n2 2 1\n"), "says 3 entries"),
         ("a.mtx", format!("{BANNER}2 2 1\n3 1 1\n"), "a.mtx:4"),

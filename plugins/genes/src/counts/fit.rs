@@ -1,6 +1,6 @@
 //! Technical noise that gives simulated cells the depths, means, dispersions and zeros of real ones.
 //!
-//! Each gene is paired with the real gene of the same rank by mean, and each cell with a real cell.
+//! Each gene is paired with a real gene, and each cell with a real cell.
 //! A gene's levels are raised to a power, and multiplied by gamma noise if that is not enough, so that
 //! it has as many zeros as its partner. The matrix is then scaled to the depths and the means by
 //! iterative proportional fitting, while each cell is made more or less even until it shows as many
@@ -19,7 +19,7 @@ use super::{CountMatrix, evenly};
 use crate::study::{AMBIENT, Expression};
 
 /// The bounds of the power. The lower keeps some biology in a gene whose partner shows none.
-const POWERS: [f64; 2] = [0.2, 2.0];
+const POWERS: [f64; 2] = [0.2, 3.0];
 
 /// The largest variance of the gamma noise.
 const MOST_DISPERSION: f64 = 200.0;
@@ -98,7 +98,7 @@ impl CountMatrix {
         let rng = &mut seed.named("margins").rng();
         let mut aims = Aim::for_cells(&real, rows.len());
         aims.shuffle(rng);
-        let partners = ranks_by_mean(rows, genes);
+        let partners = partners(rows, &real);
         let fit = |gene: usize| {
             let sample = evenly(rows.len(), rows.len().min(SAMPLE_CELLS));
             let cells =
@@ -158,12 +158,18 @@ impl Aim {
     }
 }
 
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn variance(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64
+}
+
 /// Values drawn together by as much as noise of this variance will spread them again.
 fn without_noise(values: &[f64], noise: f64) -> Vec<f64> {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let variance =
-        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64;
-    let kept = (1.0 - noise / variance).max(0.0).sqrt();
+    let (mean, kept) = (mean(values), (1.0 - noise / variance(values)).max(0.0).sqrt());
     values.iter().map(|value| mean + kept * (value - mean)).collect()
 }
 
@@ -173,12 +179,21 @@ fn column_sums(rows: &[Vec<f64>], genes: usize) -> Vec<f64> {
     sums
 }
 
-fn ranks_by_mean(rows: &[Vec<f64>], genes: usize) -> Vec<usize> {
-    let (sums, mut ranks) = (column_sums(rows, genes), vec![0; genes]);
-    for (rank, gene) in (0..genes).sorted_by(|&a, &b| sums[a].total_cmp(&sums[b])).enumerate() {
-        ranks[gene] = rank;
-    }
-    ranks
+/// For each gene, a real one. Those that vary most go together, so that biology can account for
+/// as much of the real dispersion as it has room for.
+fn partners(rows: &[Vec<f64>], real: &Margins) -> Vec<usize> {
+    let genes = real.means.len();
+    let sample = evenly(rows.len(), rows.len().min(SAMPLE_CELLS));
+    let own =
+        (0..genes).map(|gene| variance(&sample.clone().map(|cell| rows[cell][gene]).collect_vec()));
+    let dispersions = izip!(&real.variances, &real.means)
+        .map(|(variance, mean)| variance / mean.max(LEAST_WEIGHT));
+    let ranked =
+        |values: Vec<f64>| (0..genes).sorted_by(move |&a, &b| values[a].total_cmp(&values[b]));
+    izip!(ranked(own.collect()), ranked(dispersions.collect()))
+        .sorted()
+        .map(|pair| pair.1)
+        .collect()
 }
 
 fn disperse(rows: &mut [Vec<f64>], spreads: &[Spread], seed: Seed) {

@@ -147,8 +147,8 @@ impl CountMatrix {
         CountMatrix { cells, genes: self.genes, entries: entries.collect() }.with_genes(genes)
     }
 
-    /// The same cells with `wanted` genes, in rising order of their means, over which they are evenly
-    /// spread. Genes without counts are taken only if the others are too few.
+    /// The same cells with `wanted` genes, which are evenly spread over the means.
+    /// Genes without counts are taken only if the others are too few.
     fn with_genes(&self, wanted: usize) -> CountMatrix {
         let totals = self.totals();
         let ranked = (0..self.genes).sorted_by_key(|&gene| totals[gene]).collect_vec();

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use anyhow::{Result, bail};
 use cosym_core::{Source, progress};
-use cosym_tables::{Cell, Dialect, Naming, Table};
+use cosym_tables::{Dialect, Naming, Table, plain_title};
 use itertools::Itertools;
 
 use super::{Entry, NO_COUNT, Rows, as_count};
@@ -14,6 +14,16 @@ const GENE_PREFIXES: [&str; 12] = [
     "gene", "ens", "fbgn", "wbgene", "mt-", "rpl", "rps", "actb", "gapdh", "malat1", "hla-", "sox",
 ];
 
+/// Titles of a first column that names the rows, even if it does so by numbers.
+const ID_TITLES: [&str; 7] = ["id", "gene", "geneid", "entrez", "entrezid", "cell", "cellid"];
+
+/// What spreadsheets and HTSeq add below the counts.
+const SUMMARY_ROWS: [&str; 7] =
+    ["total", "sum", "nofeature", "ambiguous", "toolowaqual", "notaligned", "alignmentnotunique"];
+
+/// Names are in no more than this many columns at the left.
+const MOST_NAME_COLUMNS: usize = 4;
+
 /// A barcode has at least this many bases in a row.
 const SHORTEST_BARCODE: usize = 8;
 
@@ -21,13 +31,14 @@ const SHORTEST_BARCODE: usize = 8;
 pub(super) fn read(source: &Source, rows: Option<Rows>) -> Result<(usize, Vec<Entry>)> {
     let text = source.text();
     let table = Table::open(source, &text, &Dialect::default(), |_| Naming::None)?;
-    let (width, mut name_columns) = (table.width(), None);
+    let (width, first) = (table.width(), name_columns(&table)?);
     let (mut row_names, mut entries, mut height) = (Vec::new(), Vec::new(), 0);
     table.for_each_row(|row| {
-        let is_name = |cell: &&Cell| cell.rough_number().is_none() && !cell.is_missing();
-        let first = *name_columns.get_or_insert_with(|| {
-            row.cells().iter().take_while(is_name).count().max(table.index_columns())
-        });
+        let name = row.cell(0).text();
+        if SUMMARY_ROWS.contains(&&*plain_title(&name)) {
+            table.note(format!("the row `{name}` is left out"));
+            return Ok(());
+        }
         if row.cells().len() != width {
             let message = format!("this row has {} values, not {width}", row.cells().len());
             return Err(table.error(row.whole(), message));
@@ -43,7 +54,6 @@ pub(super) fn read(source: &Source, rows: Option<Rows>) -> Result<(usize, Vec<En
         height += 1;
         Ok(())
     })?;
-    let first = name_columns.unwrap_or(0);
     let titles =
         |columns: std::ops::Range<usize>| columns.filter_map(|it| table.title(it)).collect_vec();
     row_names.extend(titles(0..first));
@@ -65,6 +75,22 @@ pub(super) fn read(source: &Source, rows: Option<Rows>) -> Result<(usize, Vec<En
         genes,
         entries.into_iter().map(|[row, column, count]| rows.entry(row, column, count)).collect(),
     ))
+}
+
+/// How many columns at the left name the rows. Most of a column decides, so a stray word among counts
+/// stays an error.
+fn name_columns(table: &Table<'_>) -> Result<usize> {
+    let (mut words, mut rows) = ([0; MOST_NAME_COLUMNS], 0);
+    table.for_each_row(|row| {
+        for (count, cell) in words.iter_mut().zip(row.cells()) {
+            *count += usize::from(cell.rough_number().is_none() && !cell.is_missing());
+        }
+        rows += 1;
+        Ok(())
+    })?;
+    let has_ids = table.title(0).is_some_and(|title| ID_TITLES.contains(&&*plain_title(&title)));
+    let worded = words.iter().rposition(|&count| 2 * count > rows).map_or(0, |last| last + 1);
+    Ok(worded.max(has_ids.into()).max(table.index_columns()).min(table.width()))
 }
 
 /// 1 if the names are those of genes, -1 if they are those of cells, and 0 if they do not tell.

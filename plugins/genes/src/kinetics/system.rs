@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cosym_core::CompressedRows;
 use cosym_core::solver::{Change, Site};
 use foldhash::HashMap;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::model::{Ask, Levels, Model, Rows};
 use crate::regulation::{Module, Regulation};
@@ -20,7 +19,9 @@ struct Wiring {
     /// For each binding site, its regulator.
     regulators: Vec<u32>,
     /// For each module its activating sites, and then its deactivating ones.
-    members: CompressedRows,
+    members: Vec<u32>,
+    /// How many of either kind each module has.
+    shapes: Vec<[usize; 2]>,
     diagram: Diagram,
     rows: HashMap<Site, usize>,
 }
@@ -94,10 +95,10 @@ impl<'a> System<'a> {
         let nodes = genes.iter().map(|&gene| Site::Node(gene)).zip(0..);
         let rows: HashMap<Site, usize> =
             nodes.chain(edges.iter().map(|&edge| Site::Edge(edge)).zip(0..)).collect();
-        let members =
-            modules.iter().flat_map(|(_, module)| [&module.activators, &module.deactivators]);
-        let members =
-            members.map(|edges| edges.iter().map(|&edge| rows[&Site::Edge(edge)] as u32)).collect();
+        let members = modules.iter().flat_map(|(_, module)| module.edges());
+        let members = members.map(|edge| rows[&Site::Edge(edge)] as u32).collect();
+        let shapes =
+            modules.iter().map(|(_, it)| [it.activators.len(), it.deactivators.len()]).collect();
         let mut module_rows = vec![0; modules.len()];
         (0..).zip(&modules).for_each(|(row, &(number, _))| module_rows[number] = row);
         let diagram = Diagram::join(&regulations, &module_rows);
@@ -111,7 +112,7 @@ impl<'a> System<'a> {
             by_module: std::array::from_fn(|_| vec![0.0; modules.len()]),
             diagram: vec![0.0; diagram.values()],
             activations: vec![0.0; genes.len()],
-            wiring: Arc::new(Wiring { genes, regulators, members, diagram, rows }),
+            wiring: Arc::new(Wiring { genes, regulators, members, shapes, diagram, rows }),
         };
         for row in 0..system.activations.len() {
             system.shift(row, plant.value(Site::Node(system.genes()[row]), "shift").unwrap_or(0.0));
@@ -169,13 +170,22 @@ impl<'a> System<'a> {
             .for_each(|(level, &gene)| *level = proteins[gene as usize]);
         self.sites.evaluate(0, [levels], [strengths]);
         let [activators, deactivators, occupancies, active] = &mut self.by_module;
-        for (module, (turn_on, keep_off)) in wiring.members.iter().tuples().enumerate() {
-            let (mut on, mut off, mut occupancy) = (1.0, f64::from(!keep_off.is_empty()), 1.0);
-            for strength in turn_on.iter().map(|&site| strengths[site as usize]) {
-                (on, occupancy) = (capped(on * strength), occupancy * strength / (1.0 + strength));
+        // The levels have been used, so their column takes the chance that each site is free.
+        let vacancies = levels;
+        izip!(&mut *vacancies, &*strengths)
+            .for_each(|(free, strength)| *free = 1.0 / (1.0 + strength));
+        let mut sites = &wiring.members[..];
+        for (module, &[activating, deactivating]) in wiring.shapes.iter().enumerate() {
+            let own;
+            (own, sites) = sites.split_at(activating + deactivating);
+            let (mut on, mut off, mut occupancy) = (1.0, f64::from(deactivating > 0), 1.0);
+            for site in own[..activating].iter().map(|&site| site as usize) {
+                on = capped(on * strengths[site]);
+                occupancy *= strengths[site] * vacancies[site];
             }
-            for strength in keep_off.iter().map(|&site| strengths[site as usize]) {
-                (off, occupancy) = (capped(off * strength), occupancy / (1.0 + strength));
+            for site in own[activating..].iter().map(|&site| site as usize) {
+                off = capped(off * strengths[site]);
+                occupancy *= vacancies[site];
             }
             (activators[module], deactivators[module], occupancies[module]) = (on, off, occupancy);
         }
