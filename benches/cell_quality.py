@@ -3,7 +3,6 @@
 The sections are `genie3`, `types` and `paths`. Each prints a row for each case, over five seeds.
 """
 
-import io
 import json
 import subprocess
 import sys
@@ -28,7 +27,7 @@ TREES = 30
 
 def run(*words: object) -> Any:
     command = [str(COSYM), *map(str, words), "--json", "--jobs", "1"]
-    return json.load(io.BytesIO(subprocess.check_output(command, stderr=subprocess.DEVNULL)))
+    return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ TYPES = 9
 # The settings of SERGIO's paper and of sergio-rs's example. It takes so many steps for each cell.
 DECAY, STEP, USUAL_STEPS = 0.8, 0.01, 10
 
-# Time is compared in lifetimes of an mRNA. cosym's usual half-life is 27.5, and a cell runs for 360.
+# Time is compared in lifetimes of an mRNA. cosym's usual half-life is 27.5.
 LIFETIME, USUAL_TIME = 27.5 / 0.693, 360
 
 Edge = tuple[int, int, str]
@@ -23,9 +23,7 @@ Edge = tuple[int, int, str]
 def network(genes: int) -> list[Edge]:
     """Two regulators for each gene, without feedback, which SERGIO cannot simulate."""
     rng, roots = random.Random(1), genes // 10
-    pairs = (
-        (a, b) for b in range(roots, genes) for a in rng.sample(range(min(b, 3 * roots)), 2)
-    )
+    pairs = ((a, b) for b in range(roots, genes) for a in rng.sample(range(min(b, 3 * roots)), 2))
     return [(a, b, rng.choice("+-")) for a, b in pairs]
 
 

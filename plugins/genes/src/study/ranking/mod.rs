@@ -113,10 +113,11 @@ pub fn score_among(
     let [auroc, aupr, auprc] = areas(&curve);
     let cell = |point: &[f64; 3]| ((point[0] + point[1]) * MOST_POINTS as f64 / 2.0).ceil();
     curve.dedup_by_key(|point| cell(point));
-    let early = early_precision(ranked.iter(), edges.len(), pairs);
-    let of_sign = |sign: Sign| {
+    let early = early_precision(ranked.iter().copied(), edges.len(), pairs);
+    let of_sign = |sign: Sign, opposite: Sign| {
         let count = edges.values().filter(|&&own| own == sign).count();
-        let rest = ranked.iter().filter(|(_, truth)| truth.is_none_or(|own| own == sign));
+        let rest = ranked.iter().filter(|(_, truth)| *truth != Some(opposite));
+        let rest = rest.map(|&(guess, truth)| (guess, truth.filter(|&own| own == sign)));
         (count > 0).then(|| early_precision(rest, count, pairs))
     };
     Ok(Ranking {
@@ -126,8 +127,8 @@ pub fn score_among(
         aupr_by_chance: edges.len() as f64 / pairs as f64,
         early_precision: early.early_precision,
         early_precision_ratio: early.early_precision_ratio,
-        activating: of_sign(Sign::Activating),
-        repressing: of_sign(Sign::Repressing),
+        activating: of_sign(Sign::Activating, Sign::Repressing),
+        repressing: of_sign(Sign::Repressing, Sign::Activating),
         sign_accuracy: sign_accuracy(&ranked),
         edges: edges.len(),
         candidates: pairs,
@@ -160,8 +161,8 @@ fn areas(curve: &[[f64; 3]]) -> [f64; 3] {
     [auroc, aupr, auprc]
 }
 
-fn early_precision<'a>(
-    ranked: impl Iterator<Item = &'a Graded> + Clone,
+fn early_precision(
+    ranked: impl Iterator<Item = Graded> + Clone,
     edges: usize,
     pairs: usize,
 ) -> EarlyPrecision {
