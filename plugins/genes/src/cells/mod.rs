@@ -101,7 +101,7 @@ impl Population {
         let landscape =
             Landscape::new(self.trajectory, self.types.or(is_plain_screen.then_some(1)))?;
         ensure!(self.types <= Some(self.cells), "there are more cell types than cells");
-        let signals = Signals::new(plant, landscape.types, &mut seed.named("types").rng());
+        let signals = Signals::new(plant, &landscape, &mut seed.named("types").rng());
         let cells = self.draw_cells(plant, &landscape, seed)?;
 
         let stages = if self.trajectory.is_some() { STAGES } else { 1 };

@@ -1,13 +1,14 @@
 //! What the surroundings of a cell do to its regulators.
 
+use std::cmp::Reverse;
+
 use cosym_core::solver::{Change, Site};
 use cosym_core::{Plant, Rng};
 use itertools::{Itertools, izip};
 use rand::RngExt;
-use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 
-use super::trajectory::Blend;
+use super::trajectory::{Blend, Landscape};
 use crate::study::held_at;
 
 /// The levels that a type aims a regulator at. They lie just beyond off and on, so that types stay apart
@@ -26,29 +27,29 @@ pub(super) struct Signals {
 }
 
 impl Signals {
-    /// Each receiver is high in about half of the types, and low in the rest.
-    pub fn new(plant: &Plant, types: usize, rng: &mut Rng) -> Signals {
-        let [mut regulates, mut is_regulated] = [(); 2].map(|()| vec![false; plant.nodes.len()]);
+    pub fn new(plant: &Plant, landscape: &Landscape, rng: &mut Rng) -> Signals {
+        let (mut targets, mut is_regulated) =
+            (vec![0; plant.nodes.len()], vec![false; plant.nodes.len()]);
         for &[from, to] in plant.topology.edges.iter().filter(|[from, to]| from != to) {
-            (regulates[from as usize], is_regulated[to as usize]) = (true, true);
+            targets[from as usize] += 1;
+            is_regulated[to as usize] = true;
         }
         let genes = (0..plant.nodes.len() as u32)
-            .filter(|&gene| regulates[gene as usize] || !is_regulated[gene as usize])
+            .filter(|&gene| targets[gene as usize] > 0 || !is_regulated[gene as usize])
             .filter(|&gene| held_at(plant, gene).is_none())
+            .sorted_by_key(|&gene| Reverse(targets[gene as usize]))
             .collect_vec();
-        let shifts = |&gene: &u32| {
+        let shifts = |(rank, &gene): (usize, &u32)| {
             let value = |name| plant.value(Site::Node(gene), name).unwrap_or(0.0);
             let (usual, wild_type) = (value("shift"), value("initial_mrna").min(1.0));
-            if types == 1 {
+            if landscape.types == 1 {
                 return vec![usual];
             }
             let pull = if is_regulated[gene as usize] { PULL } else { 1.0 };
-            let first = rng.random_range(0..2);
-            let mut aims = (0..types).map(|kind| [LOW, HIGH][(first + kind) % 2]).collect_vec();
-            aims.shuffle(rng);
-            aims.into_iter().map(|aim| usual + pull * (aim - wild_type)).collect()
+            let shift = |is_high| usual + pull * (if is_high { HIGH } else { LOW } - wild_type);
+            landscape.pattern(rank, rng).into_iter().map(shift).collect()
         };
-        Signals { shifts: genes.iter().map(shifts).collect(), genes }
+        Signals { shifts: genes.iter().enumerate().map(shifts).collect(), genes }
     }
 
     pub fn len(&self) -> usize {

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use cosym_core::Rng;
 use rand::RngExt;
+use rand::seq::SliceRandom;
 use serde::Deserialize;
 
 /// The branch of the cells that have not yet chosen one.
@@ -56,6 +57,26 @@ impl Landscape {
         let types = types.unwrap_or(usual);
         ensure!(types >= fewest, "{what} needs at least {fewest} cell types, not {types}");
         Ok(Landscape { trajectory, types })
+    }
+
+    /// In which types a regulator is high. On a path that does not return, it switches just once, so that
+    /// cells never come back towards their start. The legs take the regulators in turn, by `rank`.
+    pub fn pattern(&self, rank: usize, rng: &mut Rng) -> Vec<bool> {
+        let (starts_high, kinds) = (rng.random::<bool>(), 0..self.types);
+        let switch = 1 + rank % (self.types - 1).max(1);
+        let has_switched: Vec<bool> = match self.trajectory {
+            None => {
+                let mut halves: Vec<bool> = kinds.map(|kind| kind % 2 == 1).collect();
+                halves.shuffle(rng);
+                halves
+            }
+            Some(Trajectory::Cyclic) => {
+                kinds.map(|kind| (kind + rank) % self.types < self.types / 2).collect()
+            }
+            Some(Trajectory::Branching) if switch > 1 => kinds.map(|kind| kind == switch).collect(),
+            Some(_) => kinds.map(|kind| kind >= switch).collect(),
+        };
+        has_switched.into_iter().map(|it| it != starts_high).collect()
     }
 
     /// Places that are spread evenly over the fates, and over pseudotime.
