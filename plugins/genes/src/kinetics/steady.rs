@@ -212,7 +212,7 @@ impl<'a> Settler<'a> {
                 true
             },
         )?;
-        means.iter_mut().for_each(|mean| *mean /= weights);
+        means.iter_mut().for_each(|mean| *mean = (*mean / weights).max(0.0));
         let goes_on = halves[1] > PLAIN_TRAVEL.max(SUSTAINED * halves[0]);
         let moment = Some(levels.clone());
         whole.store(&means, &mut levels)?;

@@ -95,7 +95,7 @@ impl ResponseCurve<'_> {
         for &(regulator, level) in regulators {
             let [mrna, protein] = [0, 1].map(|kind| self.wild_type[kind][regulator as usize]);
             self.levels[1][regulator as usize] =
-                if mrna > 0.0 { level * protein / mrna } else { level };
+                if mrna > SILENT { level * protein / mrna } else { level };
         }
         self.system.balance(self.levels)?;
         let response = self.levels[0][self.gene];
