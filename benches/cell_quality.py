@@ -78,8 +78,11 @@ def neighbours(flags: str, seed: int) -> tuple[Any, Any]:
 
 def clustering(flags: str, seed: int) -> list[float]:
     scanpy, data = neighbours(flags, seed)
-    scanpy.tl.leiden(data, flavor="igraph", n_iterations=2)
-    return [adjusted_rand_score(data.obs["cell_type"], data.obs["leiden"])]
+    scores = []
+    for resolution in (1.0, 0.5):
+        scanpy.tl.leiden(data, resolution=resolution, flavor="igraph", n_iterations=2)
+        scores.append(adjusted_rand_score(data.obs["cell_type"], data.obs["leiden"]))
+    return scores
 
 
 def ordering(flags: str, seed: int) -> list[float]:
@@ -107,7 +110,7 @@ def main(sections: list[str]) -> None:
         show(f"shuffled: {titles}", lambda flags, seed: inference(flags, seed, True), "--genes 50")
     if "types" in sections:
         cases = ["--genes 50", "--genes 100", "--cells 2000", "--cells 1000 --cell-types 3"]
-        show("adjusted Rand index", clustering, *cases)
+        show("adjusted Rand index at resolutions 1 and 0.5", clustering, *cases)
     if "paths" in sections:
         shapes = (f"--trajectory {shape}" for shape in ["linear", "branching", "cyclic"])
         show("Spearman", ordering, *shapes, "--trajectory branching --genes 50 --cells 1000")
