@@ -198,10 +198,10 @@ fn a_prediction_keeps_the_column_that_ranks_it() {
             "a\tb\t0.5\nb\ta\t0\n",
             "score\tregulator\ttarget\n0.5\ta\tb\n0\tb\ta\n",
             "TF,target,rho,pvalue,importance\na,b,0.1,0.2,0.5\nb,a,0.3,0.1,0\n",
-            "Gene1\tGene2\tEdgeWeight\na\tb\t0.5\nb\ta\t0\n",
             ",a,b\na,NA,0.5\nb,0,NA\n",
         ],
     );
+    check("a>b EdgeWeight=-0.5", "values=confidence", &["Gene1\tGene2\tEdgeWeight\na\tb\t-0.5\n"]);
     check("a>b p.adj=0.2", "values=confidence", &["from,to,cor,p.adj\na,b,0.7,0.2\n"]);
 }
 
