@@ -1,7 +1,7 @@
 //! Simulate a model made of stochastic graph rules.
 //!
-//! With --out it also writes the time series, each run's end, and a report with plots and a picture
-//! of each rule. Traces, snapshots and the final graph are those of the first run.
+//! With --out it also writes the time series, each run's series and end, and a report with plots and
+//! a picture of each rule. Traces, snapshots and the final graph are those of the first run.
 
 import "cosym:lib/simulation" as simulation;
 import "cosym:lib/sweeps" as sweeps;
@@ -13,6 +13,8 @@ fn parameters() {
         flag("events", (), "end a run after so many events", #{ kind: "integer", min: 1 }),
         flag("samples", (), "record the observables after each of so many intervals; 100 with --out", #{ kind: "integer", min: 0 }),
         flag("sweep", (), "try each value of a parameter: name=a,b,c or name=first:last:count", #{ list: true }),
+        flag("histogram", (), "count the final values of Type.attribute, or the sizes of `components`", #{ list: true }),
+        flag("series_runs", (), "how many runs all_series.csv and the plots' bands take; by default all that fit in 300,000 rows", #{ kind: "integer", min: 1 }),
         flag("trace", 0, "write so many events, from the first, to trace.csv", #{ min: 0 }),
         flag("snapshot", (), "write the graph at this time", #{ kind: "number", min: 0, list: true }),
         flag("snapshot_format", "graphml", "the extension of the snapshots' files"),
@@ -29,6 +31,8 @@ fn insist_on_states(model, file, advice) {
     }
 }
 
+const USUAL_ROWS = 300000;
+
 let clock = timestamp();
 let model = simulation::model(args);
 if args.graph != () {
@@ -38,6 +42,7 @@ if !args.snapshot.is_empty() {
     insist_on_states(model, `snapshot.${args.snapshot_format}`, "--snapshot-format graphml keeps them");
 }
 let settings = simulation::settings(args) + #{ runs: args.runs, events: args.events, samples: args.samples };
+settings += #{ histograms: args.histogram, each_run: args.out != () };
 let reading = clock.elapsed;
 let title = `Simulation of ${stem(args.model)}`;
 
@@ -53,10 +58,11 @@ if !args.sweep.is_empty() {
         seconds.solve += own.solve;
         simulation::insist_on_invariants(results[at]);
     }
-    let overview = sweeps::overview(model, args.sweep, results);
+    simulation::note_slowness(model, args.simulator, results);
+    let overview = sweeps::overview(model, args.sweep, results, if args.runs > 1 { ["sd"] } else { [] });
     print(overview);
     if args.out != () {
-        write(overview, out_path("sweep.csv"));
+        write(sweeps::overview(model, args.sweep, results, ["sd", "5%", "median", "95%"]), out_path("sweep.csv"));
         report(title, [sweeps::plots(model, args.sweep, results), overview, heading("Rules"), rule_pictures(model)]);
     }
     return #{ sweep: results, events: results.reduce(|sum, result| sum + result.events, 0), seconds: seconds };
@@ -64,13 +70,17 @@ if !args.sweep.is_empty() {
 
 let times = args.snapshot;
 times.sort();
+let samples = args.samples ?? if args.out != () { 100 };
+let rows_per_run = ((samples ?? 0) + 1) * max(1, names_in(model).observables.len());
+let series_runs = min(args.runs, args.series_runs ?? max(1, USUAL_ROWS / rows_per_run));
 let result = simulate(model, settings + #{
-    samples: args.samples ?? if args.out != () { 100 },
+    samples: samples,
     snapshots: times,
     graph: args.graph != (),
     trace: args.trace,
-    each_run: args.out != (),
+    each_series: if args.out != () { series_runs } else { 0 },
 });
+simulation::note_slowness(model, args.simulator, [result]);
 result.seconds.setup += reading;
 
 let drawings = [];
@@ -89,16 +99,30 @@ let tables = simulation::tables(model, result);
 for block in tables {
     print(`${block}` + "\n");
 }
+let histograms = [];
+for name in args.histogram {
+    let bins = simulation::histogram_table(name, result.histograms[name], args.runs);
+    print(`${bins}` + "\n");
+    if args.out != () {
+        write(bins, out_path(`histogram_${histograms.len() + 1}.csv`));
+        histograms.push(simulation::histogram_plot(name, result.histograms[name], args.runs));
+    }
+}
 print(`${result.events} events`);
 if args.out != () {
     write(result.remove("each_run"), out_path("runs.csv"));
     if "series" in result {
         write(simulation::series_table(model, result), out_path("series.csv"));
+        write(result.remove("each_series"), out_path("all_series.csv"));
+        if series_runs < args.runs && args.series_runs == () {
+            note(`all_series.csv has the first ${series_runs} runs; --series-runs ${args.runs} writes all`);
+        }
     }
     report(title, [
-        rule_warnings(model).map(|text| warning(text)),
+        rule_warnings(model, args.simulator).map(|text| warning(text)),
         `${result.events} events in ${result.runs} ${if result.runs == 1 { "run" } else { "runs" }}, up to time ${rounded(args.time)}.`,
-        if "series" in result { simulation::series_plots(model, result) },
+        if "series" in result { simulation::series_plots(model, result, series_runs) },
+        histograms,
         tables,
         drawings,
         heading("Rules"),

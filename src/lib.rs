@@ -20,6 +20,7 @@ pub use {
 /// Rule models, and experiments on them.
 pub mod rewriting {
     pub use cosym_core::rewriting::*;
+    pub use cosym_rules::*;
     pub use cosym_studies::simulation::*;
 }
 

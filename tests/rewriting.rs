@@ -47,9 +47,15 @@ fn the_files_are_the_same_for_any_number_of_threads() {
     for jobs in [1, 3] {
         folder.ok(&format!("simulate example:rules/immune.yaml --time 9 --runs 300 --trace 50 --snapshot 2 --jobs {jobs} --out {jobs}"));
     }
-    for file in
-        ["result.json", "series.csv", "runs.csv", "trace.csv", "snapshot_2.graphml", "report.html"]
-    {
+    for file in [
+        "result.json",
+        "series.csv",
+        "all_series.csv",
+        "runs.csv",
+        "trace.csv",
+        "snapshot_2.graphml",
+        "report.html",
+    ] {
         assert_eq!(folder.read(&format!("1/{file}")), folder.read(&format!("3/{file}")), "{file}");
     }
     assert_eq!(folder.read("1/runs.csv").lines().count(), 301);
@@ -174,4 +180,77 @@ for model in models['good']: jsonschema.validate(model, schema)
 assert not any(map(jsonschema.Draft202012Validator(schema).is_valid, models['bad']))";
     let paths = [repository("docs/schemas/rules.schema.json"), folder.path("models.json")];
     assert!(python.args(["-c", check]).args(paths).status().unwrap().success());
+}
+
+#[test]
+fn every_runs_series_and_its_quantiles_are_written() {
+    let folder = Folder::new();
+    folder.write("decay.yaml", DECAY);
+    let result = folder.json("simulate decay.yaml --time 1 --runs 101 --samples 2 --out out");
+    let tidy = folder.read("out/all_series.csv");
+    assert!(tidy.starts_with("run,time,observable,value\n1,0.0,left,100.0\n"), "{tidy}");
+    let last = tidy.lines().filter_map(|line| line.split_once(",1.0,left,"));
+    let mut ends: Vec<f64> = last.map(|(_, value)| value.parse().unwrap()).collect();
+    ends.sort_by(f64::total_cmp);
+    for (which, rank) in [5, 25, 50, 75, 95].into_iter().enumerate() {
+        assert_eq!(
+            number(&result["series"]["observables"]["left"]["quantiles"][which][2]),
+            ends[rank]
+        );
+        assert_eq!(number(&result["observables"]["left"]["quantiles"][which]), ends[rank]);
+    }
+}
+
+#[test]
+fn histograms_count_attributes_and_the_sizes_of_components() {
+    let folder = Folder::new();
+    folder.write(
+        "pairs.yaml",
+        "nodes: { A: { x: 0.0, tag: a }, B: {} }
+edges: { e: A -> B }
+start: [{ times: 3, create: '(a:A)-[:e]->(:B), (:B)', set: { a.x: 'if index > 0 { 0.3 } else { 4.9 }' } }]",
+    );
+    let result = folder.json("simulate pairs.yaml --time 0 --runs 2 --histogram A.x --histogram A.tag --histogram components --out out");
+    let filled = |name: &str| -> Vec<_> {
+        let bins =
+            result["histograms"][name].as_array().unwrap().iter().filter(|bin| bin["count"] != 0);
+        bins.map(|bin| format!("{}: {}", bin["label"].as_str().unwrap(), bin["count"])).collect()
+    };
+    assert_eq!(filled("A.x"), ["0.3 to 0.4: 4", "4.9 to 5: 2"]);
+    assert_eq!(filled("A.tag"), ["a: 6"]);
+    assert_eq!(filled("components"), ["1: 6", "2: 6"]);
+    assert!(folder.read("out/histogram_3.csv").starts_with("components,from,below,count"));
+    assert!(folder.error("simulate pairs.yaml --time 0 --histogram A.y").contains("A.x"));
+}
+
+#[test]
+fn check_and_simulate_name_a_rule_that_will_be_slow() {
+    let folder = Folder::new();
+    folder.write(
+        "slow.yaml",
+        DECAY
+            .replace("N: 100", "N: 300")
+            .replace("(a:Atom)", "(a:Atom), (:Atom)")
+            .replace("exponential(rate)", "'gamma(2, rate)'"),
+    );
+    for line in ["check slow.yaml", "simulate slow.yaml --time 0"] {
+        assert!(
+            folder
+                .run(line)
+                .stderr
+                .contains("rule `decay` is slow on a large graph: each combination")
+        );
+    }
+}
+
+#[test]
+fn the_seasons_the_cells_and_the_rings_run_without_a_note() {
+    let folder = Folder::new();
+    for (name, time, observable) in
+        [("seasons", 100, "peak"), ("cells", 3, "protein"), ("rings", 5, "rings")]
+    {
+        let line = format!("simulate example:rules/{name}.yaml --time {time}");
+        assert_eq!(folder.run(&line).stderr, "");
+        assert!(number(&folder.json(&line)["observables"][observable]["mean"]) > 5.0);
+    }
 }

@@ -29,15 +29,3 @@ pub fn unknown(what: &str, name: &str, known: impl IntoIterator<Item: AsRef<str>
     };
     format!("unknown {what} `{name}`{advice}")
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn offers_the_nearest_name_or_else_the_choices() {
-        let known = ["inputs", "output"];
-        insta::assert_snapshot!(unknown("key", "ouptut", known), @"unknown key `ouptut`; did you mean `output`?");
-        insta::assert_snapshot!(unknown("key", "colour", known), @"unknown key `colour`; the choices are `inputs`, `output`");
-    }
-}

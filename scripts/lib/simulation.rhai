@@ -17,7 +17,7 @@ fn flags() {
 /// The model that those flags choose.
 fn model(given) {
     let model = read_rules(given.model).with_parameters(given.set);
-    for text in rule_warnings(model) {
+    for text in rule_warnings(model, given.simulator) {
         note(text);
     }
     model
@@ -39,6 +39,28 @@ fn settings(given) {
 fn banded(name, x, means, widths) {
     let edge = |sign| means.map(|mean, at| if mean != () { mean + sign * widths[at] });
     #{ name: name, x: x, y: means, low: edge.call(-1), high: edge.call(1) }
+}
+
+/// Two series for `plot`: the median within the quartiles, and within the 5% and 95% quantiles.
+/// `curves` are those five, in rising order.
+fn quantile_bands(name, x, curves, colour) {
+    [
+        #{ name: name, x: x, y: curves[2], low: curves[0], high: curves[4], colour: colour },
+        #{ x: x, y: curves[2], low: curves[1], high: curves[3], colour: colour },
+    ]
+}
+
+/// Notes what made the runs of these results slow, unless that was foreseen.
+fn note_slowness(model, simulator, results) {
+    let said = rule_warnings(model, simulator);
+    for result in results {
+        for text in result.get("warnings") ?? [] {
+            if text !in said {
+                note(text);
+                said.push(text);
+            }
+        }
+    }
 }
 
 /// The tables of a result: observables, rules, and how the runs ended.
@@ -82,15 +104,42 @@ fn series_table(model, result) {
     table(rows, columns)
 }
 
-/// A plot of each observable over time.
-fn series_plots(model, result) {
-    names_in(model).observables.map(|name| {
+/// A plot of each observable over time. The quantiles are those of the first `runs` runs.
+fn series_plots(model, result, runs) {
+    let times = result.series.times;
+    let figures = [];
+    for name in names_in(model).observables {
         let own = result.series.observables[name];
-        plot(#{
-            title: name, x: "time", y: name,
-            series: [banded("", result.series.times, own.mean, own.sd)],
-            caption: if result.runs > 1 { `The mean of ${result.runs} runs, and one sd to each side.` } else { "" },
-        })
+        let figure = #{ title: name, x: "time", y: name, series: [#{ x: times, y: own.mean }] };
+        if runs > 1 {
+            figure.series = quantile_bands("median", times, own.quantiles, 0);
+            figure.series.push(#{ name: "mean", x: times, y: own.mean, dashed: true, colour: 1 });
+            figure.caption = `The bands hold the middle 50% and 90% of ${runs} runs.`;
+        }
+        figures.push(plot(figure));
+    }
+    figures
+}
+
+/// The bins of a histogram, with the mean count of a run and the share of all.
+fn histogram_table(name, bins, runs) {
+    let all = bins.reduce(|sum, bin| sum + bin.count, 0).to_float();
+    let rows = bins.map(|bin| [bin.label, bin.from, bin.below, bin.count, bin.count / runs.to_float(), bin.count / all]);
+    table(rows, [name, "from", "below", "count", "per run", "share"])
+}
+
+/// Bins of one width stand at their numbers, and any others side by side.
+fn histogram_plot(name, bins, runs) {
+    let width = |bin| bin.below - bin.from;
+    let is_even = !bins.is_empty() && bins[0].from != () && width.call(bins[-1]) < 1.5 * width.call(bins[0]);
+    let bars = #{ y: bins.map(|bin| bin.count / runs.to_float()), style: "bars" };
+    if is_even {
+        bars.x = bins.map(|bin| if bin.label.contains(" ") { (bin.from + bin.below) / 2.0 } else { bin.from });
+    }
+    plot(#{
+        title: `Histogram of ${name}`, x: if name.contains(".") { name } else { "size of the component" },
+        y: "count in a run", series: [bars], categories: if is_even { [] } else { bins.map(|bin| bin.label) },
+        caption: "At the end of a run.",
     })
 }
 

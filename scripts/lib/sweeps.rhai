@@ -30,17 +30,34 @@ fn run(model, texts, settings) {
         points = longer;
     }
     let models = points.map(|point| model.with_parameters(point));
-    simulate_each(models, settings).map(|result, at| result + #{ parameters: rules_map(models[at]).parameters })
+    let results = simulate_each(models, settings);
+    for at in 0..results.len() {
+        results[at].remove("each_run");
+        results[at].parameters = rules_map(models[at]).parameters;
+    }
+    results
 }
 
-/// A row for each point: the swept values, then each observable's mean.
-fn overview(model, texts, results) {
+/// A row for each point: the swept values, each observable's mean, the events, and then each
+/// observable's `spreads`, which are "sd", "5%", "median" or "95%".
+fn overview(model, texts, results, spreads) {
     let swept = texts.map(|text| axis(text).name);
     let observables = names_in(model).observables;
-    let rows = results.map(|result| {
-        swept.map(|name| result.parameters[name]) + observables.map(|name| result.observables[name].mean) + [result.events]
-    });
-    table(rows, swept + observables + ["events"])
+    let columns = swept + observables + ["events"];
+    for name in observables {
+        columns += spreads.map(|spread| `${name} ${spread}`);
+    }
+    let places = #{ "5%": 0, median: 2, "95%": 4 };
+    let rows = [];
+    for result in results {
+        let row = swept.map(|name| result.parameters[name]) + observables.map(|name| result.observables[name].mean) + [result.events];
+        for name in observables {
+            let own = result.observables[name];
+            row += spreads.map(|spread| if spread == "sd" { own.sd } else { own.quantiles[places[spread]] });
+        }
+        rows.push(row);
+    }
+    table(rows, columns)
 }
 
 /// Each observable against the last swept parameter, with a line for each value of the others.
@@ -57,12 +74,14 @@ fn plots(model, texts, results) {
             let label = axes.reduce(|text, other| `${text}${other.name}=${line[0].parameters[other.name]} `, "");
             let x = line.map(|result, at| if is_numeric { result.parameters[last.name] } else { at });
             let spreads = line.map(|result| result.observables[name]);
-            series.push(simulation::banded(label, x, spreads.map(|s| s.mean), spreads.map(|s| s.sd)) + #{ style: "both" });
+            let curves = [0, 1, 2, 3, 4].map(|which| spreads.map(|spread| spread.quantiles[which]));
+            series += simulation::quantile_bands(label, x, curves, first / size);
+            series[-1].style = "both";
         }
         figures.push(plot(#{
             title: name, x: last.name, y: `${name} at the end`, series: series,
             categories: if is_numeric { [] } else { last.values },
-            caption: "The mean, and one sd to each side.",
+            caption: "The median. The bands hold the middle 50% and 90% of the runs.",
         }));
     }
     figures

@@ -92,6 +92,7 @@ impl Tape {
                 let [a, b] = pair.each_ref().map(|x| self.add(x, matches!(code, Code::Floats(..))));
                 self.binary(*operation, a, b)
             }
+            Code::Call(..) => unreachable!("the scope of a law has no functions"),
             Code::If(parts) => {
                 let [condition, then, otherwise] =
                     [0, 1, 2].map(|part| self.add(&parts[part], is_float && part > 0));
@@ -156,6 +157,8 @@ impl Tape {
     fn unary_rule(&mut self, own: Slot, operation: Unary, a: Slot, da: Slot) -> Slot {
         let (operation, left, right) = match operation {
             Unary::Exp => (Multiply, own, da),
+            Unary::Sin => (Multiply, self.unary(Unary::Cos, a), da),
+            Unary::Cos => (Multiply, self.unary(Unary::Sin, a), self.unary(Unary::NegateFloat, da)),
             Unary::Ln => (Divide, da, a),
             Unary::Sqrt => (Divide, da, self.binary(Add, own, own)),
             Unary::AbsInt | Unary::AbsFloat => (Multiply, self.apply(Operation::Sign, [a; 3]), da),

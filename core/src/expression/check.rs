@@ -6,7 +6,8 @@ use super::program::{Binary, Code, Unary};
 use super::{Expr, ExprKind, ExpressionError, Operator, Program, Word};
 use crate::suggest;
 
-const FUNCTIONS: [&str; 8] = ["min", "max", "abs", "exp", "ln", "sqrt", "floor", "ceil"];
+const FUNCTIONS: [&str; 10] =
+    ["min", "max", "abs", "exp", "ln", "sqrt", "floor", "ceil", "sin", "cos"];
 
 /// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +42,10 @@ pub enum Binding {
     Slot(u32, Type),
 }
 
+/// A function of a [`Scope`]: the number by which [`Program::eval_with`] calls it, the types of the
+/// arguments that it is given, from the first, and the type of its value.
+pub type Callee = (u32, Vec<Type>, Type);
+
 /// Gives meaning to the names and strings in an expression. An error is the message to show.
 pub trait Scope {
     /// What `name`, or `name.field`, stands for.
@@ -49,6 +54,11 @@ pub trait Scope {
     /// What a string literal stands for. Equal strings must get equal values.
     fn text(&mut self, _literal: &str) -> Result<Binding, String> {
         Err("a string cannot be used here".to_owned())
+    }
+
+    /// What `name(arguments)` calls, if the scope has such a function.
+    fn function(&mut self, _name: &str, _arguments: &[Expr]) -> Result<Option<Callee>, String> {
+        Ok(None)
     }
 }
 
@@ -203,6 +213,14 @@ impl Checker<'_> {
     }
 
     fn call(&mut self, name: &str, arguments: &[Expr], whole: &Expr) -> Checked {
+        let fault = |message| ExpressionError::new(whole.span.clone(), message);
+        if let Some((number, types, result)) = self.0.function(name, arguments).map_err(fault)? {
+            if name == "choice" {
+                return self.choice(number, arguments, whole);
+            }
+            let given = arguments.iter().zip(types).map(|(x, wanted)| self.expect(x, wanted));
+            return Ok(typed(Code::Call(number, given.collect::<Checked<_>>()?), result));
+        }
         let mut of_float = |operation, x, result| {
             Ok(typed(unary(operation, self.expect(x, Type::Float)?), result))
         };
@@ -210,6 +228,8 @@ impl Checker<'_> {
             ("exp", [x]) => return of_float(Unary::Exp, x, Type::Float),
             ("ln", [x]) => return of_float(Unary::Ln, x, Type::Float),
             ("sqrt", [x]) => return of_float(Unary::Sqrt, x, Type::Float),
+            ("sin", [x]) => return of_float(Unary::Sin, x, Type::Float),
+            ("cos", [x]) => return of_float(Unary::Cos, x, Type::Float),
             ("floor", [x]) => return of_float(Unary::Floor, x, Type::Int),
             ("ceil", [x]) => return of_float(Unary::Ceil, x, Type::Int),
             ("abs", [x]) => return self.signed(x, Unary::AbsInt, Unary::AbsFloat),
@@ -221,7 +241,19 @@ impl Checker<'_> {
             _ if FUNCTIONS.contains(&name) => format!("`{name}` takes one number"),
             _ => suggest::unknown("function", name, FUNCTIONS),
         };
-        Err(ExpressionError::new(whole.span.clone(), message))
+        Err(fault(message))
+    }
+
+    /// One of the `options`. The function `coin` is true with the probability that it is given.
+    fn choice(&mut self, coin: u32, options: &[Expr], whole: &Expr) -> Checked {
+        if let [only] = options {
+            return self.check(only);
+        }
+        let (left, right) = options.split_at(options.len() / 2);
+        let share = Code::Constant((left.len() as f64 / options.len() as f64).into());
+        let left = self.choice(coin, left, whole)?;
+        let ([left, right], result) = unify(left, self.choice(coin, right, whole)?, whole)?;
+        Ok(typed(Code::If([Code::Call(coin, [share].into()), left, right].into()), result))
     }
 
     /// Halves the arguments, so that a long list makes no deep tree.

@@ -33,31 +33,6 @@ impl Expr {
         }
     }
 
-    /// The factors of a chain of `*` and `/`, each with whether it divides.
-    pub fn factors(&self) -> Vec<(&Expr, bool)> {
-        let ExprKind::Binary(operator @ (Operator::Multiply | Operator::Divide), pair) = &self.kind
-        else {
-            return vec![(self, false)];
-        };
-        let inverts = *operator == Operator::Divide;
-        let right =
-            pair[1].factors().into_iter().map(|(factor, divides)| (factor, divides ^ inverts));
-        pair[0].factors().into_iter().chain(right).collect()
-    }
-
-    /// The product of such [`Expr::factors`], if there are any.
-    pub fn product<'a>(factors: impl IntoIterator<Item = (&'a Expr, bool)>) -> Option<Expr> {
-        factors.into_iter().fold(None, |product, (factor, divides)| {
-            Some(match (product, divides) {
-                (None, false) => factor.clone(),
-                (Some(product), false) => Expr::binary(Operator::Multiply, product, factor.clone()),
-                (product, true) => {
-                    Expr::binary(Operator::Divide, product.unwrap_or(Expr::int(1)), factor.clone())
-                }
-            })
-        })
-    }
-
     /// This expression and all those inside it.
     pub fn parts(&self) -> Vec<&Expr> {
         std::iter::once(self).chain(self.children().iter().flat_map(Expr::parts)).collect()
@@ -98,10 +73,5 @@ impl Expr {
             literal => literal.clone(),
         };
         Expr { kind, span: self.span.clone() }
-    }
-
-    /// A copy in which each node is called what `rename` gives for its name.
-    pub fn renamed(&self, rename: &impl Fn(&str) -> String) -> Expr {
-        self.substituted(&|node, attribute| Some(Expr::attribute(&rename(node), attribute?)))
     }
 }

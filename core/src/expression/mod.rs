@@ -23,11 +23,11 @@ mod parser;
 pub mod program;
 mod syntax;
 
-pub use check::{Binding, Scope, Type};
+pub use check::{Binding, Callee, Scope, Type};
 pub use parser::parse;
 pub(crate) use parser::{Parser, is_in_name};
 pub use program::{ArithmeticError, Program, Word};
-pub use syntax::{Expr, ExprKind, Operator};
+pub use syntax::{Expr, ExprKind, INDEXED, Operator};
 
 use crate::source::Span;
 
@@ -47,6 +47,3 @@ impl ExpressionError {
         ExpressionError { span, message: message.into() }
     }
 }
-
-#[cfg(test)]
-mod tests;

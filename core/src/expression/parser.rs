@@ -1,7 +1,7 @@
 //! Text to syntax tree, by precedence climbing.
 
 use super::syntax::OPERATORS;
-use super::{Expr, ExprKind, ExpressionError, Operator};
+use super::{Expr, ExprKind, ExpressionError, INDEXED, Operator};
 use crate::limits::NESTING;
 
 type Parsed<T = Expr> = Result<T, ExpressionError>;
@@ -170,6 +170,7 @@ impl<'a> Parser<'a> {
             "false" => ExprKind::Bool(false),
             "if" => self.conditional()?,
             name if self.eat("(") => ExprKind::Call(name.to_owned(), self.arguments()?),
+            name if self.eat("[") => ExprKind::Call(name.to_owned() + INDEXED, self.indices()?),
             name if self.eat(".") => match self.take_while(is_in_name) {
                 "" => return Err(self.error("expected the name of an attribute")),
                 field => ExprKind::Variable(name.to_owned(), Some(field.to_owned())),
@@ -187,6 +188,15 @@ impl<'a> Parser<'a> {
             arguments.push(self.expression(0)?);
         }
         Ok(arguments)
+    }
+
+    fn indices(&mut self) -> Parsed<Vec<Expr>> {
+        let mut indices = Vec::new();
+        while indices.is_empty() || self.eat("[") {
+            indices.push(self.expression(0)?);
+            self.expect("]")?;
+        }
+        Ok(indices)
     }
 
     fn conditional(&mut self) -> Parsed<ExprKind> {

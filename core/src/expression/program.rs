@@ -62,6 +62,9 @@ pub enum ArithmeticError {
     /// `floor` or `ceil` of something that no integer is near.
     #[error("NaN or a huge number cannot be rounded to an integer")]
     NotRoundable,
+    /// A function of the scope has no value for its arguments.
+    #[error("an index or an argument is out of range")]
+    OutOfRange,
 }
 
 /// An operation on one value.
@@ -79,6 +82,8 @@ pub enum Unary {
     Sqrt,
     Floor,
     Ceil,
+    Sin,
+    Cos,
 }
 
 /// An operation on two integers or on two floats.
@@ -109,7 +114,13 @@ pub enum Code {
     Ints(Binary, Box<[Code; 2]>),
     Floats(Binary, Box<[Code; 2]>),
     If(Box<[Code; 3]>),
+    Call(u32, Box<[Code]>),
 }
+
+/// The most arguments that a function of a scope is given.
+pub const MOST_ARGUMENTS: usize = 4;
+
+type Evaluated = Result<Word, ArithmeticError>;
 
 /// A type-checked expression whose variables are numbered slots.
 #[derive(Clone, Debug, PartialEq)]
@@ -127,8 +138,18 @@ impl Program {
 
     /// Its value, where `slot` gives the value of each variable.
     #[inline]
-    pub fn eval(&self, slot: &impl Fn(u32) -> Word) -> Result<Word, ArithmeticError> {
-        self.code.eval(slot)
+    pub fn eval(&self, slot: &impl Fn(u32) -> Word) -> Evaluated {
+        self.eval_with(slot, &no_function)
+    }
+
+    /// The same, where `call` gives the value of each function of the scope.
+    #[inline]
+    pub fn eval_with(
+        &self,
+        slot: &impl Fn(u32) -> Word,
+        call: &impl Fn(u32, &[Word]) -> Evaluated,
+    ) -> Evaluated {
+        self.code.eval(slot, call)
     }
 
     /// Its value, if it reads no slot.
@@ -142,29 +163,51 @@ impl Program {
     }
 }
 
+fn no_function(_: u32, _: &[Word]) -> Evaluated {
+    Err(ArithmeticError::OutOfRange)
+}
+
 impl Code {
     /// Leaves are the commonest code, so they cost no call.
     #[inline(always)]
-    fn eval(&self, slot: &impl Fn(u32) -> Word) -> Result<Word, ArithmeticError> {
+    fn eval(
+        &self,
+        slot: &impl Fn(u32) -> Word,
+        call: &impl Fn(u32, &[Word]) -> Evaluated,
+    ) -> Evaluated {
         match self {
             Code::Constant(value) => Ok(*value),
             Code::Slot(number) => Ok(slot(*number)),
-            _ => self.eval_operation(slot),
+            _ => self.eval_operation(slot, call),
         }
     }
 
-    fn eval_operation(&self, slot: &impl Fn(u32) -> Word) -> Result<Word, ArithmeticError> {
+    fn eval_operation(
+        &self,
+        slot: &impl Fn(u32) -> Word,
+        call: &impl Fn(u32, &[Word]) -> Evaluated,
+    ) -> Evaluated {
         match self {
-            Code::Constant(_) | Code::Slot(_) => self.eval(slot),
-            Code::Unary(operation, inner) => operation.apply(inner.eval(slot)?),
+            Code::Constant(_) | Code::Slot(_) => self.eval(slot, call),
+            Code::Unary(operation, inner) => operation.apply(inner.eval(slot, call)?),
             Code::Ints(operation, pair) => {
-                operation.on_ints(pair[0].eval(slot)?.as_int(), pair[1].eval(slot)?.as_int())
+                let (a, b) = (pair[0].eval(slot, call)?, pair[1].eval(slot, call)?);
+                operation.on_ints(a.as_int(), b.as_int())
             }
             Code::Floats(operation, pair) => {
-                Ok(operation
-                    .on_floats(pair[0].eval(slot)?.as_float(), pair[1].eval(slot)?.as_float()))
+                let (a, b) = (pair[0].eval(slot, call)?, pair[1].eval(slot, call)?);
+                Ok(operation.on_floats(a.as_float(), b.as_float()))
             }
-            Code::If(parts) => parts[if parts[0].eval(slot)?.as_bool() { 1 } else { 2 }].eval(slot),
+            Code::If(parts) => {
+                parts[if parts[0].eval(slot, call)?.as_bool() { 1 } else { 2 }].eval(slot, call)
+            }
+            Code::Call(number, arguments) => {
+                let mut values = [Word::default(); MOST_ARGUMENTS];
+                for (value, argument) in values.iter_mut().zip(arguments) {
+                    *value = argument.eval(slot, call)?;
+                }
+                call(*number, &values[..arguments.len()])
+            }
         }
     }
 
@@ -178,6 +221,7 @@ impl Code {
             Code::Floats(operation, pair) => {
                 Code::Floats(*operation, pair.each_ref().map(fill).into())
             }
+            Code::Call(number, all) => Code::Call(*number, all.iter().map(fill).collect()),
             Code::If(parts) => match fill(&parts[0]) {
                 Code::Constant(holds) => fill(&parts[if holds.as_bool() { 1 } else { 2 }]),
                 condition => Code::If([condition, fill(&parts[1]), fill(&parts[2])].into()),
@@ -192,11 +236,7 @@ impl Code {
             return code;
         }
         // An operation that fails stays, to fail only if evaluation reaches it.
-        code.eval_without_slots().map_or(code, Code::Constant)
-    }
-
-    fn eval_without_slots(&self) -> Result<Word, ArithmeticError> {
-        self.eval(&|_| Word::default())
+        code.eval(&|_| Word::default(), &no_function).map_or(code, Code::Constant)
     }
 }
 
@@ -213,9 +253,7 @@ impl Unary {
             Unary::NegateInt => x.as_int().checked_neg().ok_or(ArithmeticError::Overflow)?.into(),
             Unary::AbsInt => x.as_int().checked_abs().ok_or(ArithmeticError::Overflow)?.into(),
             Unary::Floor | Unary::Ceil => rounded(self.on_real(x.as_float()))?,
-            Unary::NegateFloat | Unary::AbsFloat | Unary::Exp | Unary::Ln | Unary::Sqrt => {
-                self.on_real(x.as_float()).into()
-            }
+            _ => self.on_real(x.as_float()).into(),
         })
     }
 
@@ -232,6 +270,8 @@ impl Unary {
             Unary::Sqrt => x.sqrt(),
             Unary::Floor => x.floor(),
             Unary::Ceil => x.ceil(),
+            Unary::Sin => x.sin(),
+            Unary::Cos => x.cos(),
         }
     }
 }

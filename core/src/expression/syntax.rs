@@ -6,6 +6,9 @@ use itertools::Itertools;
 
 use crate::source::Span;
 
+/// The look-up `table[i][j]` is a call of the function `table[]`, whose name ends in this.
+pub const INDEXED: &str = "[]";
+
 /// An expression, with its place in the text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
@@ -167,9 +170,10 @@ impl fmt::Display for Expr {
             ExprKind::If(parts) => {
                 write!(out, "if {} {{ {} }} else {{ {} }}", parts[0], parts[1], parts[2])
             }
-            ExprKind::Call(name, arguments) => {
-                write!(out, "{name}({})", arguments.iter().join(", "))
-            }
+            ExprKind::Call(name, arguments) => match name.strip_suffix(INDEXED) {
+                Some(table) => write!(out, "{table}[{}]", arguments.iter().join("][")),
+                None => write!(out, "{name}({})", arguments.iter().join(", ")),
+            },
         }
     }
 }

@@ -97,21 +97,6 @@ impl Delay {
         Delay { family: Family::Exponential, arguments: vec![rate] }
     }
 
-    /// The delay with its rate, or else its mean, multiplied by `factor`. The sd of a normal or
-    /// lognormal delay stays as it is.
-    pub fn scaled(&self, factor: &Expr) -> Delay {
-        let scales = match self.family {
-            Family::Uniform => [true, true],
-            Family::Gamma | Family::Weibull => [false, true],
-            _ => [true, false],
-        };
-        let scale = |(argument, scales): (&Expr, bool)| {
-            let factors = [(factor, false)].into_iter().chain(argument.factors());
-            Expr::product(factors).filter(|_| scales).unwrap_or_else(|| argument.clone())
-        };
-        Delay { arguments: self.arguments.iter().zip(scales).map(scale).collect(), ..*self }
-    }
-
     /// The rate, if the delay is exponential.
     pub fn rate(&self) -> Option<&Expr> {
         self.arguments.first().filter(|_| self.family == Family::Exponential)

@@ -2,6 +2,7 @@
 //! experiments of many runs.
 
 mod delay;
+mod function;
 mod model;
 mod pattern;
 mod read;
@@ -12,9 +13,10 @@ mod write;
 
 use anyhow::Result;
 pub use delay::{Delay, Family};
+pub use function::{Function, Table};
 pub use model::{
-    Aggregate, Connectivity, Intervention, Literal, Measure, Model, Named, NodeType, Signature,
-    Trigger, find,
+    Aggregate, Census, Connectivity, Gathered, Intervention, Literal, Measure, Model, Named,
+    NodeType, Signature, Subgraph, Trigger, find,
 };
 pub use pattern::{Direction, Pattern, PatternEdge, PatternNode};
 pub use rewrite::{Assignment, Condition, Import, Query, Rewrite, Rule, Step};
@@ -28,10 +30,16 @@ pub const SELF: &str = "self";
 /// The name by which a step's `set` reads how often the step has been applied before.
 pub const INDEX: &str = "index";
 
+/// The name of the present time, unless the model has a use of its own for it.
+pub const TIME: &str = "time";
+
+/// Likewise the name of π.
+pub const PI: &str = "pi";
+
 /// Simulates models made of graph rules.
 pub trait RuleSystem: Plugin {
-    /// Loads a model without running it, and gives what its author should know beyond
-    /// [`Model::warnings`]. It fails if this system cannot run the model.
+    /// Loads a model without running it, and gives what its author should know, such as which
+    /// rules will be slow. It fails if this system cannot run the model.
     fn check(&self, _model: &Model) -> Result<Vec<String>> {
         Ok(Vec::new())
     }

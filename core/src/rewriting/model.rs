@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Query, Rule, Step};
+use super::{Query, Rule, Step, Table};
 use crate::expression::{Expr, ExprKind, Type};
 use crate::suggest;
 
@@ -12,12 +12,18 @@ use crate::suggest;
 /// It serialises to the structure of its YAML file, and is checked when it is deserialised.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
-    /// Constants that a run may set.
+    /// Constants that a run may set, with their values at time 0.
     pub parameters: Vec<Named<Literal>>,
+    /// The formulas of the parameters that follow from others. Each reads only those before it.
+    pub derived: Vec<Named<Expr>>,
+    /// Constants by index.
+    pub tables: Vec<Named<Table>>,
     /// The types of nodes.
     pub nodes: Vec<NodeType>,
     /// What each kind of edge may join.
     pub edges: Vec<Signature>,
+    /// For the kinds of edge that have attributes, their defaults.
+    pub edge_attributes: Vec<Named<Vec<Named<Literal>>>>,
     /// Read-only attributes. Each reads only those before it.
     pub aggregates: Vec<Aggregate>,
     /// What builds the start graph.
@@ -128,7 +134,7 @@ impl Signature {
     }
 }
 
-/// An attribute that always equals the number of matches at its node.
+/// An attribute that always follows from the graph around its node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Aggregate {
     /// The type that has the attribute.
@@ -137,6 +143,48 @@ pub struct Aggregate {
     pub name: String,
     /// What is counted. [`super::SELF`] is bound from outside.
     pub query: Query,
+    /// What its value is.
+    pub gathers: Gathered,
+}
+
+/// The value of an aggregate.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Gathered {
+    /// The number of matches.
+    Count,
+    /// The sum over the matches of an integer or a float.
+    Sum(Expr, Type),
+    /// A number that two nodes share just if they are in one component.
+    Component(Subgraph),
+    /// The number of nodes in the node's component.
+    ComponentSize(Subgraph),
+}
+
+/// A part of the graph, whatever the edges' direction.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subgraph {
+    /// The types of its nodes.
+    pub nodes: Vec<String>,
+    /// The kinds of its edges; all, if empty.
+    pub via: Vec<String>,
+}
+
+/// A count of some components, or a sum over them. Its expressions read [`Census::NAMES`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Census {
+    /// Whose components.
+    pub of: Subgraph,
+    /// A match of this is in the component of its first node.
+    pub containing: Option<Query>,
+    /// Which components count; by default those that contain a match, or else all.
+    pub filter: Option<Expr>,
+    /// What each counts for; by default 1.
+    pub sum: Option<Expr>,
+}
+
+impl Census {
+    /// A component's numbers of nodes, of edges, and of matches of [`Census::containing`].
+    pub const NAMES: [&str; 3] = ["size", "edges", "matches"];
 }
 
 /// What an observable measures.
@@ -148,6 +196,12 @@ pub enum Measure {
     Formula(Expr),
     /// The mean over time, so far, of an expression over earlier observables.
     Average(Expr),
+    /// The highest value, so far, of such an expression.
+    Peak(Expr),
+    /// When it first had that value.
+    PeakTime(Expr),
+    /// Whole components that pass a test.
+    Census(Box<Census>),
     /// Something about the components of a part of the graph, whatever the edges' direction.
     Paths {
         /// What is asked.
@@ -186,6 +240,8 @@ pub struct Intervention {
     pub trigger: Trigger,
     /// What it does.
     pub steps: Vec<Step>,
+    /// New values of parameters, which it gives before its steps.
+    pub set: Vec<Named<Expr>>,
 }
 
 /// When an intervention happens.
@@ -193,6 +249,9 @@ pub struct Intervention {
 pub enum Trigger {
     /// At each of these times.
     At(Vec<Expr>),
+    /// At a first time, again after each period, and not after a last time.
+    #[expect(missing_docs, reason = "the names say it all")]
+    Every { first: Expr, period: Expr, last: Option<Expr> },
     /// Each time that this condition on observables turns true.
     Whenever(Expr),
 }
@@ -214,12 +273,13 @@ impl Model {
     }
 
     /// Gives a parameter another value. An integer parameter may become a float if the model still
-    /// passes its checks then.
+    /// passes its checks then. Those that are derived from it follow; if it was derived, it is no more.
     pub fn set(&mut self, name: &str, value: Literal) -> Result<()> {
         let known = || self.parameters.iter().map(|parameter| &parameter.name);
         let place = known().position(|known| known == name);
         let place = place.with_context(|| suggest::unknown("parameter", name, known()))?;
         ensure!(value.number().is_none_or(f64::is_finite), "`{name}` must be a finite number");
+        self.derived.retain(|formula| formula.name != name);
         let old = self.parameters[place].value.value_type();
         self.parameters[place].value = match (old, value) {
             (Type::Float, Literal::Int(value)) => Literal::Float(value as f64),
@@ -235,6 +295,9 @@ impl Model {
             (_, value) if value.value_type() == old => value,
             (_, value) => bail!("`{name}` must be {old}, not {}", serde_json::json!(value)),
         };
+        if !self.derived.is_empty() {
+            *self = self.checked()?;
+        }
         Ok(())
     }
 

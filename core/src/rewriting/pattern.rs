@@ -118,21 +118,6 @@ impl Pattern {
     pub fn terms(&self) -> Vec<&Expr> {
         self.guard.iter().flat_map(|guard| guard.operands(Operator::And)).collect()
     }
-
-    /// A copy in which each node and edge is called what `rename` gives for its name.
-    pub fn renamed(&self, rename: &impl Fn(&str) -> String) -> Pattern {
-        let node = |node: &PatternNode| PatternNode::new(&rename(&node.name), &node.node_type);
-        let edge = |edge: &PatternEdge| PatternEdge {
-            name: rename(&edge.name),
-            ends: edge.ends.each_ref().map(|end| rename(end)),
-            ..edge.clone()
-        };
-        Pattern {
-            nodes: self.nodes.iter().map(node).collect(),
-            edges: self.edges.iter().map(edge).collect(),
-            guard: self.guard.as_ref().map(|guard| guard.renamed(rename)),
-        }
-    }
 }
 
 /// Writes paths so that the nodes are first mentioned in their order.

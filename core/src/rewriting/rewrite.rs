@@ -1,6 +1,6 @@
 //! Rules and steps: what they look for, and what they change.
 
-use super::{Delay, Pattern};
+use super::{Delay, Named, Pattern};
 use crate::expression::Expr;
 
 /// A pattern, and conditions on what lies around its matches.
@@ -13,15 +13,6 @@ pub struct Query {
 }
 
 impl Query {
-    /// A copy in which each node and edge is called what `rename` gives for its name.
-    pub fn renamed(&self, rename: &impl Fn(&str) -> String) -> Query {
-        let condition = |c: &Condition| Condition { pattern: c.pattern.renamed(rename), ..*c };
-        Query {
-            when: self.when.renamed(rename),
-            conditions: self.conditions.iter().map(condition).collect(),
-        }
-    }
-
     /// The pattern, then those of the conditions.
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         std::iter::once(&self.when).chain(self.conditions.iter().map(|c| &c.pattern))
@@ -56,25 +47,15 @@ pub struct Rewrite {
     pub delete: Vec<String>,
     /// Further changes, each made at every match of its own around this one.
     pub each: Vec<Rewrite>,
+    /// Its `let`: values that are worked out once, in order, for the rest to read.
+    pub locals: Vec<Named<Expr>>,
+    /// In a part of `each`, how likely a match is to be taken.
+    pub probability: Option<Expr>,
+    /// In a part of `each`, how often it is applied at a match.
+    pub times: Option<Expr>,
 }
 
 impl Rewrite {
-    /// A copy in which each node and edge is called what `rename` gives for its name.
-    pub fn renamed(&self, rename: &impl Fn(&str) -> String) -> Rewrite {
-        let assignment = |a: &Assignment| Assignment {
-            node: rename(&a.node),
-            attribute: a.attribute.clone(),
-            value: a.value.renamed(rename),
-        };
-        Rewrite {
-            query: self.query.renamed(rename),
-            create: self.create.renamed(rename),
-            set: self.set.iter().map(assignment).collect(),
-            delete: self.delete.iter().map(|name| rename(name)).collect(),
-            each: self.each.iter().map(|part| part.renamed(rename)).collect(),
-        }
-    }
-
     /// This change, then those of its `each`.
     pub fn parts(&self) -> impl Iterator<Item = &Rewrite> + Clone {
         std::iter::once(self).chain(&self.each)
@@ -95,7 +76,7 @@ impl Rewrite {
 /// `node.attribute: value`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assignment {
-    /// The node's name.
+    /// The name of the node, or of an edge.
     pub node: String,
     /// The attribute.
     pub attribute: String,

@@ -77,6 +77,9 @@ pub struct Run {
     pub trace: Vec<Event>,
     /// What happened to the matches of each rule of [`Request::probes`].
     pub probes: Vec<ProbeRecord>,
+    /// Which parts of the model made it slow, in sentences.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// What it cost. This alone differs between runs with one seed.
     pub seconds: Seconds,
 }

@@ -7,31 +7,41 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Intervention, Literal, Measure, Model, Named, Query, Rewrite, Rule, Signature, Step, Trigger,
+    Aggregate, Gathered, Intervention, Literal, Measure, Model, Named, Query, Rewrite, Rule,
+    Signature, Step, Table, Trigger, find,
 };
-use crate::expression::{Expr, ExprKind};
+use crate::expression::{Expr, ExprKind, Type};
 
 impl Model {
     /// The structure of its YAML file.
     pub fn to_value(&self) -> Value {
         let kinds = self.edges.iter().map(|signature| &signature.kind).unique();
         let signatures = |kind: &String| {
-            one_or_list(self.edges.iter().filter(|s| s.kind == *kind).map(|s| s.to_string().into()))
+            let own = self.edges.iter().filter(|signature| signature.kind == *kind);
+            let joins = one_or_list(own.map(|signature| signature.to_string().into()));
+            let with = |all: &Vec<_>| json!({ "joins": joins, "attributes": literals(all) });
+            find(&self.edge_attributes, kind).map_or(joins.clone(), with)
+        };
+        let parameter = |Named { name, value }: &Named<Literal>| match value {
+            _ if let Some(formula) = find(&self.derived, name) => formula.to_string().into(),
+            Literal::Text(text) if !self.derived.is_empty() => format!("\"{text}\"").into(),
+            _ => json!(value),
         };
         let aggregates = self.aggregates.iter();
         filled([
-            ("parameters", literals(&self.parameters)),
+            ("parameters", self.parameters.iter().map(|p| (&p.name, parameter(p))).collect()),
+            ("tables", self.tables.iter().map(|t| (&t.name, table(&t.value))).collect()),
             ("nodes", self.nodes.iter().map(|n| (&n.name, literals(&n.attributes))).collect()),
             ("edges", kinds.map(|kind| (kind, signatures(kind))).collect()),
             (
                 "aggregates",
-                aggregates.map(|a| (format!("{}.{}", a.owner, a.name), brief(&a.query))).collect(),
+                aggregates.map(|a| (format!("{}.{}", a.owner, a.name), aggregate(a))).collect(),
             ),
             ("start", self.start.iter().map(step).collect()),
             ("rules", self.rules.iter().map(|r| (&r.name, r.to_value())).collect()),
             ("observe", self.observe.iter().map(|o| (&o.name, measure(&o.value))).collect()),
             ("invariants", self.invariants.iter().map(|i| (&i.name, brief(&i.value))).collect()),
-            ("stop", self.stop.iter().map(|s| (&s.name, expression(&s.value))).collect()),
+            ("stop", expressions(&self.stop)),
             (
                 "interventions",
                 self.interventions.iter().map(|i| (&i.name, intervention(i))).collect(),
@@ -97,6 +107,16 @@ fn literals(entries: &[Named<Literal>]) -> Value {
     entries.iter().map(|entry| (&entry.name, json!(entry.value))).collect()
 }
 
+fn table(Table { shape, values, value_type }: &Table) -> Value {
+    let cell = |&value| if *value_type == Type::Int { json!(value as i64) } else { json!(value) };
+    let nest = |cells: Vec<Value>, &width| cells.chunks(width).map(Value::from).collect();
+    shape.iter().rev().fold(values.iter().map(cell).collect(), nest).remove(0)
+}
+
+fn expressions(entries: &[Named<Expr>]) -> Value {
+    entries.iter().map(|entry| (&entry.name, expression(&entry.value))).collect()
+}
+
 fn expression(expr: &Expr) -> Value {
     match expr.kind {
         ExprKind::Bool(value) => value.into(),
@@ -131,10 +151,26 @@ fn brief(whole: &Query) -> Value {
     if is_plain { whole.when.to_string().into() } else { filled(query(whole)) }
 }
 
+fn summed(over: &Query, sum: &Expr) -> Value {
+    filled(query(over).into_iter().chain([("sum", expression(sum))]))
+}
+
+fn aggregate(whole: &Aggregate) -> Value {
+    match &whole.gathers {
+        Gathered::Count => brief(&whole.query),
+        Gathered::Sum(sum, _) => summed(&whole.query, sum),
+        Gathered::Component(of) => json!({ "component": of.nodes, "via": of.via }),
+        Gathered::ComponentSize(of) => json!({ "component_size": of.nodes, "via": of.via }),
+    }
+}
+
 fn rewrite(whole: &Rewrite) -> Vec<Entry> {
     let set =
         whole.set.iter().map(|a| (format!("{}.{}", a.node, a.attribute), expression(&a.value)));
     let effects = [
+        ("probability", optional(&whole.probability)),
+        ("times", optional(&whole.times)),
+        ("let", expressions(&whole.locals)),
         ("create", whole.create.to_string().into()),
         ("set", set.collect()),
         ("delete", one_or_list(whole.delete.iter().map(|name| json!(name)))),
@@ -165,19 +201,35 @@ fn step(whole: &Step) -> Value {
 fn measure(measure: &Measure) -> Value {
     match measure {
         Measure::Matches(counted, None) => brief(counted),
-        Measure::Matches(over, sum) => {
-            filled(query(over).into_iter().chain([("sum", optional(sum))]))
-        }
+        Measure::Matches(over, Some(sum)) => summed(over, sum),
         Measure::Formula(formula) => expression(formula),
         Measure::Average(formula) => json!({ "average": expression(formula) }),
+        Measure::Peak(formula) => json!({ "peak": expression(formula) }),
+        Measure::PeakTime(formula) => json!({ "peak_time": expression(formula) }),
+        Measure::Census(census) => filled([
+            ("components", json!(census.of.nodes)),
+            ("via", json!(census.of.via)),
+            ("containing", census.containing.as_ref().map_or(Value::Null, brief)),
+            ("where", optional(&census.filter)),
+            ("sum", optional(&census.sum)),
+        ]),
         Measure::Paths { question, nodes, via } => json!({ question.key(): nodes, "via": via }),
     }
 }
 
-fn intervention(intervention: &Intervention) -> Value {
-    let (key, trigger) = match &intervention.trigger {
-        Trigger::At(times) => ("at", one_or_list(times.iter().map(expression))),
-        Trigger::Whenever(condition) => ("whenever", expression(condition)),
+fn intervention(whole: &Intervention) -> Value {
+    let mut written = match &whole.trigger {
+        Trigger::At(times) => json!({ "at": one_or_list(times.iter().map(expression)) }),
+        Trigger::Every { first, period, last } => filled([
+            ("at", expression(first)),
+            ("every", expression(period)),
+            ("until", optional(last)),
+        ]),
+        Trigger::Whenever(condition) => json!({ "whenever": expression(condition) }),
     };
-    json!({ key: trigger, "do": intervention.steps.iter().map(step).collect::<Value>() })
+    if !whole.set.is_empty() {
+        written["set"] = expressions(&whole.set);
+    }
+    written["do"] = whole.steps.iter().map(step).collect();
+    written
 }

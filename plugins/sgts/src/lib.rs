@@ -64,6 +64,10 @@
 //! would serve this pattern of one edge, and `Plan::add_listing` a larger one. `Engine::step` takes
 //! the earliest clock whenever that comes before the next draw.
 //!
+//! A rate such as `contact[a.age][b.age] * sin(time) ** 2` is no product of the nodes' weights. That
+//! factor would go to the product's `scale`, which `engine::thinning` bounds, and step 3 would keep a
+//! draw with the probability of the factor over its bound.
+//!
 //! # Many runs
 //!
 //! ```
@@ -139,7 +143,7 @@ impl Plugin for Sgts {
 
 impl RuleSystem for Sgts {
     fn check(&self, model: &Model) -> Result<Vec<String>> {
-        self.plan(model, None).map(|_| Vec::new())
+        self.plan(model, None).map(|plan| engine::foresee_cliffs(&plan, model))
     }
 
     fn run(&self, model: &Model, request: &Request, seeds: &[Seed]) -> Result<Vec<Run>> {

@@ -2,6 +2,7 @@
 
 use cosym_core::expression::Expr;
 use cosym_core::rewriting::{Delay, Literal, Model, Named, ProbeRecord, Rule, find};
+use cosym_rules::scaled;
 use serde::Serialize;
 
 use super::waits::{six_digits, survival_curve};
@@ -38,7 +39,7 @@ fn make_trainable(model: &mut Model, rule: usize, scale: Option<f64>) -> String 
     if scale.is_none() && delay.rate().is_none() {
         *delay = Delay::exponential(Expr::int(1));
     }
-    *delay = delay.scaled(&Expr::name(&parameter));
+    *delay = scaled(delay, &Expr::name(&parameter));
     model.parameters.push(Named::new(&parameter, Literal::Float(scale.map_or(0.0, six_digits))));
     parameter
 }

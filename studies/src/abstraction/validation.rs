@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use cosym_core::expression::Expr;
 use cosym_core::rewriting::{Literal, Model, Named, Request, Rule, Seconds};
 use cosym_core::{Seed, suggest};
+use cosym_rules::scaled;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -209,7 +210,7 @@ impl Analysis {
                 for rule in
                     model.rules.iter_mut().filter(|rule| names.contains(&rule.name.as_str()))
                 {
-                    rule.delay = rule.delay.scaled(&Expr::name("sensitivity_factor"));
+                    rule.delay = scaled(&rule.delay, &Expr::name("sensitivity_factor"));
                 }
                 model.parameters.push(Named::new("sensitivity_factor", Literal::Float(factor)));
                 Experiment::new(&model, request, runs, seed.child(stream))

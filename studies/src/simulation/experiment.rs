@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cosym_core::rewriting::{Model, Request, RuleSystem, Run, Seconds};
 use cosym_core::{Seed, limits, tasks};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Statistics;
+use super::{Histogram, Statistics, Tally};
 
 /// Runs of one model. Run `i` has the seed `seed.child(i)`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,8 +20,12 @@ pub struct Experiment {
     pub request: Request,
     /// How many runs are made.
     pub runs: usize,
-    /// How many of them, from the first, are kept. Only run 0 keeps its series.
+    /// How many of them, from the first, are kept.
     pub kept: usize,
+    /// How many of those keep their series.
+    pub with_series: usize,
+    /// What is counted in the final graph of each run.
+    pub histograms: Vec<Histogram>,
     /// Where their seeds come from.
     pub seed: Seed,
 }
@@ -33,6 +37,8 @@ pub struct Results {
     pub statistics: Statistics,
     /// The runs that are kept.
     pub runs: Vec<Run>,
+    /// One for each histogram, over all runs.
+    pub tallies: Vec<Tally>,
 }
 
 impl Experiment {
@@ -42,7 +48,8 @@ impl Experiment {
 
     /// An experiment that keeps only statistics.
     pub fn new(model: &Model, request: &Request, runs: usize, seed: Seed) -> Experiment {
-        Experiment { model: model.clone(), request: request.clone(), runs, kept: 0, seed }
+        let (model, request) = (model.clone(), request.clone());
+        Experiment { model, request, runs, kept: 0, with_series: 1, histograms: Vec::new(), seed }
     }
 
     /// Makes the runs, in parallel.
@@ -79,6 +86,11 @@ impl Experiment {
             part.statistics.seconds = Seconds { setup: setup * scale, solve: solve * scale };
             results[*number].statistics.merge(part.statistics);
             results[*number].runs.extend(part.runs);
+            results[*number]
+                .tallies
+                .iter_mut()
+                .zip(part.tallies)
+                .for_each(|(own, more)| own.merge(more));
         }
         Ok(results)
     }
@@ -94,18 +106,27 @@ impl Experiment {
     }
 
     fn no_results(&self) -> Results {
-        Results { statistics: Statistics::new(&self.model, &self.request), runs: Vec::new() }
+        Results {
+            statistics: Statistics::new(&self.model, &self.request),
+            runs: Vec::new(),
+            tallies: vec![Tally::default(); self.histograms.len()],
+        }
     }
 
     fn batch(&self, system: &dyn RuleSystem, mut numbers: Range<usize>) -> Result<Results> {
-        /// How many runs are held at once.
+        /// How many runs are held at once, and how many with their graphs.
         const AT_ONCE: usize = 1000;
-        let plain = Request { trace: 0, snapshots: Vec::new(), ..self.request.clone() };
+        const GRAPHS_AT_ONCE: usize = 4;
+        let end = (!self.histograms.is_empty()).then_some(self.request.until);
+        let at_once = if end.is_some() { GRAPHS_AT_ONCE } else { AT_ONCE };
+        let plain = Request { trace: 0, snapshots: Vec::from_iter(end), ..self.request.clone() };
+        let mut first = self.request.clone();
+        first.snapshots.extend(end);
         let records = self.request.trace > 0 || !self.request.snapshots.is_empty();
         let mut results = self.no_results();
         while !numbers.is_empty() {
             let (request, count) =
-                if records && numbers.start == 0 { (&self.request, 1) } else { (&plain, AT_ONCE) };
+                if records && numbers.start == 0 { (&first, 1) } else { (&plain, at_once) };
             let chosen = numbers.by_ref().take(count).collect_vec();
             let seeds = chosen.iter().map(|&number| self.seed.child(number as u64)).collect_vec();
             let runs = system.run(&self.model, request, &seeds)?;
@@ -115,9 +136,14 @@ impl Experiment {
                 runs.len(),
                 seeds.len()
             );
-            for (number, run) in chosen.into_iter().zip(runs) {
+            for (number, mut run) in chosen.into_iter().zip(runs) {
                 results.statistics.add(&run)?;
-                let series = if number == 0 { run.series } else { Vec::new() };
+                if end.is_some() {
+                    let graph = run.snapshots.pop().context("the simulator gave no final graph")?;
+                    let tallies = results.tallies.iter_mut().zip(&self.histograms);
+                    tallies.for_each(|(tally, histogram)| tally.merge(histogram.tally(&graph)));
+                }
+                let series = if number < self.with_series { run.series } else { Vec::new() };
                 results.runs.extend((number < self.kept).then_some(Run { series, ..run }));
             }
         }

@@ -9,10 +9,13 @@ use cosym_core::{Registry, RuleSystem, Seed, Topology};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{Experiment, Results};
+use super::{Experiment, Histogram, Results};
 
 /// The numbers in a [`crate::summary::Moments`].
 const NUMBERS_PER_MOMENTS: usize = 3;
+
+/// A value of a series takes the room of about so many numbers once it is a row of a table.
+const NUMBERS_PER_ROW: usize = 32;
 
 /// When the observables are recorded.
 #[derive(Clone, Debug, Deserialize)]
@@ -47,6 +50,10 @@ pub struct SimulationSettings {
     pub trace: usize,
     /// Keeps every run, and not only the first.
     pub each_run: bool,
+    /// Keeps the series of so many runs, and not only of the first.
+    pub each_series: usize,
+    /// What to count in the final graphs, as [`Histogram::named`] reads it.
+    pub histograms: Vec<String>,
     /// The simulator; by default the registry's first.
     pub simulator: Option<String>,
     /// In place of the usual [`Limits::size`].
@@ -117,11 +124,20 @@ impl SimulationSettings {
     fn experiment(&self, model: &Model, seed: Seed, is_alone: bool) -> Result<Experiment> {
         let runs = self.runs.unwrap_or(1);
         let request = Request { progress: is_alone && runs == 1, ..self.request()? };
-        let kept = if self.each_run { runs } else { 1 };
+        let with_series = self.each_series.clamp(1, runs.max(1));
+        let kept = if self.each_run { runs } else { with_series };
+        let histograms =
+            self.histograms.iter().map(|name| Histogram::named(model, name)).try_collect()?;
         // Each task has statistics of its own.
         let per_sample = NUMBERS_PER_MOMENTS * runs.min(Experiment::TASKS) + 2;
+        let per_sample = NUMBERS_PER_ROW.saturating_mul(with_series - 1).saturating_add(per_sample);
         let rows = request.samples.len().saturating_mul(per_sample).saturating_add(kept);
         VALUES.check(rows.saturating_mul(model.observe.len() + 1), "recorded numbers")?;
-        Ok(Experiment { kept, ..Experiment::new(model, &request, runs, seed) })
+        Ok(Experiment {
+            kept,
+            with_series,
+            histograms,
+            ..Experiment::new(model, &request, runs, seed)
+        })
     }
 }

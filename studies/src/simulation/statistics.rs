@@ -9,6 +9,20 @@ use crate::summary::{Estimate, Moments};
 /// Once a probe has so many waits, further runs add none.
 const ENOUGH_WAITS: usize = 5000;
 
+/// The shares of the runs that lie below each of the [`quantiles`].
+pub const QUANTILES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
+
+/// The [`QUANTILES`] of the values that there are, interpolated as R and NumPy do by default.
+pub fn quantiles(values: impl Iterator<Item = Option<f64>>) -> [Option<f64>; 5] {
+    let mut sorted: Vec<f64> = values.flatten().collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    QUANTILES.map(|share| {
+        let place = share * sorted.len().checked_sub(1)? as f64;
+        let [below, above] = [place.floor(), place.ceil()].map(|at| sorted[at as usize]);
+        Some(below + (above - below) * place.fract())
+    })
+}
+
 /// The runs that ended for one reason.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EndedRuns {
@@ -39,6 +53,9 @@ pub struct Statistics {
     pub outcomes: Vec<EndedRuns>,
     /// The probes' records, added up.
     pub probes: Vec<ProbeRecord>,
+    /// What the simulator says has made any of them slow.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// What the runs cost.
     pub seconds: Seconds,
 }
@@ -78,6 +95,7 @@ impl Statistics {
         self.merge_values(values.map(|value| value.map(Moments::of).unwrap_or_default()));
         self.merge_outcome(&run.ending, Moments::of(run.time));
         self.merge_totals(run.firings.iter().sum(), &run.probes, run.seconds);
+        self.merge_warnings(&run.warnings);
         Ok(())
     }
 
@@ -92,6 +110,15 @@ impl Statistics {
         );
         other.outcomes.iter().for_each(|outcome| self.merge_outcome(&outcome.ending, outcome.time));
         self.merge_totals(other.events, &other.probes, other.seconds);
+        self.merge_warnings(&other.warnings);
+    }
+
+    fn merge_warnings(&mut self, warnings: &[String]) {
+        for warning in warnings {
+            if !self.warnings.contains(warning) {
+                self.warnings.push(warning.clone());
+            }
+        }
     }
 
     fn merge_firings(&mut self, time: Moments, firings: impl Iterator<Item = (Moments, f64)>) {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use cosym_core::rewriting::{Model, Pattern, PatternEdge, Rewrite, Rule};
+use cosym_rules::Walks;
 
 /// What a model's author should look at again.
 pub fn warnings(model: &Model) -> Vec<String> {
@@ -36,6 +37,11 @@ fn unused_parameters(model: &Model) -> Vec<String> {
 pub(crate) fn drop_unused_parameters(model: &mut Model) {
     let unused = unused_parameters(model);
     model.parameters.retain(|parameter| !unused.contains(&parameter.name));
+    let derived = model.derived.len();
+    model.derived.retain(|formula| !unused.contains(&formula.name));
+    if model.derived.len() < derived {
+        drop_unused_parameters(model);
+    }
 }
 
 /// The edges that a rule creates although an `unless` looks as if it forbade having them already.

@@ -4,9 +4,11 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::paths::{self, Link, Paths};
-use crate::expression::{self, Binding, Expr, ExpressionError, Program, Scope, Type, Word};
+use crate::expression::{self, Binding, Callee, Expr, ExpressionError, Program, Scope, Type, Word};
 use crate::rewriting::pattern::UNNAMED;
-use crate::rewriting::{Model, Pattern, PatternEdge, PatternNode, find};
+use crate::rewriting::{
+    Function, Gathered, Model, PI, Pattern, PatternEdge, PatternNode, TIME, find,
+};
 use crate::suggest;
 use crate::yaml::Node;
 
@@ -21,18 +23,35 @@ pub struct Context<'a> {
     pub nodes: Vec<PatternNode>,
     pub edges: Vec<PatternEdge>,
     /// The plain names beside parameters.
-    pub values: Vec<(&'a str, Type)>,
+    pub values: Vec<(String, Type)>,
+    pub may_draw: bool,
 }
 
 impl<'a> Context<'a> {
     pub fn new(model: &'a Model) -> Context<'a> {
-        Context { model, nodes: Vec::new(), edges: Vec::new(), values: Vec::new() }
+        let (nodes, edges, values) = Default::default();
+        Context { model, nodes, edges, values, may_draw: false }.seeing([PI])
     }
 
-    /// A context that sees the observables that the model has so far.
+    /// A context that sees the observables that the model has so far, and the time.
     pub fn of_observables(model: &'a Model) -> Context<'a> {
-        let values = model.observe.iter().map(|o| (o.name.as_str(), Type::Float)).collect();
-        Context { values, ..Context::new(model) }
+        let mut context = Context::new(model);
+        context.values.extend(model.observe.iter().map(|o| (o.name.clone(), Type::Float)));
+        context.seeing([TIME])
+    }
+
+    /// With these floats too, where the names are still free.
+    pub fn seeing<'n>(mut self, names: impl IntoIterator<Item = &'n str>) -> Context<'a> {
+        for name in names.into_iter().filter(|name| find(&self.model.parameters, name).is_none()) {
+            self.values.insert(0, (name.to_owned(), Type::Float));
+        }
+        self
+    }
+
+    /// For what is evaluated during a run: it sees the observables and the time.
+    pub fn running(&self, may_draw: bool) -> Context<'a> {
+        let names = self.model.observe.iter().map(|observable| observable.name.as_str());
+        Context { may_draw, ..self.clone() }.seeing(names.chain([TIME]))
     }
 
     fn sees_text(&self) -> bool {
@@ -50,12 +69,19 @@ impl<'a> Context<'a> {
 
     /// The type of `node.attribute`.
     pub fn attribute(&self, node: &str, attribute: &str) -> Result<Type, String> {
+        if let Some(PatternEdge { kind, .. }) = self.edges.iter().find(|edge| edge.name == node) {
+            let stored = find(&self.model.edge_attributes, kind).map_or(&[][..], |all| all);
+            let known = stored.iter().map(|a| &a.name);
+            let unknown = || suggest::unknown(&format!("`{kind}` attribute"), attribute, known);
+            return Ok(find(stored, attribute).ok_or_else(unknown)?.value_type());
+        }
         let owner = self.type_of(node)?;
         let stored = self.model.node_type(owner).map_or(&[][..], |owner| &owner.attributes);
         if let Some(default) = find(stored, attribute) {
             return Ok(default.value_type());
         }
-        self.model.aggregate(owner, attribute).map(|_| Type::Int).ok_or_else(|| {
+        let type_of = |of: &Gathered| if let Gathered::Sum(_, own) = of { *own } else { Type::Int };
+        self.model.aggregate(owner, attribute).map(|a| type_of(&a.gathers)).ok_or_else(|| {
             let aggregates = self.model.aggregates.iter().filter(|a| a.owner == owner);
             let known = stored.iter().map(|a| &a.name).chain(aggregates.map(|a| &a.name));
             suggest::unknown(&format!("{owner} attribute"), attribute, known)
@@ -66,6 +92,16 @@ impl<'a> Context<'a> {
         let expr = node.expression()?;
         self.compile(&expr, wanted).map_err(|error| node.expression_error(error))?;
         Ok(expr)
+    }
+
+    pub fn optional(&mut self, field: Option<Node>, wanted: Type) -> Result<Option<Expr>> {
+        field.map(|node| self.expression(&node, wanted)).transpose()
+    }
+
+    pub fn infer(&mut self, node: &Node) -> Result<(Expr, Type)> {
+        let expr = node.expression()?;
+        let program = Program::infer(&expr, self).map_err(|error| node.expression_error(error))?;
+        Ok((expr, program.result_type()))
     }
 
     pub fn compile(&mut self, expr: &Expr, wanted: Type) -> Checked<Program> {
@@ -194,14 +230,19 @@ impl Scope for Context<'_> {
         }
         let parameters =
             self.model.parameters.iter().map(|p| (p.name.as_str(), p.value.value_type()));
-        let known = || self.values.iter().copied().chain(parameters.clone());
+        let values = self.values.iter().rev().map(|(name, own)| (name.as_str(), *own));
+        let known = || values.clone().chain(parameters.clone());
         match known().find(|(known, _)| *known == name) {
             Some((_, value_type)) => Ok(Binding::Slot(0, value_type)),
             None if self.type_of(name).is_ok() => Err(format!(
                 "`{name}` is a node; read one of its attributes, as `{name}.attribute`"
             )),
+            None if name == TIME || find(&self.model.observe, name).is_some() => Err(format!(
+                "`{name}` cannot be read here; a rate can, as in `if {name} > 5 {{ 1 }} else {{ 0 }}`"
+            )),
             None => {
-                let unknown = suggest::unknown("name", name, known().map(|(name, _)| name));
+                let own = known().map(|(name, _)| name).filter(|name| ![PI, TIME].contains(name));
+                let unknown = suggest::unknown("name", name, own.sorted().dedup());
                 let advice = format!(
                     " (a string needs quotes: \"{name}\", or '\"{name}\"' if it stands alone)"
                 );
@@ -212,5 +253,14 @@ impl Scope for Context<'_> {
 
     fn text(&mut self, _literal: &str) -> Result<Binding, String> {
         Ok(Binding::Constant(Word::default(), Type::Text))
+    }
+
+    fn function(&mut self, name: &str, arguments: &[Expr]) -> Result<Option<Callee>, String> {
+        match self.model.function(name, arguments)? {
+            Some((function, ..)) if !self.may_draw && !matches!(function, Function::LookUp(_)) => {
+                Err(format!("`{name}` is a random draw; give it to an attribute in a `set`"))
+            }
+            found => Ok(found.map(|(_, types, result)| (0, types, result))),
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Reads and checks a model, with errors that point at their cause.
 
+mod constants;
 mod context;
+mod measures;
 mod paths;
 mod rewrite;
 
@@ -9,10 +11,7 @@ use context::Context;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{
-    Aggregate, Connectivity, Intervention, Literal, Measure, Model, Named, NodeType, PatternNode,
-    SELF, Signature, Trigger, find,
-};
+use super::{Intervention, Literal, Model, Named, NodeType, Signature, Trigger, find};
 use crate::expression::{Type, is_in_name};
 use crate::yaml::{Node, Yaml};
 use crate::{Source, suggest};
@@ -35,9 +34,15 @@ impl Model {
 
     /// Reads a parsed file.
     pub fn read(yaml: &Yaml) -> Result<Model> {
-        let [parameters, nodes, edges, aggregates, start, rules, observe, invariants, stop, acts] =
+        // A text such as `a / b` is a formula only if the model makes no sense with it as a string.
+        Model::read_with(yaml, false).or_else(|_| Model::read_with(yaml, true))
+    }
+
+    fn read_with(yaml: &Yaml, has_formulas: bool) -> Result<Model> {
+        let [parameters, tables, nodes, edges, aggregates, start, rules, observe, rest @ ..] =
             yaml.root().fields([
                 "parameters",
+                "tables",
                 "nodes",
                 "edges",
                 "aggregates",
@@ -48,30 +53,45 @@ impl Model {
                 "stop",
                 "interventions",
             ])?;
+        let [invariants, stop, acts] = rest;
         if nodes.is_none() && rules.is_none() {
             return Err(yaml.root().error("a rule model needs `nodes` or `rules`"));
         }
         let mut model = Model { parameters: literals(&parameters)?, ..Model::default() };
+        for (name, node) in named_entries(&tables)? {
+            model.tables.push(Named::new(name, constants::table(&node)?));
+        }
+        if has_formulas {
+            constants::derive(&mut model, &parameters)?;
+        }
         for (name, node) in named_entries(&nodes)? {
             model
                 .nodes
                 .push(NodeType { name: name.to_owned(), attributes: literals(&Some(node))? });
         }
-        for (kind, node) in named_entries(&edges)? {
+        for (kind, mut node) in named_entries(&edges)? {
+            if node.value().is_object() {
+                let [joins, attributes] = node.fields(["joins", "attributes"])?;
+                model.edge_attributes.push(Named::new(kind, literals(&attributes)?));
+                node = joins.ok_or_else(|| node.key_error("expected `joins: Source -> Target`"))?;
+            }
             for item in node.items() {
                 model.edges.push(signature(&model, kind, &item)?);
             }
         }
-        in_any_order(&aggregates, |key, node| {
-            aggregate(&model, key, node).map(|read| model.aggregates.push(read))
+        in_any_order(optional_entries(&aggregates)?, |key, node| {
+            measures::aggregate(&model, key, node).map(|read| model.aggregates.push(read))
         })?;
         model.start = rewrite::steps(&model, &start, true)?;
+        let observables = optional_entries(&observe)?;
+        in_any_order(observables.clone(), |name, node| {
+            let others = observables.iter().map(|(other, _)| *other).filter(|other| *other != name);
+            let measure = measures::observable(&model, node, &others.collect_vec());
+            measure.map(|read| model.observe.push(Named::new(name, read)))
+        })?;
         for (name, node) in optional_entries(&rules)? {
             model.rules.push(rewrite::rule(&model, name, &node)?);
         }
-        in_any_order(&observe, |name, node| {
-            measure(&model, node).map(|read| model.observe.push(Named::new(name, read)))
-        })?;
         for (name, node) in optional_entries(&invariants)? {
             let query = rewrite::pattern_or_query(&mut Context::new(&model), &node)?;
             model.invariants.push(Named::new(name, query));
@@ -98,10 +118,9 @@ fn optional_items<'a>(field: &Option<Node<'a>>) -> Vec<Node<'a>> {
 /// Reads the entries of a map, which may use each other: a script's map has no order of its own. An
 /// entry that fails is tried again after the others whose names it mentions.
 fn in_any_order(
-    field: &Option<Node>,
+    mut unread: Vec<(&str, Node)>,
     mut read: impl FnMut(&str, &Node) -> Result<()>,
 ) -> Result<()> {
-    let mut unread = optional_entries(field)?;
     unread.reverse();
     let mut waiting = Vec::new();
     while let Some((key, node)) = waiting.pop().or_else(|| unread.pop()) {
@@ -179,78 +198,41 @@ fn signature(model: &Model, kind: &str, node: &Node) -> Result<Signature> {
     Ok(Signature { kind: kind.to_owned(), ends: ends.map(str::to_owned), directed })
 }
 
-fn aggregate(model: &Model, key: &str, node: &Node) -> Result<Aggregate> {
-    let Some((owner, name)) = key.split_once('.').filter(|(_, name)| paths::is_name(name)) else {
-        return Err(node.key_error("expected `Type.attribute`"));
-    };
-    let Some(node_type) = model.node_type(owner) else {
-        let known = model.nodes.iter().map(|node| &node.name);
-        return Err(node.key_error(suggest::unknown("node type", owner, known)));
-    };
-    if find(&node_type.attributes, name).is_some() {
-        return Err(node.key_error(format!("`{name}` is already an attribute under `nodes`")));
-    }
-    let mut context = Context::new(model);
-    context.nodes.push(PatternNode::new(SELF, owner));
-    let query = rewrite::pattern_or_query(&mut context, node)?;
-    Ok(Aggregate { owner: owner.to_owned(), name: name.to_owned(), query })
-}
-
-fn measure(model: &Model, node: &Node) -> Result<Measure> {
-    let formula = |node: &Node| Context::of_observables(model).expression(node, Type::Float);
-    let has = |key: &str| node.value().get(key).is_some();
-    let questions = [Connectivity::Components, Connectivity::Largest, Connectivity::Disconnected];
-    if let Some(question) = questions.into_iter().find(|question| has(question.key())) {
-        let [nodes, via] = node.fields([question.key(), "via"])?.each_ref().map(optional_items);
-        let (types, kinds) =
-            (model.nodes.iter().map(|n| &n.name), model.edges.iter().map(|e| &e.kind));
-        let nodes =
-            nodes.iter().map(|n| known_name(n, "node type", types.clone())).try_collect()?;
-        let via = via.iter().map(|n| known_name(n, "edge kind", kinds.clone())).try_collect()?;
-        return Ok(Measure::Paths { question, nodes, via });
-    }
-    if has("average") {
-        let [average] = node.fields(["average"])?;
-        return Ok(Measure::Average(formula(&average.expect("it was just seen"))?));
-    }
-    let mut context = Context::new(model);
-    if node.value().is_object() {
-        // The last four keys are dealt with above, and are here to be suggested.
-        let [when, unless, requires, sum, ..] = node.fields([
-            "when",
-            "unless",
-            "requires",
-            "sum",
-            "average",
-            "components",
-            "largest",
-            "disconnected",
-        ])?;
-        let query = rewrite::query(&mut context, [when, unless, requires])?;
-        let sum = sum.map(|sum| context.expression(&sum, Type::Float)).transpose()?;
-        return Ok(Measure::Matches(query, sum));
-    }
-    if paths::is_pattern(&node.text()?) {
-        return Ok(Measure::Matches(context.pattern(node)?.into(), None));
-    }
-    Ok(Measure::Formula(formula(node)?))
-}
-
 fn intervention(model: &Model, name: &str, node: &Node) -> Result<Intervention> {
-    let [at, whenever, steps] = node.fields(["at", "whenever", "do"])?;
-    let trigger = match (at, whenever) {
-        (Some(at), None) => {
-            let time = |time: &Node| Context::new(model).expression(time, Type::Float);
-            Trigger::At(at.items().iter().map(time).try_collect()?)
-        }
-        (None, Some(condition)) => {
+    let [at, every, until, whenever, set, steps] =
+        node.fields(["at", "every", "until", "whenever", "set", "do"])?;
+    let time = |time: &Node| Context::new(model).expression(time, Type::Float);
+    let trigger = match (at, every, until, whenever) {
+        (Some(at), None, None, None) => Trigger::At(at.items().iter().map(time).try_collect()?),
+        (at, Some(every), until, None) => Trigger::Every {
+            first: time(at.as_ref().unwrap_or(&every))?,
+            period: time(&every)?,
+            last: until.as_ref().map(time).transpose()?,
+        },
+        (None, None, None, Some(condition)) => {
             Trigger::Whenever(Context::of_observables(model).expression(&condition, Type::Bool)?)
         }
-        _ => return Err(node.key_error("an intervention needs either `at` or `whenever`")),
+        (.., Some(until), _) => return Err(until.key_error("`until` goes with `every` and `at`")),
+        _ => return Err(node.key_error("an intervention needs either `at`, `every` or `whenever`")),
     };
-    Ok(Intervention {
-        name: name.to_owned(),
-        trigger,
-        steps: rewrite::steps(model, &steps, false)?,
-    })
+    let setting = |(name, node): (&str, Node)| {
+        let mut context = Context::new(model).running(true);
+        let wanted = match find(&model.parameters, name) {
+            Some(_) if find(&model.derived, name).is_some() => {
+                Err(format!("`{name}` is derived; set a parameter that it follows from"))
+            }
+            Some(Literal::Int(value)) if context.infer(&node)?.1 == Type::Float => {
+                Err(format!("`{name}` is an integer; write it as {value}.0 under `parameters`"))
+            }
+            Some(value) => Ok(value.value_type()),
+            None => {
+                Err(suggest::unknown("parameter", name, model.parameters.iter().map(|p| &p.name)))
+            }
+        };
+        let wanted = wanted.map_err(|message| node.key_error(message))?;
+        context.expression(&node, wanted).map(|value| Named::new(name, value))
+    };
+    let set = optional_entries(&set)?.into_iter().map(setting).try_collect()?;
+    let steps = rewrite::steps(model, &steps, false)?;
+    Ok(Intervention { name: name.to_owned(), trigger, steps, set })
 }

@@ -36,7 +36,7 @@ pub fn is_name(text: &str) -> bool {
 
 /// Whether `text` is meant as a pattern rather than as an expression, which has no colon.
 pub fn is_pattern(text: &str) -> bool {
-    text.split('"').next().is_some_and(|code| code.contains([':', '[']))
+    text.split('"').next().is_some_and(|code| code.contains(':') || code.contains("-["))
 }
 
 pub fn parse(text: &str) -> Parsed<Paths<'_>> {

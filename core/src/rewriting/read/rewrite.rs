@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::{known_name, optional_entries, optional_items};
-use crate::expression::{ExprKind, Type};
+use super::{known_name, named_entries, optional_entries, optional_items, paths};
+use crate::expression::{ExprKind, Scope, Type};
 use crate::rewriting::{
-    Assignment, Condition, Delay, Family, INDEX, Import, Literal, Model, Pattern, Query, Rewrite,
-    Rule, Step, find,
+    Assignment, Condition, Delay, Family, INDEX, Import, Literal, Model, Named, Pattern,
+    PatternNode, Query, Rewrite, Rule, Step, TIME, find,
 };
 use crate::suggest;
 use crate::yaml::Node;
@@ -35,11 +35,27 @@ pub fn pattern_or_query(context: &mut Context, node: &Node) -> Result<Query> {
     Ok(context.pattern(node)?.into())
 }
 
-fn rewrite(context: &mut Context, fields: [Field; 7]) -> Result<Rewrite> {
-    let [when, unless, requires, create, set, delete, each] = fields;
+/// In a part of `each`, `made` has the nodes that the whole rewrite creates.
+fn rewrite(context: &mut Context, fields: [Field; 8], made: &[PatternNode]) -> Result<Rewrite> {
+    let [when, unless, requires, locals, create, set, delete, each] = fields;
     let mut rewrite =
         Rewrite { query: query(context, [when, unless, requires])?, ..Rewrite::default() };
     let mut after = context.clone();
+    // A part that gives a node's name a type has a node of its own by that name.
+    let texts: Vec<_> = optional_items(&create).iter().flat_map(Node::text).collect();
+    let mentions = texts.iter().flat_map(|text| paths::parse(text)).flat_map(|paths| paths.nodes);
+    let typed: Vec<_> = mentions.filter(|node| !node.label.is_empty()).map(|n| n.name).collect();
+    let is_free = |name: &str| !typed.contains(&name) && context.type_of(name).is_err();
+    let named = made.iter().filter(|node| !node.written_name().is_empty());
+    after.nodes.extend(named.filter(|node| is_free(&node.name)).cloned());
+    for (name, node) in named_entries(&locals)? {
+        if context.running(false).variable(name, None).is_ok() {
+            return Err(node.key_error(format!("the name `{name}` is already taken")));
+        }
+        let (value, value_type) = context.running(true).infer(&node)?;
+        context.values.push((name.to_owned(), value_type));
+        rewrite.locals.push(Named::new(name, value));
+    }
     for item in optional_items(&create) {
         let Pattern { nodes, edges, guard } = after.pattern(&item)?;
         if guard.is_some() {
@@ -49,7 +65,7 @@ fn rewrite(context: &mut Context, fields: [Field; 7]) -> Result<Rewrite> {
         rewrite.create.edges.extend(edges);
     }
     for (target, value) in optional_entries(&set)? {
-        rewrite.set.push(assignment(context, &after, target, &value)?);
+        rewrite.set.push(assignment(&mut context.running(true), &after, target, &value)?);
     }
     for item in optional_items(&delete) {
         let nodes = after.nodes.iter().map(|node| node.written_name());
@@ -63,10 +79,26 @@ fn rewrite(context: &mut Context, fields: [Field; 7]) -> Result<Rewrite> {
         }
     }
     for item in optional_items(&each) {
-        let [when, unless, requires, create, set, delete] =
-            item.fields(["when", "unless", "requires", "create", "set", "delete"])?;
-        let fields = [when, unless, requires, create, set, delete, None];
-        rewrite.each.push(self::rewrite(&mut context.clone(), fields)?);
+        let [when, unless, requires, locals, create, set, delete, probability, times] = item
+            .fields([
+                "when",
+                "unless",
+                "requires",
+                "let",
+                "create",
+                "set",
+                "delete",
+                "probability",
+                "times",
+            ])?;
+        let fields = [when, unless, requires, locals, create, set, delete, None];
+        let mut inner = context.clone();
+        let mut part = self::rewrite(&mut inner, fields, &rewrite.create.nodes)?;
+        // These two decide whether the part's own values are worked out at all.
+        inner.values.clone_from(&context.values);
+        part.probability = inner.running(true).optional(probability, Type::Float)?;
+        part.times = inner.running(true).optional(times, Type::Float)?;
+        rewrite.each.push(part);
     }
     Ok(rewrite)
 }
@@ -99,6 +131,7 @@ pub fn rule(model: &Model, name: &str, node: &Node) -> Result<Rule> {
         "when",
         "unless",
         "requires",
+        "let",
         "create",
         "set",
         "delete",
@@ -107,29 +140,37 @@ pub fn rule(model: &Model, name: &str, node: &Node) -> Result<Rule> {
         "hidden_matches",
     ])?;
     let mut context = Context::new(model);
-    let rewrite = rewrite(&mut context, fields)?;
+    let rewrite = rewrite(&mut context, fields, &[])?;
+    context.values = Context::new(model).values;
     let missing = || node.key_error("a rule needs a `delay`, such as `exponential(1.0)`");
     Ok(Rule {
         name: name.to_owned(),
         rewrite,
-        delay: self::delay(&mut context, &delay.ok_or_else(missing)?)?,
-        hidden_matches: hidden_matches.map(|n| context.expression(&n, Type::Float)).transpose()?,
+        delay: self::delay(&context, &delay.ok_or_else(missing)?)?,
+        hidden_matches: context.optional(hidden_matches, Type::Float)?,
     })
 }
 
-fn delay(context: &mut Context, node: &Node) -> Result<Delay> {
+fn delay(context: &Context, node: &Node) -> Result<Delay> {
     let ExprKind::Call(name, arguments) = node.expression()?.kind else {
         return Err(
             node.error("expected a distribution, such as `exponential(rate)` or `fixed(delay)`")
         );
     };
+    let mut at_a_match = Context { may_draw: true, ..context.clone() }.seeing([TIME]);
+    if name == "empirical" {
+        let arguments = vec![at_a_match.expression(node, Type::Float)?];
+        return Ok(Delay { family: Family::Fixed, arguments });
+    }
     let Some(family) = Family::ALL.into_iter().find(|family| family.name() == name) else {
-        let known = Family::ALL.map(Family::name);
+        let known = Family::ALL.map(Family::name).into_iter().chain(["empirical"]);
         return Err(node.error_at(0..name.len(), suggest::unknown("distribution", &name, known)));
     };
     if arguments.len() != family.parameters().len() {
         return Err(node.error(format!("expected `{name}({})`", family.parameters().join(", "))));
     }
+    let mut context =
+        if family == Family::Exponential { context.running(false) } else { at_a_match };
     let mut constants = Vec::new();
     for argument in &arguments {
         let program =
@@ -154,15 +195,16 @@ pub fn steps(model: &Model, field: &Field, mut may_import: bool) -> Result<Vec<S
 
 fn step(model: &Model, node: &Node) -> Result<Step> {
     let [fields @ .., times, pick] = node.fields([
-        "when", "unless", "requires", "create", "set", "delete", "each", "times", "pick",
+        "when", "unless", "requires", "let", "create", "set", "delete", "each", "times", "pick",
     ])?;
     let mut context = Context::new(model);
-    let pick = pick.map(|pick| context.expression(&pick, Type::Float)).transpose()?;
+    let pick = context.running(true).optional(pick, Type::Float)?;
     if find(&model.parameters, INDEX).is_none() {
-        context.values.push((INDEX, Type::Int));
+        context.values.push((INDEX.to_owned(), Type::Int));
     }
-    let rewrite = rewrite(&mut context, fields)?.into();
-    let times = times.map(|times| context.expression(&times, Type::Float)).transpose()?;
+    let seen = context.values.clone();
+    let rewrite = rewrite(&mut context, fields, &[])?.into();
+    let times = Context { values: seen, ..context }.running(true).optional(times, Type::Float)?;
     Ok(Step::Rewrite { rewrite, times, pick })
 }
 

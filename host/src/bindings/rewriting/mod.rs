@@ -80,9 +80,14 @@ script_functions!(
         Ok(model.into())
     }
 
-    /// What a model's author should look at again, as sentences.
-    fn rule_warnings(_: &Call, model: Rules) -> Result<Vec<String>> {
-        Ok(cosym_studies::simulation::warnings(&model))
+    /// What a model's author should look at again, as sentences. Among them is which rules will be slow
+    /// in `simulator`, or else in the usual one.
+    fn rule_warnings(call: &Call, model: Rules, simulator: Option<String>) -> Result<Vec<String>> {
+        let system =
+            SimulationSettings { simulator, ..Default::default() }.system(&call.job.registry)?;
+        // That the simulator cannot run the model at all is for `simulate` to say.
+        let slow = system.check(&model).unwrap_or_default();
+        Ok([cosym_studies::simulation::warnings(&model), slow].concat())
     }
 
     /// A picture of each rule, for a report.
@@ -92,13 +97,16 @@ script_functions!(
 
     /// Simulates a model. `settings` has `time`, and optionally `runs`, `events`, `start` (a topology),
     /// `samples` (a number of intervals, or an array of times), `snapshots` (times), `graph`, `trace`
-    /// (a number of events), `each_run`, `simulator`, `max_size`, `max_matches` and `max_instant`.
+    /// (a number of events), `each_run`, `each_series` (a number of runs), `histograms` (names),
+    /// `simulator`, `max_size`, `max_matches` and `max_instant`.
     ///
     /// The result has `until`, `runs`, `events`, `observables` and `firings` (each `mean` and `sd` by
     /// name), `throughputs` (`value` and `error` by name), `outcomes` (each with `reason`, `runs`, `share`,
     /// `time` and any `broken_by`) and `seconds` (`setup` and `solve`). If asked for, it has `series`
-    /// (`times` and `observables`), the first run's `snapshots`, final `graph` and `trace`, and the
-    /// table `each_run`.
+    /// (`times` and `observables`), the first run's `snapshots`, final `graph` and `trace`, the
+    /// tables `each_run` and `each_series`, and `histograms` (bins, by name). With `each_run` the observables
+    /// have `quantiles` (5, 25, 50, 75 and 95%), and with `each_series` the series do. If a rule made the
+    /// runs slow, `warnings` says so.
     fn simulate(call: &Call, model: Rules, settings: SimulationSettings) -> Result<rhai::Map> {
         Ok(simulate_all(call, &[model], &settings)?.remove(0))
     }

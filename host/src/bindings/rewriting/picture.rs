@@ -75,8 +75,8 @@ impl<'a> Sketch<'a> {
             let role = if condition.wanted { Role::Required } else { Role::Forbidden };
             self.add(&condition.pattern, &mut names.clone(), "", |_| role);
         }
-        rewrite.each.iter().for_each(|part| self.add_rewrite(part, names.clone(), "each "));
         self.add(&rewrite.create, &mut names, "", |_| Role::Created);
+        rewrite.each.iter().for_each(|part| self.add_rewrite(part, names.clone(), "each "));
     }
 
     /// Around an ellipse, with a node that many edges meet at in the middle.
@@ -178,10 +178,24 @@ fn caption(rule: &Rule) -> String {
         parts.clone().flat_map(|part| &part.query.conditions).filter(|c| c.pattern.guard.is_some());
     let conditions =
         guarded.map(|c| format!("{} {}.", if c.wanted { "Requires" } else { "Unless" }, c.pattern));
+    let locals = parts
+        .clone()
+        .flat_map(|part| &part.locals)
+        .map(|it| format!("Let {} be {}.", it.name, it.value));
+    let uses = parts.clone().flat_map(|part| {
+        let chance = part.probability.iter().map(|it| format!("Each with probability {it}."));
+        chance.chain(part.times.iter().map(|it| format!("Each {it} times.")))
+    });
     let set = parts
         .flat_map(|part| &part.set)
         .map(|a| format!("Sets {}.{} to {}.", a.node, a.attribute, a.value));
-    guards.chain(conditions).chain(set).chain([format!("Delay: {}.", rule.delay)]).join(" ")
+    guards
+        .chain(conditions)
+        .chain(locals)
+        .chain(uses)
+        .chain(set)
+        .chain([format!("Delay: {}.", rule.delay)])
+        .join(" ")
 }
 
 pub fn of_rule(rule: &Rule) -> Figure {

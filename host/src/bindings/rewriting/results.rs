@@ -3,7 +3,9 @@
 use anyhow::Result;
 use cosym_core::Document;
 use cosym_core::rewriting::{Ending, Event, Model, Named, Request, Run};
-use cosym_studies::simulation::{EndedRuns, Results, SimulationSettings, Statistics};
+use cosym_studies::simulation::{
+    EndedRuns, Histogram, QUANTILES, Results, SimulationSettings, Statistics, quantiles,
+};
 use cosym_studies::summary::Moments;
 use itertools::Itertools;
 use rhai::{Dynamic, Map};
@@ -31,12 +33,20 @@ fn outcome(outcome: &EndedRuns, runs: u64) -> Value {
     entry
 }
 
-fn series(statistics: &Statistics, times: &[f64]) -> Value {
+/// The quantiles are those of `runs`, if any are given.
+fn series(statistics: &Statistics, times: &[f64], runs: &[Run]) -> Value {
     let of_observable = |(number, observable): (usize, &Named<Moments>)| {
         let column = statistics.series.iter().map(|row| row[number]);
         let (mean, sd): (Vec<_>, Vec<_>) =
             column.map(|moments| (moments.mean(), moments.sd())).unzip();
-        (observable.name.clone(), json!({ "mean": mean, "sd": sd }))
+        let mut own = json!({ "mean": mean, "sd": sd });
+        if !runs.is_empty() {
+            let at = |sample: usize| quantiles(runs.iter().map(|run| run.series[sample][number]));
+            let rows = (0..times.len()).map(at).collect_vec();
+            let curve = |which: usize| Value::from_iter(rows.iter().map(|row| row[which]));
+            own["quantiles"] = (0..QUANTILES.len()).map(curve).collect();
+        }
+        (observable.name.clone(), own)
     };
     let observables: Value = statistics.observables.iter().enumerate().map(of_observable).collect();
     json!({ "times": times, "observables": observables })
@@ -69,13 +79,29 @@ fn each_run(model: &Model, runs: &[Run]) -> Result<Dynamic> {
     table(runs.iter().enumerate().map(row), columns)
 }
 
+/// A row for each run, time and observable.
+fn each_series(model: &Model, times: &[f64], runs: &[Run]) -> Result<Dynamic> {
+    let cells = runs.iter().enumerate().cartesian_product(times.iter().enumerate());
+    let rows = cells.flat_map(|((number, run), (sample, time))| {
+        let values = model.observe.iter().zip(&run.series[sample]);
+        values.map(move |(observable, value)| json!([number + 1, time, observable.name, value]))
+    });
+    table(rows, ["run", "time", "observable", "value"])
+}
+
 pub fn for_script(
     model: &Model,
     request: &Request,
     results: Results,
     settings: &SimulationSettings,
 ) -> Result<Map> {
-    let Results { statistics, runs } = results;
+    let Results { statistics, runs, tallies } = results;
+    let with_series = &runs[..settings.each_series.min(runs.len())];
+    let mut observables = spreads(&statistics.observables);
+    for (number, observable) in model.observe.iter().enumerate().filter(|_| settings.each_run) {
+        let ends = runs.iter().map(|run| run.observables[number]);
+        observables[&observable.name]["quantiles"] = json!(quantiles(ends));
+    }
     let throughputs = model
         .rules
         .iter()
@@ -85,7 +111,7 @@ pub fn for_script(
         "until": request.until,
         "runs": statistics.runs(),
         "events": statistics.events,
-        "observables": spreads(&statistics.observables),
+        "observables": observables,
         "firings": spreads(&statistics.firings),
         "throughputs": throughputs.collect::<Value>(),
         "outcomes": statistics.outcomes.iter().map(|one| outcome(one, statistics.runs())).collect_vec(),
@@ -95,7 +121,20 @@ pub fn for_script(
     let mut graphs =
         runs[0].snapshots.iter().map(|graph| Dynamic::from(Document::Topology(graph.clone())));
     if !request.samples.is_empty() {
-        add("series", to_script(&series(&statistics, &request.samples))?);
+        add("series", to_script(&series(&statistics, &request.samples, with_series))?);
+        if !with_series.is_empty() {
+            add("each_series", each_series(model, &request.samples, with_series)?);
+        }
+    }
+    if !tallies.is_empty() {
+        let bins = |(name, tally): (&String, _)| {
+            anyhow::Ok((name.clone(), json!(Histogram::named(model, name)?.bins(tally))))
+        };
+        let all: Value = settings.histograms.iter().zip(&tallies).map(bins).try_collect()?;
+        add("histograms", to_script(&all)?);
+    }
+    if !statistics.warnings.is_empty() {
+        add("warnings", to_script(&statistics.warnings)?);
     }
     if settings.graph {
         add("graph", graphs.next_back().unwrap_or_default());

@@ -1,7 +1,8 @@
 //! Connected components, as disjoint sets. A new edge joins two; after a removal all are found afresh.
+//!
+//! Where they are read only at sample times, or nothing is ever deleted, that is cheaper than a forest.
 
-use cosym_core::rewriting::Connectivity;
-
+use super::connectivity::answer;
 use crate::plan::Paths;
 use crate::store::graph::{Graph, Node};
 use crate::store::layout::{Field, Relation};
@@ -91,13 +92,10 @@ impl Components {
             self.find_afresh(graph, paths, relations);
         }
         let nodes: u64 = paths.types.iter().map(|&node_type| graph.count(node_type)).sum();
-        match paths.question {
-            Connectivity::Components => (nodes - self.merges) as f64,
-            Connectivity::Largest => self.largest.max(nodes.min(1)) as f64,
-            Connectivity::Disconnected if nodes < 2 => 0.0,
-            Connectivity::Disconnected => {
-                1.0 - self.joined_pairs as f64 / (nodes * (nodes - 1)) as f64
-            }
-        }
+        answer(
+            paths.question,
+            nodes,
+            [nodes - self.merges, self.largest.max(nodes.min(1)), self.joined_pairs],
+        )
     }
 }

@@ -8,7 +8,7 @@ use rand::RngExt;
 use rand_distr::{Exp1, Gamma, StandardNormal};
 
 use super::world::World;
-use crate::plan::RulePlan;
+use crate::plan::{Formula, RulePlan};
 use crate::store::fraction;
 
 /// A distribution, with whatever can be worked out before a draw.
@@ -24,7 +24,7 @@ pub enum Sampler {
 }
 
 impl Sampler {
-    fn new(family: Family, values: &[f64]) -> Result<Sampler, String> {
+    pub fn new(family: Family, values: &[f64]) -> Result<Sampler, String> {
         family.check(values)?;
         let (first, second) = (values[0], values[values.len() - 1]);
         Ok(match family {
@@ -54,7 +54,10 @@ impl Sampler {
 
     /// The delay of a rule, if it is valid and the same for every match.
     pub fn constant(rule: &RulePlan, world: &World) -> Option<Sampler> {
-        let is_constant = rule.arguments.iter().all(|argument| argument.reads.is_empty());
+        if rule.is_ripened {
+            return Some(Sampler::Fixed(0.0));
+        }
+        let is_constant = rule.arguments.iter().all(Formula::is_constant);
         is_constant.then(|| {
             Sampler::of_rule(rule, |index| world.eval_or_nan(&rule.arguments[index], &[])).ok()
         })?

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Engine;
 use super::weights::decode;
 use super::world::{Frame, product};
-use crate::plan::{Descent, RulePlan};
+use crate::plan::{Descent, Product, RulePlan};
 use crate::store::clocks::Clock;
 use crate::store::layout::Field;
 
@@ -35,15 +35,30 @@ impl Engine<'_> {
             let entry = |Clock { time, key, .. }| match &mut table {
                 Some(table) => {
                     let is_rated = rule.family == Family::Exponential;
-                    let value = if is_rated { table.note(key[1]).value } else { time };
+                    let value = match is_rated {
+                        _ if rule.is_timed => {
+                            self.world.eval_or_nan(&rule.arguments[0], table.key(key[1]))
+                        }
+                        true => table.note(key[1]).value,
+                        false => time,
+                    };
                     (self.serials(rule, table.key(key[1])), value)
                 }
                 None => (self.serials(rule, &key), time),
             };
             return live.into_iter().map(entry).collect();
         }
-        let drawn = rule.product.as_ref().unwrap();
-        let mut draws = vec![([0; _], self.rates.of_rule(number))];
+        if let Some(addends) = self.rates.addends(number, rule) {
+            return addends.flat_map(|(addend, rate)| self.draws(number, addend, rate)).collect();
+        }
+        let rate =
+            if rule.has_rate() { self.rates.of_rule(number) } else { self.candidates(number) };
+        self.draws(number, rule.product.as_ref().unwrap(), rate)
+    }
+
+    /// The draws from one of a rule's products that are kept, with their rates.
+    fn draws(&self, number: usize, drawn: &Product, rate: f64) -> Vec<(Serials, f64)> {
+        let (rule, mut draws) = (&self.plan.rules[number], vec![([0; _], rate)]);
         for &(var, pool) in &drawn.roots {
             let pool = &self.world.pools[pool];
             let choose = |((mut frame, rate), (node, weight)): ((Frame, f64), _)| {
@@ -63,7 +78,25 @@ impl Engine<'_> {
                 .flat_map(|(frame, rate)| self.descents(descent, frame, rate))
                 .collect();
         }
+        if let Some(vicinity) = &drawn.vicinity {
+            let partners = |(frame, rate): (Frame, f64)| {
+                let [key, count] = [vicinity.key, vicinity.count]
+                    .map(|it| self.world.graph.get(frame[0], it.field));
+                self.others_near(vicinity, 1, frame[0], key).into_iter().map(move |other| {
+                    let mut frame = frame;
+                    frame[1] = other;
+                    (frame, rate / count as f64)
+                })
+            };
+            draws = draws.into_iter().flat_map(partners).collect();
+        }
         draws.retain_mut(|(frame, _)| self.accepts(rule, frame));
+        for (frame, rate) in draws.iter_mut().filter(|(_, rate)| drawn.is_thinned() && *rate != 0.0)
+        {
+            let kept = self.world.eval_or_nan(&drawn.scale, frame) / self.rates.scale_of(number);
+            assert!(kept <= 1.0 + 1e-12, "the bound is too low by a factor of {kept}");
+            *rate *= kept;
+        }
         draws.iter().map(|(frame, rate)| (self.serials(rule, frame), *rate)).collect()
     }
 
@@ -100,8 +133,8 @@ impl Engine<'_> {
         self.read_all(self.now)
     }
 
-    pub fn firings(&self) -> &[u64] {
-        &self.firings
+    pub fn now(&self) -> f64 {
+        self.now
     }
 
     /// Lists a rule as if its draws had been rejected too often.

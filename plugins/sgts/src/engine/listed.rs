@@ -4,10 +4,11 @@ use cosym_core::rewriting::{ProbeRecord, Wait};
 
 use super::Engine;
 use super::world::Frame;
-use crate::plan::{Group, Listing, Purpose};
+use crate::plan::{AGGREGATES, Group, Listing, Purpose};
 use crate::store::graph::Node;
 use crate::store::sum_tree::SumTree;
 use crate::store::table::{Note, Slot, Table, copy};
+use cosym_core::expression::Word;
 
 /// What it costs to look at a candidate, in tries of a search.
 const CANDIDATE_COST: i64 = 8;
@@ -24,6 +25,8 @@ pub struct ListedMatches {
     pub values: SumTree,
     /// For a listing that can be given up: how much more it may cost.
     pub credit: Option<i64>,
+    /// The number of events for which it has had its income.
+    pub paid_at: u64,
 }
 
 impl ListedMatches {
@@ -33,6 +36,7 @@ impl ListedMatches {
             pending: Vec::new(),
             values: SumTree::default(),
             credit: None,
+            paid_at: 0,
         }
     }
 }
@@ -89,13 +93,19 @@ impl Engine<'_> {
         }
         let (before, most) =
             (listed.pending.len(), self.request.limits.matches as usize * listing.width);
-        world.allowance.set(listed.credit.unwrap_or(i64::MAX));
+        if let Some(credit @ 0..) = &mut listed.credit {
+            let unpaid = self.events - std::mem::replace(&mut listed.paid_at, self.events);
+            *credit += listing.income * unpaid as i64;
+        }
+        let allowed = listed.credit.unwrap_or(i64::MAX);
+        world.allowance.set(allowed);
         let is_complete = world.search(&anchor.moves, frame, &mut |frame| {
             frame[..listing.width].iter().for_each(|&id| listed.pending.push(id));
             world.allowance.set(world.allowance.get() - CANDIDATE_COST);
             listed.pending.len() <= most
         });
         let left = world.allowance.replace(i64::MAX);
+        self.work[listing.owner as usize] += allowed.abs_diff(left);
         match &mut listed.credit {
             Some(credit) => *credit = if is_complete { left } else { -1 },
             None if !is_complete => self.too_many_matches(listing.owner),
@@ -120,7 +130,7 @@ impl Engine<'_> {
 
     #[inline]
     fn unsettle(&mut self, listing: usize) {
-        let is_aggregate = matches!(self.plan.listings[listing].purpose, Purpose::Aggregate(_));
+        let is_aggregate = self.plan.listings[listing].group == AGGREGATES;
         self.unsettled[usize::from(!is_aggregate)].push(listing);
     }
 
@@ -128,10 +138,14 @@ impl Engine<'_> {
     pub(super) fn collect_empty_patterns(&mut self, group: Group) {
         for (number, listing) in self.plan.listings.iter().enumerate() {
             if listing.group == group && listing.marks.is_empty() {
-                self.listed[number].pending.push(0);
-                self.unsettle(number);
+                self.collect_empty_pattern(number);
             }
         }
+    }
+
+    pub(super) fn collect_empty_pattern(&mut self, listing: usize) {
+        self.listed[listing].pending.push(0);
+        self.unsettle(listing);
     }
 
     /// Takes the match of a clock that has rung into `frame`. If the match survives its firing, it is
@@ -149,8 +163,13 @@ impl Engine<'_> {
     /// Brings the aggregates up to date. None depends on itself, so this ends.
     #[inline]
     pub(super) fn settle_aggregates(&mut self) {
-        while let Some(listing) = self.unsettled[0].pop() {
-            self.settle_listing(listing);
+        loop {
+            while let Some(listing) = self.unsettled[0].pop() {
+                self.settle_listing(listing);
+            }
+            if self.plan.totals.is_empty() || !self.update_totals() {
+                return;
+            }
         }
     }
 
@@ -158,18 +177,22 @@ impl Engine<'_> {
     #[inline(always)]
     pub(super) fn settle(&mut self) {
         self.settle_aggregates();
+        if self.observer.is_stale && !self.plan.published.is_empty() {
+            self.publish();
+        }
         self.settle_timers();
         while let Some(listing) = self.unsettled[1].pop() {
             self.settle_listing(listing);
         }
     }
 
-    fn settle_listing(&mut self, number: usize) {
+    pub(super) fn settle_listing(&mut self, number: usize) {
         let listing = &self.plan.listings[number];
         let mut pending = std::mem::take(&mut self.listed[number].pending);
         if self.listed[number].credit.is_some_and(|credit| credit < 0) {
             return self.stop_listing(number);
         }
+        let allowed = self.world.allowance.get();
         for key in pending.chunks_exact(listing.width) {
             let holds = self.holds(listing, key);
             match (self.listed[number].table.find(key), holds) {
@@ -181,6 +204,7 @@ impl Engine<'_> {
                 _ => {}
             }
         }
+        self.work[listing.owner as usize] += (allowed - self.world.allowance.get()).max(0) as u64;
         pending.clear();
         let listed = &mut self.listed[number];
         listed.pending = pending;
@@ -213,7 +237,7 @@ impl Engine<'_> {
             Purpose::Rule(rule) if listing.value.is_none() => {
                 self.set_listed_clock(rule, number, slot, key)
             }
-            Purpose::Rule(_) | Purpose::Count => {}
+            Purpose::Rule(_) | Purpose::Count | Purpose::Sum(_) => {}
             Purpose::Aggregate(counter) => {
                 self.world.graph.add(key[0], counter.field, 1);
                 self.react(counter.trigger, key[0]);
@@ -235,6 +259,14 @@ impl Engine<'_> {
         match listing.purpose {
             Purpose::Rule(_) => return,
             Purpose::Count => {}
+            Purpose::Sum(sum) => {
+                return self.replace_term(
+                    sum,
+                    key[0],
+                    [note.value.into(), Word::default()],
+                    listing.owner,
+                );
+            }
             Purpose::Aggregate(counter) => {
                 self.world.graph.add(key[0], counter.field, -1);
                 self.react(counter.trigger, key[0]);
@@ -254,10 +286,18 @@ impl Engine<'_> {
     fn revalue(&mut self, number: usize, listing: &Listing, slot: Slot, key: &[u32]) {
         let Some(formula) = &listing.value else { return };
         let value = self.world.eval(formula, key).as_float();
-        let Purpose::Rule(rule) = listing.purpose else {
-            return self.listed[number].values.set(slot as usize, value);
+        let rule = match listing.purpose {
+            Purpose::Rule(rule) => rule,
+            Purpose::Sum(sum) => {
+                // The note keeps the term's bits, which may be those of an integer.
+                let old = std::mem::replace(&mut self.listed[number].table.note(slot).value, value);
+                return self.replace_term(sum, key[0], [old, value].map(Word::from), listing.owner);
+            }
+            _ => return self.listed[number].values.set(slot as usize, value),
         };
-        if std::mem::replace(&mut self.listed[number].table.note(slot).value, value) != value {
+        if std::mem::replace(&mut self.listed[number].table.note(slot).value, value) != value
+            || formula.inputs.time
+        {
             self.set_listed_clock(rule, number, slot, key);
         }
     }
@@ -278,6 +318,7 @@ impl Engine<'_> {
         self.switch_off(listing.group);
         if let Purpose::Rule(rule) = listing.purpose {
             self.rates.resume(rule);
+            self.survey(rule);
         }
     }
 

@@ -1,18 +1,26 @@
 //! The state of a run, and what changes it.
 
 mod apply;
+mod cliffs;
 mod components;
+mod connectivity;
 mod delay;
 mod draw;
+mod edges;
+mod functions;
 mod listed;
 mod members;
 mod observe;
+mod ranking;
 mod record;
 mod review;
 mod run;
 mod steps;
+mod thinning;
 mod timed;
 mod topology;
+mod turns;
+mod values;
 mod weights;
 mod world;
 
@@ -21,7 +29,10 @@ mod inspect;
 
 use std::time::Instant;
 
+use crate::store::interval::Interval;
 use anyhow::{Result, anyhow, ensure};
+pub use cliffs::foresee_cliffs;
+use connectivity::KeptForest;
 use cosym_core::expression::Word;
 use cosym_core::rewriting::{Model, Request, Run, Step};
 use cosym_core::{Rng, Seed};
@@ -29,7 +40,10 @@ use delay::Sampler;
 use draw::Rates;
 use listed::{ListedMatches, Tracker};
 use observe::Observer;
+use ranking::Queue;
+use thinning::Window;
 use timed::Stamps;
+use turns::Ripening;
 use world::{Frame, World};
 
 use crate::plan::{AGGREGATES, Group, Plan, RULES, WATCHED};
@@ -41,7 +55,7 @@ use crate::store::sum_tree::SumTree;
 pub struct Engine<'a> {
     plan: &'a Plan,
     request: &'a Request,
-    world: World,
+    world: World<'a>,
     rng: Rng,
     now: f64,
     /// Which groups are on, and the last that is.
@@ -50,6 +64,17 @@ pub struct Engine<'a> {
     /// For an arm and a node with many edges in it: the neighbours' weights, in the list's order.
     hubs: foldhash::HashMap<(usize, Node), SumTree>,
     rates: Rates,
+    /// One for each of [`Plan::ranges`].
+    ranges: Vec<Interval>,
+    /// For each rule, the span of time for which the bound on its rate holds.
+    windows: Vec<Window>,
+    /// For each cohort, its members that are not ripe yet.
+    ripening: Vec<Ripening>,
+    forests: Vec<KeptForest>,
+    /// One for each ranking.
+    queues: Vec<Queue>,
+    /// For each owner, what it has cost that no listing or forest counts, in tries of a search.
+    work: Vec<u64>,
     /// One for each listing.
     listed: Vec<ListedMatches>,
     /// The listings that have candidates to look at: aggregates, and the others.
@@ -80,16 +105,20 @@ pub fn run_all(
 ) -> Result<Vec<Run>> {
     let most = Graph::LARGEST;
     ensure!(request.limits.size <= most, "the limit of nodes and edges can be at most {most}");
-    let is_shared = seeds.len() > 1 && !is_random(&model.start, request.start.is_some());
+    let is_shared =
+        seeds.len() > 1 && !plan.start_draws && !is_random(&model.start, request.start.is_some());
     let mut shared = None;
     let mut run = |seed: &Seed| {
         if is_shared && shared.is_none() {
             shared = Some(Engine::started(plan, model, request, *seed)?);
         }
-        let engine = match &shared {
+        let mut engine = match &shared {
             Some(engine) => Engine { rng: seed.rng(), ..engine.clone() },
             None => Engine::started(plan, model, request, *seed)?,
         };
+        if is_shared {
+            engine.world.seed(*seed);
+        }
         engine.run(began).inspect(|_| began = Instant::now())
     };
     seeds.iter().map(&mut run).collect()
@@ -110,7 +139,8 @@ impl<'a> Engine<'a> {
         request: &'a Request,
         seed: Seed,
     ) -> Result<Engine<'a>> {
-        let world = World::new(plan, model);
+        let mut world = World::new(plan, model);
+        world.seed(seed);
         let mut engine = Engine {
             plan,
             request,
@@ -119,7 +149,13 @@ impl<'a> Engine<'a> {
             active: (0..plan.groups).map(|group| group == AGGREGATES).collect(),
             last_active: AGGREGATES,
             hubs: Default::default(),
-            rates: Rates::new(plan, &world),
+            rates: Rates::new(plan),
+            ranges: vec![Interval::EMPTY; plan.ranges.len()],
+            windows: vec![Window::FOREVER; plan.rules.len()],
+            ripening: vec![Ripening::default(); plan.cohorts.len()],
+            forests: vec![KeptForest::default(); plan.forests.len()],
+            queues: vec![Queue::default(); plan.rankings.len()],
+            work: vec![0; plan.owners.len()],
             listed: plan.listings.iter().map(ListedMatches::new).collect(),
             unsettled: Default::default(),
             clocks: Clocks::default(),
@@ -135,6 +171,7 @@ impl<'a> Engine<'a> {
             world,
         };
         engine.build_start_graph()?;
+        engine.lay_out_forests();
         engine.switch_on(RULES);
         engine.switch_on(WATCHED);
         engine.check_error()?;

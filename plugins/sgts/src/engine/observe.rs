@@ -3,7 +3,15 @@
 use super::Engine;
 use super::components::Components;
 use super::world::product;
-use crate::plan::{Count, Plan, Reading, SAMPLED, Term};
+use cosym_core::expression::Word;
+
+use crate::plan::{Count, Formula, Plan, Reading, SAMPLED, Term};
+use crate::store::sum_tree::SumTree;
+
+/// An integral over time is refined until splitting its steps changes it by less than this share. It is
+/// split at least and at most so often.
+const TOLERANCE: f64 = 1e-10;
+const SPLITS: std::ops::Range<u32> = 1..32;
 
 /// What is remembered between readings.
 #[derive(Clone, Debug)]
@@ -16,6 +24,12 @@ pub struct Observer {
     averages: Vec<Average>,
     /// One for each of [`Plan::paths`].
     pub components: Vec<Components>,
+    /// For each census, what each component counts for.
+    pub censuses: Vec<SumTree>,
+    /// By observable: its highest value, and when it was reached.
+    peaks: Vec<(f64, f64)>,
+    /// The values that the readers of [`Plan::published`] were last told.
+    pub published: Vec<Word>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +47,9 @@ impl Observer {
             is_stale: false,
             averages: vec![Average::default(); plan.observables.len()],
             components: vec![Components::default(); plan.paths.len()],
+            censuses: vec![SumTree::default(); plan.censuses.len()],
+            peaks: vec![(f64::NEG_INFINITY, f64::NAN); plan.observables.len()],
+            published: vec![Word::default(); plan.published.len()],
         }
     }
 }
@@ -41,17 +58,60 @@ impl Engine<'_> {
     /// Adds the time since the last event to all integrals.
     #[inline]
     pub(super) fn integrate(&mut self, until: f64) {
-        let span = until - std::mem::replace(&mut self.observer.since, until);
+        let span = until - self.observer.since;
         for &observable in self.plan.averages.iter().filter(|_| span > 0.0) {
-            let average = &mut self.observer.averages[observable];
-            average.integral += average.value * span;
+            self.observer.averages[observable].integral += self.area(observable, until);
         }
+        self.observer.since = until;
         for (probe, tracker) in self.plan.probes.iter().zip(&mut self.trackers) {
             let listed = &self.listed[probe.listing];
             let has_values = self.plan.listings[probe.listing].value.is_some();
             tracker.record.exposure +=
                 span * if has_values { listed.values.total() } else { listed.table.len() as f64 };
         }
+    }
+
+    /// The integral of what an observable averages, from the last event up to `until`.
+    #[inline(always)]
+    fn area(&mut self, observable: usize, until: f64) -> f64 {
+        let since = self.observer.since;
+        match &self.plan.observables[observable] {
+            Reading::Average(formula) if formula.inputs.time => {
+                self.quadrature(formula, [since, until])
+            }
+            _ => self.observer.averages[observable].value * (until - since),
+        }
+    }
+
+    #[inline(never)]
+    fn quadrature(&mut self, formula: &Formula, span: [f64; 2]) -> f64 {
+        let present = self.world.values[Plan::TIME];
+        let whole = self.simpson(formula, span);
+        let area = self.refine(formula, span, whole, 0);
+        self.world.values[Plan::TIME] = present;
+        area
+    }
+
+    /// Simpson's rule. It reads the ends, so no jump escapes it.
+    fn simpson(&mut self, formula: &Formula, [low, high]: [f64; 2]) -> f64 {
+        let [first, middle, last] = [low, low.midpoint(high), high].map(|time| {
+            self.world.set_time(time);
+            self.world.eval(formula, &[]).as_float()
+        });
+        (first + 4.0 * middle + last) * (high - low) / 6.0
+    }
+
+    /// Splits a span in the golden ratio, which no period of a formula keeps in step with.
+    fn refine(&mut self, formula: &Formula, [low, high]: [f64; 2], whole: f64, depth: u32) -> f64 {
+        let cut = low + 0.381_966 * (high - low);
+        let parts = [[low, cut], [cut, high]];
+        let [left, right] = parts.map(|part| self.simpson(formula, part));
+        let is_rough = (left + right - whole).abs() > TOLERANCE * (left.abs() + right.abs());
+        if depth >= SPLITS.end || depth >= SPLITS.start && !is_rough {
+            return left + right;
+        }
+        self.refine(formula, parts[0], left, depth + 1)
+            + self.refine(formula, parts[1], right, depth + 1)
     }
 
     /// Reads what conditions and averages need.
@@ -68,6 +128,7 @@ impl Engine<'_> {
         if !self.active[SAMPLED as usize] && self.plan.needs_sampled {
             self.switch_on(SAMPLED);
         }
+        self.world.set_time(time);
         let observables = 0..self.plan.observables.len();
         observables
             .map(|observable| Some(self.read(observable, time)).filter(|value| value.is_finite()))
@@ -85,21 +146,33 @@ impl Engine<'_> {
         }
     }
 
-    #[inline]
-    fn read(&mut self, observable: usize, time: f64) -> f64 {
+    #[inline(always)]
+    pub(super) fn read(&mut self, observable: usize, time: f64) -> f64 {
         let value = match &self.plan.observables[observable] {
             Reading::Count(count) => self.count(count),
             Reading::Formula(formula) => self.world.eval(formula, &[]).as_float(),
             Reading::Average(formula) => {
-                let (span, average) =
-                    (time - self.observer.since, &mut self.observer.averages[observable]);
-                let integral =
-                    average.integral + if span > 0.0 { average.value * span } else { 0.0 };
+                let span = time - self.observer.since;
+                let area = if span > 0.0 { self.area(observable, time) } else { 0.0 };
+                let average = &mut self.observer.averages[observable];
+                let integral = average.integral + area;
                 if span == 0.0 {
                     average.value = self.world.eval(formula, &[]).as_float();
                 }
                 if time > 0.0 { integral / time } else { average.value }
             }
+            reading @ (Reading::Peak(formula) | Reading::PeakTime(formula)) => {
+                let (value, peak) = (
+                    self.world.eval(formula, &[]).as_float(),
+                    &mut self.observer.peaks[observable],
+                );
+                if value > peak.0 {
+                    *peak = (value, self.now);
+                }
+                if matches!(reading, Reading::Peak(_)) { peak.0 } else { peak.1 }
+            }
+            Reading::Forest(question, forest) => self.ask_forest(*question, *forest),
+            Reading::Census(census) => self.take_census(*census),
             Reading::Paths(number) => {
                 let (paths, relations) = (&self.plan.paths[*number], &self.plan.layout.relations);
                 self.observer.components[*number].answer(&mut self.world.graph, paths, relations)
@@ -122,7 +195,7 @@ impl Engine<'_> {
             Term::Edges(relation) => world.graph.edge_count(*relation) as f64,
             Term::Product(counted) => {
                 let totals = counted.roots.iter().map(|&(_, view)| self.total_weight(view));
-                product(totals.chain([world.eval(&counted.constant, &[]).as_float()]))
+                product(totals.chain([world.eval(&counted.scale, &[]).as_float()]))
             }
             Term::Listing(listing) => {
                 match (&self.plan.listings[*listing].value, &self.listed[*listing]) {

@@ -83,6 +83,7 @@ impl Engine<'_> {
             firings: std::mem::take(&mut self.firings),
             observables,
             probes,
+            warnings: self.met_cliffs(),
             ..loop_state.record
         })
     }

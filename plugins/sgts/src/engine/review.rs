@@ -7,6 +7,7 @@ use cosym_core::rewriting::Ending;
 
 use super::Engine;
 use super::run::LoopState;
+use crate::plan::InterventionPlan;
 
 /// What has just happened.
 #[derive(Clone, Copy)]
@@ -16,12 +17,62 @@ pub enum Happening {
     Intervention(usize),
 }
 
+/// An intervention also happens this share of a period after its last time, as 3 × 0.1 is over 0.3.
+const ROUNDING: f64 = 1e-9;
+
+/// The times of an intervention that repeats.
+#[derive(Clone, Copy)]
+pub struct Repetition {
+    first: f64,
+    period: f64,
+    last: f64,
+    /// How often it has happened.
+    count: f64,
+}
+
+impl Repetition {
+    fn next(&self) -> Option<f64> {
+        Some(self.first + self.count * self.period)
+            .filter(|&time| time <= self.last + ROUNDING * self.period)
+    }
+}
+
+impl LoopState {
+    /// Puts an intervention that is about to happen on the schedule again, if it repeats.
+    pub(super) fn schedule_again(&mut self, number: usize) {
+        let Some(repetition) = &mut self.repetitions[number] else { return };
+        repetition.count += 1.0;
+        if let Some(time) = repetition.next() {
+            let place = self.schedule.partition_point(|&later| later > (time, number));
+            self.schedule.insert(place, (time, number));
+        }
+    }
+}
+
 impl Engine<'_> {
+    fn repetition(&self, intervention: &InterventionPlan) -> Result<Option<Repetition>> {
+        let Some((period, last)) = &intervention.repeats else { return Ok(None) };
+        let value = |formula| self.world.eval(formula, &[]).as_float();
+        let (period, last) = (value(period), last.as_ref().map_or(f64::INFINITY, value));
+        if !(period > 0.0 && period.is_finite()) {
+            return Err(self.error(
+                intervention.owner,
+                format!("`every` must be a positive time, not {period}"),
+            ));
+        }
+        Ok(Some(Repetition { first: value(&intervention.times[0]), period, last, count: 0.0 }))
+    }
+
+    pub(super) fn repetitions(&self) -> Result<Vec<Option<Repetition>>> {
+        self.plan.interventions.iter().map(|intervention| self.repetition(intervention)).collect()
+    }
+
     /// The timed interventions, the first one last.
     pub(super) fn schedule(&self) -> Result<Vec<(f64, usize)>> {
         let mut schedule = Vec::new();
         for (number, intervention) in self.plan.interventions.iter().enumerate() {
-            for formula in &intervention.times {
+            let is_over = self.repetition(intervention)?.is_some_and(|it| it.next().is_none());
+            for formula in intervention.times.iter().filter(|_| !is_over) {
                 let time = self.world.eval(formula, &[]).as_float();
                 if time < 0.0 || time.is_nan() {
                     return Err(
@@ -42,6 +93,7 @@ impl Engine<'_> {
         self.cause = None;
         loop_state.nodes.clear();
         self.trace(loop_state, &self.plan.model.interventions[number].name);
+        self.set_parameters(&intervention.settings);
         self.perform(&intervention.steps)?;
         self.settle();
         self.check_error()

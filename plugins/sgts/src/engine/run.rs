@@ -9,8 +9,9 @@ use cosym_core::rewriting::{Ending, Run, Seconds};
 use super::Engine;
 use super::delay::exponential;
 use super::record::PROGRESS_STEPS;
-use super::review::Happening;
+use super::review::{Happening, Repetition};
 use super::topology::Identity;
+use super::turns::Turn;
 use super::world::Frame;
 
 /// Events count as simultaneous while they are within this share of the run's length.
@@ -28,9 +29,11 @@ const DEADLOCK_ALLOWANCE: i64 = 100_000_000;
 /// What the loop keeps beside the engine.
 pub struct LoopState {
     pub(super) record: Run,
-    frame: Frame,
+    pub(super) frame: Frame,
     /// The timed interventions to come, the next one last.
     pub(super) schedule: Vec<(f64, usize)>,
+    /// One for each intervention.
+    pub(super) repetitions: Vec<Option<Repetition>>,
     /// Whether each intervention's condition held when it was last read.
     pub(super) held: Vec<bool>,
     /// Nothing need be recorded before this time.
@@ -46,8 +49,8 @@ pub struct LoopState {
 
 #[cfg(test)]
 impl LoopState {
-    pub fn last_event(&self) -> &cosym_core::rewriting::Event {
-        self.record.trace.last().unwrap()
+    pub fn events(&self) -> &[cosym_core::rewriting::Event] {
+        &self.record.trace
     }
 }
 
@@ -71,6 +74,7 @@ impl Engine<'_> {
             record: Run::default(),
             frame: [0; _],
             schedule: self.schedule()?,
+            repetitions: self.repetitions()?,
             held: vec![false; plan.interventions.len()],
             next_record: 0.0,
             instant: (-1.0, 0),
@@ -82,7 +86,10 @@ impl Engine<'_> {
                 .then(|| (Progress::start("simulating", PROGRESS_STEPS), 0)),
         };
         self.start_timers();
+        self.observer.is_stale = true;
         self.settle();
+        self.start_products();
+        self.forget_work();
         self.check_error()?;
         let ending = self.review(&mut loop_state, Happening::Start)?;
         self.total_rate()?;
@@ -101,6 +108,11 @@ impl Engine<'_> {
         let scheduled = loop_state.schedule.last().map_or(f64::INFINITY, |next| next.0);
         let fixed = if scheduled <= ringing { scheduled } else { ringing };
         let next = if drawn < fixed { drawn } else { fixed };
+        if self.plan.has_turns
+            && let Turn::Taken(ending) = self.take_turn(loop_state, next, ringing)?
+        {
+            return Ok(ending);
+        }
         if next > loop_state.next_record {
             if next > self.request.until {
                 return Ok(Some(if self.is_deadlocked(loop_state) {
@@ -112,9 +124,11 @@ impl Engine<'_> {
             self.record_before(loop_state, next, next)?;
         }
         self.now = next;
+        self.world.set_time(next);
         let rule = if drawn < fixed {
             self.draw(&mut loop_state.frame)
         } else if let Some((_, intervention)) = loop_state.schedule.pop_if(|next| next.0 == fixed) {
+            loop_state.schedule_again(intervention);
             self.intervene(loop_state, intervention)?;
             return self.review(loop_state, Happening::Intervention(intervention));
         } else {
@@ -124,6 +138,16 @@ impl Engine<'_> {
             Some(rule) => self.fire(loop_state, rule),
             None => self.check_error().map(|()| None),
         }
+    }
+
+    /// As [`Engine::fire`], outside the event loop.
+    #[inline(never)]
+    pub(super) fn fire_seldom(
+        &mut self,
+        loop_state: &mut LoopState,
+        number: usize,
+    ) -> Result<Option<Ending>> {
+        self.fire(loop_state, number)
     }
 
     #[inline(always)]
@@ -195,9 +219,11 @@ impl Engine<'_> {
                 .rules
                 .iter()
                 .enumerate()
-                .filter(|(number, _)| self.rates.of_rule(*number) > 0.0)
+                .filter(|(number, rule)| self.rates.of_rule(*number) > 0.0 && !rule.is_timed)
         };
-        if rated().any(|(_, rule)| rule.clashes.is_empty() && rule.filter.is_empty()) {
+        if rated()
+            .any(|(_, rule)| rule.clashes.is_empty() && rule.filter.is_empty() && !rule.is_thinned)
+        {
             return false;
         }
         self.world.allowance.set(DEADLOCK_ALLOWANCE);
@@ -206,6 +232,7 @@ impl Engine<'_> {
                 &mut |frame: &Frame| self.world.eval_or_nan(&rule.arguments[0], frame) == 0.0;
             self.world.find(&rule.finder, &mut loop_state.frame, never_fires)
         });
+        let is_dead = is_dead && !self.awaits_time(loop_state);
         self.world.allowance.replace(i64::MAX) >= 0 && is_dead
     }
 }

@@ -5,7 +5,7 @@ use cosym_core::rewriting::Import;
 
 use super::Engine;
 use super::world::Frame;
-use crate::plan::{Formula, RewriteStep, StepPlan};
+use crate::plan::{Formula, Plan, RewriteStep, StepPlan};
 use crate::store::below;
 
 /// After this many failed draws in a row, `pick` lists the matches that are left.
@@ -39,30 +39,35 @@ impl<'a> Engine<'a> {
     }
 
     fn take_step(&mut self, step: &'a RewriteStep) -> Result<()> {
-        self.world.values[self.plan.index_value()] = 0.into();
+        self.world.values[Plan::INDEX] = 0.into();
         step.group.inspect(|&group| self.switch_on(group));
         let frame = &mut [0; _];
         match &step.pick {
-            Some(pick) => self.apply_at_some(step, self.repeats(pick, frame, step)?, frame)?,
+            Some(pick) => self.apply_at_some(step, self.repeats(pick, frame)?, frame)?,
             None => self.apply_at_all(step, frame)?,
         }
         step.group.inspect(|&group| self.switch_off(group));
         Ok(())
     }
 
+    fn repeats(&self, formula: &Formula, frame: &Frame) -> Result<u64> {
+        let count = self.times(formula, frame);
+        self.check_error().map(|()| count)
+    }
+
     /// The value of `times` or `pick`.
-    fn repeats(&self, formula: &Formula, frame: &Frame, step: &RewriteStep) -> Result<u64> {
-        let count = self.world.eval(formula, frame).as_float().round();
-        if count > self.request.limits.size as f64 {
-            let most = self.request.limits.size;
-            self.world.fail(
-                step.owner,
-                format!("{count} times is past the limit of {most}, which `--max-size` raises"),
-            );
-        } else if count < 0.0 || count.is_nan() {
-            self.world.fail(step.owner, format!("it cannot be applied {count} times"));
-        }
-        self.check_error().map(|()| count as u64)
+    pub(super) fn times(&self, formula: &Formula, frame: &[u32]) -> u64 {
+        let (count, most) =
+            (self.world.eval(formula, frame).as_float().round(), self.request.limits.size);
+        let fault = match count {
+            _ if count > most as f64 => {
+                format!("{count} times is past the limit of {most}, which `--max-size` raises")
+            }
+            0.0.. => return count as u64,
+            _ => format!("it cannot be applied {count} times"),
+        };
+        self.world.fail(formula.owner, fault);
+        0
     }
 
     fn all_matches(&self, step: &RewriteStep, frame: &mut Frame) -> Result<Vec<u32>> {
@@ -86,7 +91,7 @@ impl<'a> Engine<'a> {
 
     /// Applies a step `times` times, or until a node or edge of the match is gone.
     fn apply_repeatedly(&mut self, step: &'a RewriteStep, frame: &mut Frame) -> Result<()> {
-        let times = step.times.as_ref().map_or(Ok(1), |times| self.repeats(times, frame, step))?;
+        let times = step.times.as_ref().map_or(Ok(1), |times| self.repeats(times, frame))?;
         for _ in 0..times {
             if !self.is_intact(step, frame) {
                 break;
@@ -94,7 +99,7 @@ impl<'a> Engine<'a> {
             self.apply(&step.effect, frame, step.owner);
             self.settle_aggregates();
             self.check_error()?;
-            let index = &mut self.world.values[self.plan.index_value()];
+            let index = &mut self.world.values[Plan::INDEX];
             *index = (index.as_int() + 1).into();
         }
         Ok(())

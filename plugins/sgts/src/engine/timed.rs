@@ -62,12 +62,15 @@ impl Engine<'_> {
     /// and a slot in it.
     #[inline(always)]
     pub(super) fn set_clock(&mut self, rule: usize, at: &[u32], key: [u32; 3], stamp: u64) {
-        let delay = match &self.samplers[rule] {
-            Some(sampler) => sampler.draw(&mut self.rng),
-            None => Sampler::draw_at(&self.plan.rules[rule], &self.world, at, &mut self.rng),
+        let time = match &self.samplers[rule] {
+            Some(sampler) => self.now + sampler.draw(&mut self.rng),
+            None if self.plan.rules[rule].is_timed => self.time_of_firing(rule, at),
+            None => {
+                self.now + Sampler::draw_at(&self.plan.rules[rule], &self.world, at, &mut self.rng)
+            }
         };
-        if delay < f64::INFINITY {
-            self.clocks.set(Clock { time: self.now + delay, stamp, rule: rule as u32, key });
+        if time < f64::INFINITY {
+            self.clocks.set(Clock { time, stamp, rule: rule as u32, key });
         }
     }
 
@@ -83,6 +86,9 @@ impl Engine<'_> {
             self.stamps.candidates.push(clock);
         } else {
             self.take_match(clock.key[0] as usize, clock.key[1], frame);
+            if self.plan.rules[clock.rule as usize].is_timed {
+                self.check_rate(clock.rule as usize, frame);
+            }
         }
         Some(clock.rule as usize)
     }
@@ -117,11 +123,14 @@ impl Engine<'_> {
     /// Stamps the start graph, and sets the first clocks.
     pub(super) fn start_timers(&mut self) {
         let (plan, stamp) = (self.plan, self.stamps.next());
-        for cohort in &plan.cohorts {
+        for (number, cohort) in plan.cohorts.iter().enumerate() {
             for row in 0..self.world.graph.rows(cohort.class.node_type).len() {
                 let node = self.world.graph.rows(cohort.class.node_type)[row];
                 let is_member = self.world.admits(&cohort.class, node);
                 self.world.graph.set(node, cohort.since, u64::from(is_member) * stamp);
+                if let Some((_, rule)) = cohort.ripe.filter(|_| is_member) {
+                    self.start_ripening(number, rule, node, stamp);
+                }
             }
         }
         for (number, rule) in plan.rules.iter().enumerate() {
@@ -144,20 +153,23 @@ impl Engine<'_> {
         }
         let (plan, stamp) = (self.plan, self.stamps.next());
         // Those that leave go first, so that no delay is drawn for what is no match.
-        for &(cohort, node) in &self.stamps.changed {
-            let Cohort { class, since, .. } = &plan.cohorts[cohort as usize];
+        for at in 0..self.stamps.changed.len() {
+            let (cohort, node) = self.stamps.changed[at];
+            let Cohort { class, since, ripe, .. } = &plan.cohorts[cohort as usize];
             if !self.world.admits(class, node) {
                 self.world.graph.set(node, *since, 0);
+                ripe.inspect(|&(flag, _)| self.write(node, flag, 0));
             } else if self.world.graph.word(node, since.word) == 0 {
                 self.stamps.joining.push((cohort, node));
             }
         }
         self.stamps.changed.clear();
         while let Some((cohort, node)) = self.stamps.joining.pop() {
-            let Cohort { since, roles, .. } = &plan.cohorts[cohort as usize];
+            let Cohort { since, roles, ripe, .. } = &plan.cohorts[cohort as usize];
             if self.world.graph.word(node, since.word) == 0 {
                 self.world.graph.set(node, *since, stamp);
                 roles.iter().for_each(|&(rule, var)| self.set_clocks_at(rule, var, node));
+                ripe.inspect(|&(_, rule)| self.start_ripening(cohort as usize, rule, node, stamp));
             }
         }
         while let Some(clock @ Clock { rule, key, .. }) = self.stamps.candidates.pop() {

@@ -10,8 +10,8 @@ use cosym_core::{Topology, suggest};
 use itertools::Itertools;
 
 use super::Engine;
-use crate::store::graph::Node;
-use crate::store::layout::{Attribute, Field, Relation, TypeId};
+use crate::store::graph::{Edge, Node};
+use crate::store::layout::{Field, Relation, RelationId, TypeId};
 
 /// A node's type and serial number, which outlast it.
 pub type Identity = (TypeId, u64);
@@ -100,7 +100,7 @@ impl Engine<'_> {
                         Some((number as i64).into())
                     }
                     Some((row, column)) => self
-                        .parse(attribute, &column.text(row))
+                        .parse(&attribute.name, attribute.value_type, &column.text(row))
                         .with_context(|| format!("node `{}`", graph.name(row as u32)))?,
                     None => None,
                 };
@@ -115,8 +115,8 @@ impl Engine<'_> {
     }
 
     /// An attribute's value from a column. An empty text leaves the default.
-    fn parse(&mut self, attribute: &Attribute, text: &str) -> Result<Option<Word>> {
-        let value = match attribute.value_type {
+    fn parse(&mut self, name: &str, value_type: Type, text: &str) -> Result<Option<Word>> {
+        let value = match value_type {
             _ if text.is_empty() => return Ok(None),
             Type::Text => Some(i64::from(self.world.texts.intern(text)).into()),
             Type::Int => text.parse::<i64>().ok().map(Word::from),
@@ -129,12 +129,7 @@ impl Engine<'_> {
                     .map(|at| (at % 2 == 1).into())
             }
         };
-        ensure!(
-            value.is_some(),
-            "`{}` must be {}, not `{text}`",
-            attribute.name,
-            attribute.value_type
-        );
+        ensure!(value.is_some(), "`{name}` must be {value_type}, not `{text}`");
         Ok(value)
     }
 
@@ -153,7 +148,7 @@ impl Engine<'_> {
             import.edges.as_ref(),
             "edge kind",
         )?;
-        for (ends, kind) in graph.edges.iter().zip(kinds) {
+        for (row, (ends, kind)) in graph.edges.iter().zip(kinds).enumerate() {
             let [(source, from), (target, to)] = ends.map(|end| nodes[end as usize]);
             let is_wanted = |relation: &Relation| relation.kind == *names[kind];
             let Some((relation, is_swapped)) =
@@ -166,7 +161,18 @@ impl Engine<'_> {
                     names[kind]
                 );
             };
-            self.add_edge(relation, if is_swapped { [target, source] } else { [source, target] });
+            let edge = self
+                .add_edge(relation, if is_swapped { [target, source] } else { [source, target] });
+            for (place, attribute) in layout.relations[relation].attributes.iter().enumerate() {
+                let Some(column) = graph.edge_attributes.get(&attribute.name) else { continue };
+                let value = self.parse(&attribute.name, attribute.value_type, &column.text(row));
+                let [a, b] = ends.map(|end| graph.name(end));
+                if let Some(value) =
+                    value.with_context(|| format!("the edge from `{a}` to `{b}`"))?
+                {
+                    self.write_edge(relation, edge, place, value.as_int() as u64);
+                }
+            }
         }
         Ok(())
     }
@@ -191,12 +197,12 @@ impl Engine<'_> {
             .collect_vec();
         let numbers: foldhash::HashMap<Node, u32> =
             nodes.iter().map(|&(_, node)| node).zip(0..).collect();
-        let (mut edges, mut kinds) = (Vec::new(), Vec::new());
+        let (mut edges, mut ids) = (Vec::new(), Vec::new());
         for (number, &(node_type, node)) in (0..).zip(&nodes) {
             for &port in &layout.types[node_type].ports {
                 for link in graph.links(node, port).iter().filter(|link| link.side() == 0) {
                     edges.push([number, numbers[&link.node]]);
-                    kinds.push(&layout.relations[port.relation as usize].kind);
+                    ids.push((port.relation as usize, link.edge()));
                 }
             }
         }
@@ -207,25 +213,58 @@ impl Engine<'_> {
                 .map(|&(node_type, node)| self.name(self.identity(node_type, node)))
                 .collect(),
         );
-        for name in layout.types.iter().flat_map(|row| &row.attributes).map(|a| &a.name).unique() {
-            let heading = if name == TYPE { format!("{TYPE}_") } else { name.clone() };
-            topology.node_attributes.insert(heading, self.column(name, &nodes));
+        let heading = |name: &String| if name == TYPE { format!("{TYPE}_") } else { name.clone() };
+        let stored = layout.types.iter().flat_map(|row| &row.attributes).map(|a| &a.name);
+        for name in stored.chain(self.plan.totals.iter().map(|total| &total.name)).unique() {
+            let values = nodes.iter().map(|&node| self.node_attribute(node, name));
+            topology.node_attributes.insert(heading(name), self.column(values));
         }
+        for name in self
+            .plan
+            .model
+            .edge_attributes
+            .iter()
+            .flat_map(|kind| &kind.value)
+            .map(|a| &a.name)
+            .unique()
+        {
+            let values = ids.iter().map(|&edge| self.edge_attribute(edge, name));
+            topology.edge_attributes.insert(heading(name), self.column(values));
+        }
+        let kinds = ids.iter().map(|&(relation, _)| &layout.relations[relation].kind);
         let types = nodes.iter().map(|&(node_type, _)| &layout.types[node_type].name);
         topology.node_attributes.insert(TYPE.to_owned(), Column::labels(types));
         topology.edge_attributes.insert(TYPE.to_owned(), Column::labels(kinds));
         topology
     }
 
-    /// An attribute as numbers if every node has a finite one, and otherwise as texts.
-    fn column(&self, name: &str, nodes: &[(TypeId, Node)]) -> Column {
-        let values = nodes.iter().map(|&(node_type, node)| {
-            let attribute = self.plan.layout.types[node_type].attribute(name)?;
-            Some((
+    fn node_attribute(
+        &self,
+        (node_type, node): (TypeId, Node),
+        name: &str,
+    ) -> Option<(Type, Word)> {
+        if let Some(attribute) = self.plan.layout.types[node_type].attribute(name) {
+            return Some((
                 attribute.value_type,
-                Word::from(self.world.graph.get(node, attribute.variable.field) as i64),
-            ))
-        });
+                (self.world.graph.get(node, attribute.variable.field) as i64).into(),
+            ));
+        }
+        let total =
+            self.plan.totals.iter().find(|total| total.owner == node_type && total.name == name)?;
+        Some((total.formula.program.result_type(), self.world.eval(&total.formula, &[node])))
+    }
+
+    fn edge_attribute(
+        &self,
+        (relation, edge): (RelationId, Edge),
+        name: &str,
+    ) -> Option<(Type, Word)> {
+        let (place, attribute) = self.plan.layout.relations[relation].attribute(name)?;
+        Some((attribute.value_type, (self.world.graph.edge_word(edge, place) as i64).into()))
+    }
+
+    /// An attribute as numbers if every node or edge has a finite one, and otherwise as texts.
+    fn column(&self, values: impl Iterator<Item = Option<(Type, Word)>> + Clone) -> Column {
         let number = |value: Option<(Type, Word)>| match value? {
             (Type::Int, word) => Some(word.as_int() as f64),
             (Type::Float, word) => Some(word.as_float()).filter(|value| value.is_finite()),

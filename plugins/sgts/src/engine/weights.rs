@@ -51,6 +51,12 @@ impl Engine<'_> {
                 Reaction::RecountShared(view, place) => {
                     self.recount_shared(view as usize, place, node)
                 }
+                Reaction::Enlist(forest, node_type) => {
+                    self.enlist(forest as usize, node_type as usize, node)
+                }
+                Reaction::Place(placing) => self.place(placing as usize, node),
+                Reaction::Rank(ranking) => self.rank(ranking as usize, node),
+                Reaction::Widen(range) => self.widen(range as usize, node),
                 Reaction::Notice => self.observer.is_stale = true,
                 Reaction::Refresh(view) => self.refresh(view as usize, node),
                 Reaction::Revisit(anchor) => self.revisit(anchor as usize, node),
@@ -159,6 +165,9 @@ impl Engine<'_> {
         let (reactions, relation) =
             (&self.plan.edge_reactions[relation], &self.plan.layout.relations[relation]);
         let edge = self.world.graph.add_edge(relation, nodes);
+        if reactions.has_extras {
+            self.furnish_edge(relation, edge);
+        }
         self.collect_at_edge(reactions, edge, nodes);
         if !reactions.timers.is_empty() {
             self.timed_edge_added(reactions, edge);
@@ -173,6 +182,9 @@ impl Engine<'_> {
             );
         }
         self.edge_changed(relation, reactions, self.world.graph.ends(edge), 1);
+        if reactions.has_extras {
+            self.enrol_edge(relation, reactions, edge);
+        }
         edge
     }
 
@@ -181,16 +193,27 @@ impl Engine<'_> {
         let (reactions, relation) =
             (&self.plan.edge_reactions[relation], &self.plan.layout.relations[relation]);
         let ends = self.world.graph.ends(edge);
+        if reactions.has_extras {
+            reactions.rankings.iter().for_each(|&ranking| self.rank_edge(ranking, edge, false));
+        }
         self.collect_at_edge(reactions, edge, ends.nodes);
         if !reactions.timers.is_empty() {
             self.timed_edge_removed(edge);
         }
         self.world.graph.remove_edge(relation, edge);
         self.edge_changed(relation, reactions, ends, -1);
+        for &forest in &reactions.forests {
+            self.disconnect(forest, relation, edge, ends.nodes);
+        }
     }
 
     #[inline(always)]
-    fn collect_at_edge(&mut self, reactions: &EdgeReactions, edge: Edge, nodes: [Node; 2]) {
+    pub(super) fn collect_at_edge(
+        &mut self,
+        reactions: &EdgeReactions,
+        edge: Edge,
+        nodes: [Node; 2],
+    ) {
         for &(group, anchor) in &reactions.anchors {
             if self.active[group as usize] {
                 self.observer.is_stale |= group == WATCHED;

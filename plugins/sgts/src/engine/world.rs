@@ -1,16 +1,20 @@
 //! The graph as formulas and searches see it. Nothing here changes it.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
-use cosym_core::Names;
+use cosym_core::expression::program::Code;
 use cosym_core::expression::{ArithmeticError, Word};
 use cosym_core::rewriting::Model;
+use cosym_core::{Names, Rng, Seed};
+use prefetch_index::prefetch_index;
 
+use super::functions;
 use crate::plan::{
     Binder, Check, Class, Finder, Formula, Hop, MatchFilter, Move, Operand, Plan, Var,
     WeightFactors,
 };
 use crate::store::graph::{Graph, Node};
+use crate::store::grid::{Grid, MOST_AXES, Nearness};
 use crate::store::layout::{Port, encode};
 use crate::store::pool::Pool;
 
@@ -20,15 +24,19 @@ pub type Frame = [u32; 1 << Var::BITS];
 const UNBOUND: u32 = u32::MAX;
 
 #[derive(Clone)]
-pub struct World {
+pub struct World<'a> {
+    plan: &'a Plan,
     pub graph: Graph,
     /// One for each view.
     pub pools: Vec<Pool>,
-    /// For a view that indexes its members and a key: the members that have it.
-    pub members_by_key: foldhash::HashMap<(usize, u64), Vec<Node>>,
+    /// For a view that indexes its members and a bucket: the members there, with their keys.
+    pub members_by_key: foldhash::HashMap<(usize, u64), Vec<(Node, u64)>>,
     /// What [`Operand::Value`] reads.
     pub values: Vec<Word>,
     pub texts: Names,
+    pub grids: Vec<Grid>,
+    /// What formulas draw from.
+    chance: RefCell<Rng>,
     /// How many more nodes and edges searches may try. They stop when it is negative.
     pub allowance: Cell<i64>,
     /// The first thing that went wrong, and whose fault it is. Keeping it here spares the inner
@@ -36,13 +44,18 @@ pub struct World {
     error: OnceCell<(u32, String)>,
 }
 
-impl World {
-    pub fn new(plan: &Plan, model: &Model) -> World {
+impl<'a> World<'a> {
+    pub fn new(plan: &'a Plan, model: &Model) -> World<'a> {
         let mut texts = plan.layout.texts.clone();
-        let mut values: Vec<_> =
-            model.parameters.iter().map(|p| encode(&p.value, &mut texts)).collect();
-        values.resize(plan.observable_value(plan.observables.len()), Word::default());
-        World {
+        let mut values = vec![Word::default(); plan.values.len()];
+        for (value, parameter) in values[Plan::FIRST_PARAMETER..].iter_mut().zip(&model.parameters)
+        {
+            *value = encode(&parameter.value, &mut texts);
+        }
+        let mut world = World {
+            plan,
+            grids: Vec::new(),
+            chance: Seed(0).rng().into(),
             graph: Graph::new(&plan.layout),
             pools: vec![Pool::default(); plan.views.len()],
             members_by_key: Default::default(),
@@ -50,6 +63,37 @@ impl World {
             texts,
             allowance: i64::MAX.into(),
             error: OnceCell::new(),
+        };
+        let axis = |axis: &Nearness<Formula>| Nearness {
+            reach: world.eval_or_nan(&axis.reach, &[]),
+            period: axis.period.as_ref().map(|period| world.eval_or_nan(period, &[])),
+            is_round: axis.is_round,
+        };
+        let grid = |axes: &Vec<_>| Grid::new(&axes.iter().map(axis).collect::<Vec<_>>());
+        world.grids = plan.grids.iter().map(grid).collect();
+        world
+    }
+
+    /// Makes the draws of formulas those of a run, apart from the draws of its events.
+    pub fn seed(&mut self, run: Seed) {
+        self.chance = run.child(0).rng().into();
+    }
+
+    #[inline(always)]
+    pub fn set_time(&mut self, time: f64) {
+        self.values[Plan::TIME] = time.into();
+    }
+
+    #[inline(always)]
+    pub fn operand(&self, operand: Operand, frame: &[u32]) -> Word {
+        match operand {
+            Operand::Value(index) => self.values[index],
+            Operand::Field(var, field) => {
+                (self.graph.get(frame[usize::from(var)], field) as i64).into()
+            }
+            Operand::Edge(var, place) => {
+                (self.graph.edge_word(frame[usize::from(var)], place) as i64).into()
+            }
         }
     }
 
@@ -63,19 +107,42 @@ impl World {
         self.error.get_or_init(|| (owner, message.to_string()));
     }
 
+    /// A function that has no value is an error of `blamed`, if that is given.
     #[inline]
-    fn try_eval(&self, formula: &Formula, frame: &[u32]) -> Result<Word, ArithmeticError> {
-        formula.program.eval(&|slot| match Operand::of_slot(slot) {
-            Operand::Value(index) => self.values[index],
-            Operand::Field(var, field) => {
-                (self.graph.get(frame[usize::from(var)], field) as i64).into()
-            }
-        })
+    fn try_eval(
+        &self,
+        formula: &Formula,
+        frame: &[u32],
+        blamed: Option<u32>,
+    ) -> Result<Word, ArithmeticError> {
+        // Most of the formulas that are read after every event are a constant or one value.
+        match formula.program.code {
+            Code::Constant(value) => return Ok(value),
+            Code::Slot(slot) => return Ok(self.operand(Operand::of_slot(slot), frame)),
+            _ => {}
+        }
+        let call = |number, arguments: &[Word]| self.call(number, arguments, blamed);
+        formula.program.eval_with(&|slot| self.operand(Operand::of_slot(slot), frame), &call)
+    }
+
+    #[inline(never)]
+    fn call(
+        &self,
+        number: u32,
+        arguments: &[Word],
+        blamed: Option<u32>,
+    ) -> Result<Word, ArithmeticError> {
+        functions::call(self.plan, number, arguments, &mut self.chance.borrow_mut()).map_err(
+            |message| {
+                blamed.inspect(|&owner| self.fail(owner, message));
+                ArithmeticError::OutOfRange
+            },
+        )
     }
 
     #[inline]
     pub fn eval(&self, formula: &Formula, frame: &[u32]) -> Word {
-        self.try_eval(formula, frame).unwrap_or_else(|error| {
+        self.try_eval(formula, frame, Some(formula.owner)).unwrap_or_else(|error| {
             self.fail(formula.owner, error);
             Word::default()
         })
@@ -84,7 +151,7 @@ impl World {
     /// A formula's value, or NaN if it has none.
     #[inline]
     pub fn eval_or_nan(&self, formula: &Formula, frame: &[u32]) -> f64 {
-        self.try_eval(formula, frame).map_or(f64::NAN, Word::as_float)
+        self.try_eval(formula, frame, None).map_or(f64::NAN, Word::as_float)
     }
 
     #[inline(always)]
@@ -196,13 +263,17 @@ impl World {
             Move::Scan(binder, view) => {
                 let nodes =
                     view.map_or(self.graph.rows(binder.class.node_type), |v| self.pools[v].units());
-                self.try_each(binder, nodes, rest, frame, visit)
+                self.try_each(binder, nodes.iter().copied(), rest, frame, visit)
             }
-            Move::LookUp { binder, view, from, key } => {
-                let nodes = self
-                    .members_by_key
-                    .get(&(*view, self.graph.get(frame[usize::from(*from)], *key)));
-                nodes.is_none_or(|nodes| self.try_each(binder, nodes, rest, frame, visit))
+            Move::LookUp { binder, view, from, key, grid } => {
+                let key = self.graph.get(frame[usize::from(*from)], *key);
+                if let Some(grid) = grid {
+                    let near = self.members_near(*view, &self.grids[*grid], key);
+                    return self.try_each(binder, near.into_iter(), rest, frame, visit);
+                }
+                self.members_by_key.get(&(*view, key)).is_none_or(|members| {
+                    self.try_each(binder, members.iter().map(|member| member.0), rest, frame, visit)
+                })
             }
             Move::Walk(binder, hop) => self.walk(binder, hop, rest, frame, visit),
             Move::WalkShortest(binder, hops) => {
@@ -232,18 +303,33 @@ impl World {
         }
     }
 
+    /// A view's members that may be within reach of `key`. Each stage is done for all at once, so
+    /// that the cache misses overlap.
+    #[inline(never)]
+    pub fn members_near(&self, view: usize, grid: &Grid, key: u64) -> Vec<Node> {
+        let (cells, count) = grid.around(key);
+        let mut buckets = [&[][..]; 1 << MOST_AXES];
+        for (bucket, &cell) in buckets.iter_mut().zip(&cells[..count]) {
+            *bucket = self.members_by_key.get(&(view, cell)).map_or(&[][..], |members| members);
+            prefetch_index(*bucket, 0);
+        }
+        let all = buckets.iter().map(|bucket| bucket.len()).sum();
+        let mut near = Vec::with_capacity(all);
+        buckets[..count].iter().for_each(|bucket| grid.sift(key, bucket, &mut near));
+        near.iter().for_each(|&node| self.graph.expect_node(node));
+        near
+    }
+
     fn try_each(
         &self,
         binder: &Binder,
-        nodes: &[Node],
+        mut nodes: impl ExactSizeIterator<Item = Node>,
         rest: &[Move],
         frame: &mut Frame,
         visit: &mut impl FnMut(&mut Frame) -> bool,
     ) -> bool {
         self.spend(nodes.len())
-            && nodes
-                .iter()
-                .all(|&node| !self.bind(binder, node, frame) || self.search(rest, frame, visit))
+            && nodes.all(|node| !self.bind(binder, node, frame) || self.search(rest, frame, visit))
     }
 
     #[inline(always)]

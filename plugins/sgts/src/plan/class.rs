@@ -126,7 +126,11 @@ impl Plan {
     }
 
     /// The range that `term` allows, if it compares an attribute with a literal.
-    fn as_range(&mut self, node_type: TypeId, term: &Expr) -> Option<(Variable, i64, i64)> {
+    pub(super) fn as_range(
+        &mut self,
+        node_type: TypeId,
+        term: &Expr,
+    ) -> Option<(Variable, i64, i64)> {
         let (read, operator, value) = match &term.kind {
             ExprKind::Variable(..) => (term, Operator::Equal, 1),
             ExprKind::Not(inner) => (&**inner, Operator::Equal, 0),

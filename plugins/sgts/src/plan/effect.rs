@@ -1,11 +1,13 @@
 //! What rules and steps do to the graph.
 
 use anyhow::Result;
-use cosym_core::rewriting::{Import, Rewrite, Step};
+use cosym_core::expression::{Expr, Type};
+use cosym_core::rewriting::{INDEX, Import, Rewrite, Step, find};
 use itertools::Itertools;
 
-use super::formula::{Bound, find_node};
+use super::formula::{Bound, find_edge, find_node};
 use super::shape::{Shape, ShapeEdge};
+use super::values::Changes;
 use super::{Finder, Formula, Group, Plan, Var};
 use crate::store::layout::{RelationId, TypeId, Variable};
 
@@ -16,7 +18,24 @@ pub struct Effect {
     pub assignments: Vec<(Var, Variable, Formula)>,
     pub deleted_edges: Vec<(Var, RelationId)>,
     pub deleted_nodes: Vec<(Var, TypeId)>,
-    pub each: Vec<(Finder, Effect)>,
+    /// The values of its `let`, each with its place among the values.
+    pub locals: Vec<(usize, Formula)>,
+    /// An edge, its relation, and the place of the attribute.
+    pub edge_assignments: Vec<(Var, RelationId, usize, Formula)>,
+    pub each: Vec<Part>,
+    /// Whether it has none of the last three.
+    pub is_simple: bool,
+}
+
+/// A part of `each`.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub finder: Finder,
+    /// Where the rule has the new nodes that follow the match in this part's frame.
+    pub inherited: Vec<Var>,
+    pub probability: Option<Formula>,
+    pub times: Option<Formula>,
+    pub effect: Effect,
 }
 
 #[derive(Clone, Debug)]
@@ -52,12 +71,26 @@ impl Plan {
             new_edges: created.edges,
             ..Effect::default()
         };
+        let outer_locals = self.locals.len();
+        for local in &rewrite.locals {
+            let formula = self.typed_formula(&self.with_observables(&local.value)?, vars, None)?;
+            let value = self.new_value(formula.program.result_type(), Changes::InEachUse);
+            self.locals.push((local.name.clone(), value));
+            effect.locals.push((value, formula));
+        }
         for assignment in &rewrite.set {
+            if let Some((var, relation)) = find_edge(&created.vars, &assignment.node) {
+                let attribute = self.layout.relations[relation].attribute(&assignment.attribute);
+                let (place, attribute) = attribute.expect("the model was checked");
+                let value = self.running(&assignment.value, vars, attribute.value_type)?;
+                effect.edge_assignments.push((var, relation, place, value));
+                continue;
+            }
             let (var, owner) =
                 find_node(&created.vars, &assignment.node).expect("the model was checked");
             let attribute = self.layout.types[owner].attribute(&assignment.attribute);
             let attribute = attribute.expect("the model was checked").clone();
-            let value = self.formula(&assignment.value, vars, attribute.value_type)?;
+            let value = self.running(&assignment.value, vars, attribute.value_type)?;
             effect.assignments.push((var, attribute.variable, value));
         }
         for (var, bound) in created.vars.iter().enumerate() {
@@ -72,10 +105,48 @@ impl Plan {
             }
         }
         for part in &rewrite.each {
-            let shape = self.shape(&part.query, vars, group)?;
-            effect.each.push((self.finder(&shape, group), self.effect(part, &shape.vars, group)?));
+            let made =
+                effect.new_nodes.iter().map(|&(var, _)| (var, &created.vars[usize::from(var)]));
+            effect.each.push(self.part(part, vars, &made.collect_vec(), group)?);
         }
+        self.locals.truncate(outer_locals);
+        effect.is_simple = effect.each.is_empty()
+            && effect.locals.is_empty()
+            && effect.edge_assignments.is_empty();
         Ok(effect)
+    }
+
+    fn part(
+        &mut self,
+        part: &Rewrite,
+        outer: &[Bound],
+        made: &[(Var, &Bound)],
+        group: Option<Group>,
+    ) -> Result<Part> {
+        let shape = self.shape(&part.query, outer, group)?;
+        let (mut vars, mut inherited) = (shape.vars.clone(), Vec::new());
+        for &(var, bound) in made {
+            let Bound::Node(name, _) = bound else { continue };
+            let mut edges = part.query.when.edges.iter().chain(&part.create.edges);
+            let is_own = part.query.when.node(name).or(part.create.node(name)).is_some()
+                || edges.any(|edge| edge.name == *name);
+            if !is_own && !name.starts_with('#') {
+                vars.push(bound.clone());
+                inherited.push(var);
+            }
+        }
+        self.has_draws |= part.probability.is_some();
+        Ok(Part {
+            finder: self.finder(&shape, group),
+            inherited,
+            effect: self.effect(part, &vars, group)?,
+            probability: self.optional(&part.probability, &shape.vars)?,
+            times: self.optional(&part.times, &shape.vars)?,
+        })
+    }
+
+    fn optional(&mut self, number: &Option<Expr>, vars: &[Bound]) -> Result<Option<Formula>> {
+        number.as_ref().map(|number| self.running(number, vars, Type::Float)).transpose()
     }
 
     pub(super) fn steps(&mut self, owner: &str, steps: &[Step]) -> Result<Vec<StepPlan>> {
@@ -85,20 +156,23 @@ impl Plan {
             }
             Step::Rewrite { rewrite, times, pick } => {
                 self.owners.push(format!("step {} of {owner}", number + 1));
+                let pick = self.optional(pick, &[])?;
+                if find(&self.model.parameters, INDEX).is_none() {
+                    self.locals.push((INDEX.to_owned(), Plan::INDEX));
+                }
                 let shape = self.shape(&rewrite.query, &[], None)?;
                 let group = shape.all_joins().next().map(|_| self.new_group());
-                Ok(StepPlan::Rewrite(Box::new(RewriteStep {
+                let step = RewriteStep {
                     owner: self.owner(),
                     group,
                     finder: self.finder(&shape, group),
                     effect: self.effect(rewrite, &shape.vars, None)?,
-                    times: times
-                        .as_ref()
-                        .map(|times| self.number(times, &shape.vars))
-                        .transpose()?,
-                    pick: pick.as_ref().map(|pick| self.number(pick, &[])).transpose()?,
+                    times: self.optional(times, &shape.vars)?,
+                    pick,
                     shape,
-                })))
+                };
+                self.locals.clear();
+                Ok(StepPlan::Rewrite(step.into()))
             }
         };
         steps.iter().enumerate().map(compile).try_collect()

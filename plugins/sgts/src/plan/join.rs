@@ -16,6 +16,8 @@ use crate::store::layout::{Field, Variable};
 pub struct Join {
     pub from: (Var, Variable),
     pub to: (Var, Variable),
+    /// If the keys are places in this grid, all that are near one are looked up.
+    pub grid: Option<usize>,
 }
 
 /// How a view indexes its members.
@@ -26,6 +28,8 @@ pub struct JoinIndex {
     pub indexed_key: Field,
     /// A member's index among those of its key, plus one.
     pub place: Field,
+    /// The members are kept together whose keys agree in these bits.
+    pub bucket_mask: u64,
 }
 
 impl Plan {
@@ -38,12 +42,24 @@ impl Plan {
             let attribute = self.layout.types[node_type].attribute(name)?;
             (attribute.value_type != Type::Float).then_some((var, attribute.variable))
         };
-        // All that hangs on the nodes outside is one part.
-        let part = |var: Var| {
-            let first = shape.hang(var).into_iter().map(|(node, _)| node).min();
-            first.filter(|first| !outer_vars(shape).contains(first))
-        };
         let (a, b) = (key(&pair[0])?, key(&pair[1])?);
-        (part(a.0) != part(b.0)).then_some([Join { from: a, to: b }, Join { from: b, to: a }])
+        shape.are_apart(a.0, b.0).then_some(Join::both_ways(a, b, None))
+    }
+}
+
+impl Join {
+    pub fn both_ways(a: (Var, Variable), b: (Var, Variable), grid: Option<usize>) -> [Join; 2] {
+        [Join { from: a, to: b, grid }, Join { from: b, to: a, grid }]
+    }
+}
+
+impl Shape {
+    /// Whether no edges lead from one node to the other. All that hangs on the nodes outside is one part.
+    pub fn are_apart(&self, a: Var, b: Var) -> bool {
+        let part = |var: Var| {
+            let first = self.hang(var).into_iter().map(|(node, _)| node).min();
+            first.filter(|first| !outer_vars(self).contains(first))
+        };
+        part(a) != part(b)
     }
 }

@@ -5,16 +5,11 @@
 //! and when the event is over each of those is compared with the table. So a match that holds before
 //! and after an event keeps its clock, whatever happened between.
 
-use anyhow::Result;
-use cosym_core::expression::Type;
-use cosym_core::rewriting::{Aggregate, PatternNode, SELF};
-
-use super::formula::Bound;
 use super::join::Join;
 use super::search::Source;
 use super::shape::Shape;
-use super::{AGGREGATES, Class, Formula, Group, MatchFilter, Move, Plan, Reaction, Var};
-use crate::store::layout::{Attribute, Field, Variable};
+use super::{Class, Formula, Group, MatchFilter, Move, Plan, Reaction, RunningSum, Var};
+use crate::store::layout::{Field, Variable};
 
 /// What a listing's matches are held for.
 #[derive(Clone, Debug)]
@@ -23,6 +18,8 @@ pub enum Purpose {
     Rule(usize),
     /// Each counts at its first node.
     Aggregate(Variable),
+    /// The value of each is added up at its first node.
+    Sum(RunningSum),
     /// They are counted, or their values are summed.
     Count,
     /// Their comings and goings are recorded, for this probe.
@@ -44,6 +41,8 @@ pub struct Listing {
     pub filter: MatchFilter,
     /// A number that is kept up to date for each match: its rate, or its term of a sum.
     pub value: Option<Formula>,
+    /// If it stands in for a product: what it may cost for each event, and still be kept.
+    pub income: i64,
 }
 
 /// Finds the candidates that a given node or edge is part of.
@@ -101,6 +100,13 @@ impl Plan {
             let both = self.marked(&main, condition, group);
             self.add_anchors(&both, condition, &condition.guards, group);
         }
+        let guards = shape.conditions.iter().flat_map(|(inner, _)| &inner.guards);
+        for formula in guards.chain(&shape.guards).chain(&value).filter(|_| shape.nodes.is_empty())
+        {
+            for &read in &formula.inputs.varying {
+                self.values[read].listings.push(self.listings.len());
+            }
+        }
         let listing = Listing {
             group,
             owner: self.owner(),
@@ -111,6 +117,7 @@ impl Plan {
             edges: shape.edges.len(),
             filter: self.filter(shape, Some(group)),
             value,
+            income: 0,
         };
         self.listings.push(listing);
         self.listings.len() - 1
@@ -169,32 +176,5 @@ impl Plan {
         let marks = nodes.iter().map(|&node| (node, whole.mark_of(node).0.field)).collect();
         self.anchors.push(Anchor { listing: self.listings.len(), var, is_edge, marks, moves });
         self.anchors.len() - 1
-    }
-
-    /// An aggregate over one edge is a counter. Any other is a listing.
-    pub(super) fn add_aggregate(&mut self, aggregate: &Aggregate) -> Result<()> {
-        let Aggregate { owner, name, query } = aggregate;
-        self.owners.push(format!("aggregate `{owner}.{name}`"));
-        let node_type = self.layout.type_id(owner);
-        let around = self.shape(query, &[Bound::Node(SELF.to_owned(), node_type)], None)?;
-        let spoke = Plan::as_spoke(&around);
-        let variable =
-            match spoke.and_then(|(_, side)| self.spoke_counter(&around, side, Some(AGGREGATES))) {
-                Some(counter) => counter,
-                None => {
-                    let mut whole = query.clone();
-                    whole.when.nodes.insert(0, PatternNode::new(SELF, owner));
-                    let shape = self.shape(&whole, &[], Some(AGGREGATES))?;
-                    let counter = self.layout.variable(node_type, 32);
-                    self.add_listing(&shape, Purpose::Aggregate(counter), None, AGGREGATES);
-                    counter
-                }
-            };
-        self.layout.types[node_type].attributes.push(Attribute {
-            name: name.clone(),
-            variable,
-            value_type: Type::Int,
-        });
-        Ok(())
     }
 }

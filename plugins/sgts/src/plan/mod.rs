@@ -4,32 +4,46 @@
 //! pattern without cycles from a weight at each node, and never lists them. A [`Timer`] holds only
 //! the clocks of a pattern of one node or one edge. A [`Listing`] holds each match.
 
+mod addends;
+mod aggregate;
 mod class;
+mod cliffs;
+mod components;
 mod effect;
 mod formula;
+mod grid;
 mod join;
 mod listing;
 mod observe;
 mod places;
 mod product;
+mod ranking;
 mod rule;
 mod search;
 mod shape;
 mod timer;
+mod values;
 
+pub use aggregate::{FloatParts, RunningSum, Total};
 use anyhow::{Result, ensure};
 pub use class::{Check, Class};
+pub use cliffs::Cliff;
+pub use components::{CensusPlan, ForestPlan};
+use cosym_core::expression::{Expr, Type};
 use cosym_core::rewriting::{Model, Trigger as Occasion};
-pub use effect::{Effect, RewriteStep, StepPlan};
+pub use effect::{Effect, Part, RewriteStep, StepPlan};
 pub use formula::{Formula, Operand, Var};
+pub use grid::{GridPlan, Placing, Vicinity};
 pub use join::JoinIndex;
 pub use listing::{Anchor, Listing, Purpose};
 pub use observe::{Count, Paths, Reading, Term};
 pub use places::Sharing;
 pub use product::{Arm, Descent, Product, View, WeightFactors};
-pub use rule::{Probe, RulePlan};
+pub use ranking::{Queues, Ranking};
+pub use rule::{AttributeRange, Holders, Probe, RulePlan};
 pub use search::{Binder, Finder, Hop, MatchFilter, Move};
 pub use timer::{Cohort, Timer};
+pub use values::{Routine, Value};
 
 use crate::store::layout::{Field, Layout, Trigger};
 
@@ -50,6 +64,14 @@ pub const SAMPLED: Group = 3;
 /// What is done when a field of a node has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reaction {
+    /// Take the node, which has this type, into this forest or out of it.
+    Enlist(u32, u32),
+    /// Put the node into its cell, by this placing.
+    Place(u32),
+    /// Put the node into its place in this ranking.
+    Rank(u32),
+    /// Make this range hold the node's attribute.
+    Widen(u32),
     /// Weigh the node again for this view.
     Refresh(u32),
     /// The same for the commonest views: whole weights that only a pool needs, at this place.
@@ -74,12 +96,23 @@ pub struct EdgeReactions {
     pub timers: Vec<usize>,
     /// The [`Paths`] that it is part of.
     pub paths: Vec<usize>,
+    pub forests: Vec<usize>,
+    /// The rankings whose queues it makes.
+    pub rankings: Vec<usize>,
+    /// The ranges of its attributes.
+    pub ranges: Vec<usize>,
+    /// Whether it has attributes, as it does for the last two, or is part of a forest.
+    pub has_extras: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct InterventionPlan {
     pub owner: u32,
     pub times: Vec<Formula>,
+    /// If it repeats: its period, and the last time that it may happen at.
+    pub repeats: Option<(Formula, Option<Formula>)>,
+    /// The parameters that it sets, by their places among the values.
+    pub settings: Vec<(usize, Formula)>,
     pub condition: Option<Formula>,
     pub steps: Vec<StepPlan>,
 }
@@ -93,6 +126,30 @@ pub struct Plan {
     /// The parts of the model that formulas and listings belong to, for messages.
     pub owners: Vec<String>,
     pub groups: Group,
+    /// The time, a step's `index`, the parameters, the observables, and then all others.
+    pub values: Vec<Value>,
+    /// The derived parameters that interventions can change, in order.
+    pub derived: Vec<(usize, Formula)>,
+    pub routines: Vec<Routine>,
+    /// For each observable: what its name stands for, and whether it changes between events in a way
+    /// that this does not show.
+    meanings: Vec<Expr>,
+    drifts: Vec<bool>,
+    /// The names that only the part that is being compiled sees, with their values.
+    locals: Vec<(String, usize)>,
+    /// Whether that part is of `start`.
+    is_starting: bool,
+    /// Whether any part so far draws at random, and whether one of `start` does.
+    has_draws: bool,
+    pub start_draws: bool,
+    pub totals: Vec<Total>,
+    pub forests: Vec<ForestPlan>,
+    pub censuses: Vec<CensusPlan>,
+    pub grids: Vec<GridPlan>,
+    pub placings: Vec<Placing>,
+    pub rankings: Vec<Ranking>,
+    pub ranges: Vec<AttributeRange>,
+    pub cliffs: Vec<Cliff>,
     pub views: Vec<View>,
     pub arms: Vec<Arm>,
     pub listings: Vec<Listing>,
@@ -104,15 +161,24 @@ pub struct Plan {
     pub edge_reactions: Vec<EdgeReactions>,
     pub start: Vec<StepPlan>,
     pub rules: Vec<RulePlan>,
+    /// The rules with products whose matches are due at once, and those whose rates read the time.
+    pub instant_rules: Vec<usize>,
+    pub timed_rules: Vec<usize>,
+    /// The conditions that read the time.
+    pub timed_conditions: Vec<Formula>,
+    /// Whether there are any of those three.
+    pub has_turns: bool,
     /// How many rules have their rates summed together.
     pub block_size: usize,
     pub probes: Vec<Probe>,
     pub observables: Vec<Reading>,
     /// The observables that are read after every event.
     pub watched: Vec<usize>,
+    /// The observables that rules and interventions read.
+    pub published: Vec<usize>,
     pub averages: Vec<usize>,
     pub paths: Vec<Paths>,
-    /// Whether a condition or an average reads an average, which changes even if the graph does not.
+    /// Whether something watched, such as an average, may change without being noticed.
     pub watches_time: bool,
     /// Whether some observable cannot be counted afresh while [`SAMPLED`] is off.
     pub needs_sampled: bool,
@@ -133,13 +199,21 @@ impl Plan {
             ..Plan::default()
         };
         plan.check_rows()?;
+        plan.add_values()?;
         model.aggregates.iter().try_for_each(|aggregate| plan.add_aggregate(aggregate))?;
+        plan.is_starting = true;
         plan.start = plan.steps("start", &model.start)?;
+        (plan.is_starting, plan.start_draws) = (false, plan.has_draws);
         plan.add_rules(&model.rules)?;
         probes.iter().flat_map(|p| &p.rules).try_for_each(|rule| plan.add_probe(rule))?;
         plan.add_observables(model)?;
         plan.add_conditions(model)?;
         plan.lay_out_places();
+        plan.has_turns =
+            plan.instant_rules.len() + plan.timed_rules.len() + plan.timed_conditions.len() > 0;
+        for (reactions, relation) in plan.edge_reactions.iter_mut().zip(&plan.layout.relations) {
+            reactions.has_extras = !relation.attributes.is_empty() || !reactions.forests.is_empty();
+        }
         plan.check_rows()?;
         plan.reactions.resize(plan.layout.triggers as usize, Vec::new());
         for reactions in &mut plan.reactions {
@@ -192,11 +266,22 @@ impl Plan {
             let owner = format!("intervention `{}`", intervention.name);
             let steps = self.steps(&owner, &intervention.steps)?;
             self.owners.push(owner);
+            let (owner, times, settings) = (self.owner(), Vec::new(), Vec::new());
             let mut planned =
-                InterventionPlan { owner: self.owner(), times: Vec::new(), condition: None, steps };
+                InterventionPlan { owner, times, repeats: None, settings, condition: None, steps };
+            for setting in &intervention.set {
+                planned
+                    .settings
+                    .push(self.setting(&setting.name, &self.with_observables(&setting.value)?)?);
+            }
             match &intervention.trigger {
                 Occasion::Whenever(test) => {
                     planned.condition = Some(self.condition_on_observables(test)?)
+                }
+                Occasion::Every { first, period, last } => {
+                    let last = last.as_ref().map(|last| self.number(last, &[])).transpose()?;
+                    planned.times = vec![self.number(first, &[])?];
+                    planned.repeats = Some((self.number(period, &[])?, last));
                 }
                 Occasion::At(times) => {
                     planned.times =
@@ -206,6 +291,13 @@ impl Plan {
             self.interventions.push(planned);
         }
         Ok(())
+    }
+
+    fn condition_on_observables(&mut self, expr: &Expr) -> Result<Formula> {
+        let condition =
+            self.formula(&self.among_observables(expr, self.observables.len()), &[], Type::Bool)?;
+        self.timed_conditions.extend(condition.inputs.time.then(|| condition.clone()));
+        Ok(condition)
     }
 
     fn new_group(&mut self) -> Group {

@@ -1,11 +1,13 @@
 //! Plans for observables.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cosym_core::expression::Expr;
-use cosym_core::rewriting::{Connectivity, Measure, Model, Named, Pattern, Query};
+use cosym_core::rewriting::{Connectivity, Measure, Model, Named, Pattern, Query, Trigger, find};
+use cosym_rules::{Renamed, Walks, formula_of};
 use itertools::Itertools;
 
 use super::product::Use;
+use super::values::{Changes, value_expr};
 use super::{Finder, Formula, Group, Plan, Product, Purpose, Reaction, SAMPLED, WATCHED};
 use crate::store::layout::{Field, RelationId, TypeId};
 
@@ -19,6 +21,12 @@ pub enum Reading {
     Average(Formula),
     /// By its number in [`Plan::paths`].
     Paths(usize),
+    /// By its number in [`Plan::forests`].
+    Forest(Connectivity, usize),
+    /// By its number in [`Plan::censuses`].
+    Census(usize),
+    Peak(Formula),
+    PeakTime(Formula),
 }
 
 /// The number of matches of a query, or a sum over them, as terms with coefficients.
@@ -45,20 +53,34 @@ pub struct Paths {
     pub numbers: Vec<Field>,
 }
 
-/// The observables that conditions and averages need after every event, and [`Plan::watches_time`].
-fn watched(model: &Model) -> (Vec<usize>, bool) {
-    let averaged = model.observe.iter().filter_map(|observable| match &observable.value {
-        Measure::Average(formula) => Some(formula),
-        _ => None,
-    });
-    let read = model.read_by(model.conditions().map(|(_, condition)| condition).chain(averaged));
+/// Whether an observable depends on the whole run so far.
+fn has_memory(observable: &Named<Measure>) -> bool {
+    matches!(observable.value, Measure::Average(_) | Measure::Peak(_) | Measure::PeakTime(_))
+}
+
+/// The observables that are read after every event, and those among them that something else reads then.
+fn watched(model: &Model) -> (Vec<usize>, Vec<usize>) {
+    let remembered =
+        model.observe.iter().filter(|one| has_memory(one)).filter_map(|one| formula_of(&one.value));
+    let read = model.read_by(model.conditions().map(|(_, condition)| condition).chain(remembered));
     let is_read = |observable: &Named<Measure>| read.contains(observable.name.as_str());
-    let is_average = |observable: &Named<Measure>| matches!(observable.value, Measure::Average(_));
     let observables = model.observe.iter();
     (
-        observables.clone().positions(|one| is_read(one) || is_average(one)).collect(),
-        observables.clone().any(|one| is_read(one) && is_average(one)),
+        observables.clone().positions(|one| is_read(one) || has_memory(one)).collect(),
+        observables.positions(is_read).collect(),
     )
+}
+
+/// The observables that rules and interventions read.
+fn published(model: &Model) -> Vec<usize> {
+    let Model { rules, interventions, .. } = model.clone();
+    let mut acting = Model { rules, interventions, ..Model::default() };
+    acting.interventions.iter_mut().for_each(|one| one.trigger = Trigger::At(Vec::new()));
+    let names = acting.expressions().into_iter().flat_map(Expr::names);
+    let names =
+        names.filter(|name| find(&model.parameters, name).is_none()).map(Expr::name).collect_vec();
+    let read = model.read_by(names.iter());
+    model.observe.iter().positions(|one| read.contains(one.name.as_str())).collect()
 }
 
 /// Every way to sort `0..count` into blocks whose members all `agree`, as each item's first
@@ -113,18 +135,49 @@ fn collapses(pattern: &Pattern, sum: Option<&Expr>) -> Vec<(Pattern, Option<Expr
 
 impl Plan {
     pub(super) fn add_observables(&mut self, model: &Model) -> Result<()> {
-        (self.watched, self.watches_time) = watched(model);
+        let needed;
+        ((self.watched, needed), self.published) = (watched(model), published(model));
+        // A formula of the time is spelt out in its readers.
+        let first = self.observable_value(0);
+        self.published.retain(|&it| self.meanings[it] == value_expr(first + it));
+        self.watches_time = needed.iter().any(|&observable| self.drifts[observable]);
+        let parts = model.rewrites().into_iter().flat_map(|rewrite| rewrite.parts());
+        let deletes = parts.into_iter().any(|part| !part.delete.is_empty());
         for (index, observable) in model.observe.iter().enumerate() {
             self.owners.push(format!("observable `{}`", observable.name));
-            let group = if self.watched.contains(&index) { WATCHED } else { SAMPLED };
+            let is_watched = self.watched.contains(&index) || self.published.contains(&index);
+            let group = if is_watched { WATCHED } else { SAMPLED };
             let reading = match &observable.value {
+                Measure::Matches(query, Some(sum)) if self.drifts[index] => {
+                    let shape = self.shape(query, &[], None)?;
+                    shape
+                        .nodes
+                        .first()
+                        .filter(|_| is_watched)
+                        .inspect(|(_, class)| self.note_recount(class.node_type));
+                    let value = self.number(sum, &shape.vars)?;
+                    Reading::Count(vec![(
+                        1.0,
+                        Term::Search(self.finder(&shape, None), Some(value)),
+                    )])
+                }
                 Measure::Matches(query, sum) => {
                     Reading::Count(self.count(query, sum.as_ref(), group)?)
                 }
-                Measure::Formula(formula) => Reading::Formula(self.number_of_observables(formula)?),
+                Measure::Formula(formula) => {
+                    Reading::Formula(self.number(&self.among_observables(formula, index), &[])?)
+                }
                 Measure::Average(formula) => {
                     self.averages.push(index);
-                    Reading::Average(self.number_of_observables(formula)?)
+                    Reading::Average(self.remembered(formula, index, true)?)
+                }
+                Measure::Peak(formula) => Reading::Peak(self.remembered(formula, index, false)?),
+                Measure::PeakTime(formula) => {
+                    Reading::PeakTime(self.remembered(formula, index, false)?)
+                }
+                Measure::Census(census) => Reading::Census(self.add_census(census, group)?),
+                Measure::Paths { question, nodes, via } if is_watched && deletes => {
+                    Reading::Forest(*question, self.forest(nodes, via, group))
                 }
                 Measure::Paths { question, nodes, via } => {
                     Reading::Paths(self.add_paths(*question, nodes, via, group))
@@ -134,6 +187,30 @@ impl Plan {
         }
         self.needs_sampled |= self.arms.iter().any(|arm| arm.group == SAMPLED);
         Ok(())
+    }
+
+    /// The formula of an average or a peak. Between events, only an average follows the time.
+    fn remembered(&mut self, formula: &Expr, index: usize, is_average: bool) -> Result<Formula> {
+        let (model, owner) = (&self.model, &self.owners[self.owner() as usize]);
+        let read = model.read_by(std::iter::once(formula));
+        let is_timed_sum = |(one, drifts): &(&Named<Measure>, &bool)| {
+            **drifts
+                && matches!(one.value, Measure::Matches(..))
+                && read.contains(one.name.as_str())
+        };
+        if let Some((sum, _)) = model.observe.iter().zip(&self.drifts).find(is_timed_sum) {
+            bail!(
+                "{owner}: the sum `{}` reads `time`; sum without it, and bring it in by a formula",
+                sum.name
+            );
+        }
+        let formula = self.among_observables(formula, index);
+        if !is_average
+            && (self.reads(&formula, Changes::Always) || self.drifting(&formula).is_some())
+        {
+            bail!("{owner}: a peak is found at events, so it cannot read `time` or an average");
+        }
+        self.number(&formula, &[])
     }
 
     /// A product counts too much if nodes can coincide, so the ways in which they can are taken off.
@@ -161,7 +238,8 @@ impl Plan {
             overlaps == 0 || overlaps <= MOST_CLASHES && query.conditions.is_empty();
         if is_correctable
             && !shape.needs_filter()
-            && let Some(product) = self.product(&shape, sum, Use { group, is_drawn: false })?
+            && let Some(product) =
+                self.product(&shape, sum, Use { group, is_drawn: false, may_thin: false })?
         {
             let mut terms = vec![(1.0, Term::Product(product))];
             for (pattern, sum) in collapses(&query.when, sum) {
@@ -178,13 +256,16 @@ impl Plan {
                 self.needs_sampled |= group.is_some();
                 Term::Search(self.finder(&shape, group), value)
             }
-            _ => Term::Listing(self.add_listing(&shape, Purpose::Count, value, group)),
+            _ => {
+                self.note_cliffs_of_count(&shape);
+                Term::Listing(self.add_listing(&shape, Purpose::Count, value, group))
+            }
         };
         Ok(vec![(1.0, term)])
     }
 
     /// If they are watched, a node or an edge of these that comes or goes must be noticed.
-    fn notice(&mut self, types: &[TypeId], relations: &[RelationId], group: Group) {
+    pub(super) fn notice(&mut self, types: &[TypeId], relations: &[RelationId], group: Group) {
         let nodes = types.iter().map(|&node_type| self.layout.types[node_type].alive.trigger);
         let edges =
             relations.iter().map(|&relation| self.layout.relations[relation].ports[0].trigger);
@@ -200,15 +281,9 @@ impl Plan {
         via: &[String],
         group: Group,
     ) -> usize {
-        let layout = &mut self.layout;
-        let types = nodes.iter().map(|name| layout.type_id(name)).unique().collect_vec();
-        let relations = layout.relations.iter().positions(|relation| {
-            (via.is_empty() || via.contains(&relation.kind))
-                && relation.types.iter().all(|end| types.contains(end))
-                && !relation.is_loop
-        });
-        let (relations, mut numbers) =
-            (relations.collect_vec(), vec![Field::ALIVE; layout.types.len()]);
+        let ((types, mut relations), layout) = (self.subgraph(nodes, via), &mut self.layout);
+        relations.retain(|&relation| !layout.relations[relation].is_loop);
+        let mut numbers = vec![Field::ALIVE; layout.types.len()];
         types.iter().for_each(|&node_type| numbers[node_type] = layout.field(node_type, 32));
         relations
             .iter()

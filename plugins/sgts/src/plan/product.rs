@@ -7,11 +7,13 @@
 
 use anyhow::Result;
 use cosym_core::expression::Expr;
+use cosym_rules::Factors;
 use itertools::Itertools;
 
-use super::formula::Bound;
+use super::formula::{Bound, find_node};
 use super::shape::{Shape, ShapeEdge, sole_node};
-use super::{Class, Formula, Group, JoinIndex, Plan, Reaction, Sharing, Var};
+use super::{Class, Formula, Group, JoinIndex, Plan, Reaction, Sharing, Var, Vicinity};
+use crate::store::grid::cell_mask;
 use crate::store::layout::{Field, Port, Variable};
 
 /// Guesses by which a root is chosen: how much more often a weight changes through arms than through
@@ -82,6 +84,8 @@ pub struct View {
     pub arms: Vec<usize>,
     /// What must look at a node whose weight has changed.
     pub anchors: Vec<usize>,
+    /// Those that it is part of.
+    pub vicinities: Vec<Vicinity>,
 }
 
 impl View {
@@ -134,11 +138,20 @@ pub struct Descent {
 
 #[derive(Clone, Debug)]
 pub struct Product {
-    /// The factors that read no node.
-    pub constant: Formula,
+    /// The factors that are in no node's weight. Only where draws are thinned do they read the match.
+    pub scale: Formula,
     /// The root of each part, and the view whose pool it is drawn from.
     pub roots: Vec<(Var, usize)>,
     pub descents: Vec<Descent>,
+    /// Where the second node is drawn from, if it must be near the first.
+    pub vicinity: Option<Vicinity>,
+}
+
+impl Product {
+    /// Whether its scale differs between matches or over time, so that only a bound on it is kept.
+    pub fn is_thinned(&self) -> bool {
+        self.scale.inputs.time || !self.scale.inputs.attributes.is_empty()
+    }
 }
 
 /// What a product is for.
@@ -147,6 +160,8 @@ pub struct Use {
     pub group: Group,
     /// Whether matches are drawn. Then twin arms take different edges, and no factor is negative.
     pub is_drawn: bool,
+    /// Whether draws may be thinned, by factors that read several nodes or an edge.
+    pub may_thin: bool,
 }
 
 struct Builder<'a> {
@@ -158,34 +173,45 @@ struct Builder<'a> {
 
 impl Plan {
     /// The sum of `value` over the candidates for matches, if the shape has no cycle and each factor
-    /// of `value` reads at most one node.
+    /// of `value` reads at most one node or can be left to thinning.
     pub(super) fn product(
         &mut self,
         shape: &Shape,
         value: Option<&Expr>,
         purpose: Use,
     ) -> Result<Option<Product>> {
-        let mut parts: Vec<Vec<Var>> = Vec::new();
-        for (node, _) in &shape.nodes {
-            if !parts.iter().flatten().contains(node) {
-                parts.push(shape.hang(*node).into_iter().map(|(node, _)| node).sorted().collect());
-            }
-        }
+        let parts = shape.parts();
+        let vicinity = if purpose.may_thin { self.vicinity(shape) } else { None };
         let links = shape.edges.iter().filter(|edge| !edge.is_loop()).count();
-        let factors = value.map(Expr::factors).unwrap_or_default();
-        let spans = |factor: &Expr| !factor.attributes().map(|(node, _)| node).all_equal();
-        if links + parts.len() != shape.nodes.len()
-            || factors.iter().any(|(factor, _)| spans(factor))
-        {
+        let value = value.map(|value| self.with_totals(value, &shape.vars));
+        let factors = value.as_ref().map(Expr::factors).unwrap_or_default();
+        // A weight that read a changing value would have to be worked out again at every node.
+        let weighs = |factor: &Expr| {
+            let (var, _) = find_node(&shape.vars, sole_node(factor)?)?;
+            let is_drawn_evenly = vicinity.is_some() && var != 0;
+            (!is_drawn_evenly && (!purpose.is_drawn || self.is_steady(factor))).then_some(var)
+        };
+        let nodes = factors.iter().map(|(factor, _)| weighs(factor)).collect_vec();
+        let thins = factors
+            .iter()
+            .zip(&nodes)
+            .any(|((factor, _), node)| node.is_none() && factor.attributes().next().is_some());
+        if links + parts.len() != shape.nodes.len() || thins && !purpose.may_thin {
             return Ok(None);
         }
-        let share = |node: Option<&str>| {
-            Expr::product(factors.iter().copied().filter(|(f, _)| sole_node(f) == node))
+        let share = |node: Option<Var>| {
+            Expr::product(
+                factors
+                    .iter()
+                    .zip(&nodes)
+                    .filter(|(_, own)| **own == node)
+                    .map(|(factor, _)| *factor),
+            )
         };
         let mut builder = Builder { shape, purpose, factors: Vec::new(), descents: Vec::new() };
         for (var, bound) in shape.vars.iter().enumerate() {
-            if let Bound::Node(name, _) = bound
-                && let Some(factor) = share(Some(name))
+            if let Bound::Node(..) = bound
+                && let Some(factor) = share(Some(var as Var))
             {
                 builder
                     .factors
@@ -193,12 +219,13 @@ impl Plan {
             }
         }
         let mut roots = Vec::new();
-        for part in parts {
+        for part in parts.into_iter().take(if vicinity.is_some() { 1 } else { usize::MAX }) {
             let root = part
                 .into_iter()
                 .min_by_key(|&root| self.upkeep(&builder, root))
                 .expect("a part has a node");
-            let weight_factors = self.weigh(&mut builder, root, None);
+            let mut weight_factors = self.weigh(&mut builder, root, None);
+            weight_factors.counters.extend(vicinity.map(|vicinity| (vicinity.count, 0)));
             let view = self.view(weight_factors, purpose.group);
             if purpose.is_drawn || !self.views[view].weight_factors.is_plain() {
                 self.pooled(view);
@@ -207,8 +234,8 @@ impl Plan {
             }
             roots.push((root, view));
         }
-        let constant = self.number(&share(None).unwrap_or(Expr::int(1)), &[])?;
-        Ok(Some(Product { constant, roots, descents: builder.descents }))
+        let scale = self.number(&share(None).unwrap_or(Expr::int(1)), &shape.vars)?;
+        Ok(Some(Product { scale, roots, descents: builder.descents, vicinity }))
     }
 
     /// A guess at what it costs to keep the weights if `root` is the root. A change of weight is
@@ -236,7 +263,7 @@ impl Plan {
 
     /// Whether the model can pile up such edges at this side: it adds one to an old node that it
     /// takes none from.
-    fn may_be_crowded(&self, edge: &ShapeEdge, side: usize) -> bool {
+    pub(super) fn may_be_crowded(&self, edge: &ShapeEdge, side: usize) -> bool {
         let relation = &self.layout.relations[edge.relation];
         let owner = &self.layout.types[relation.types[side]].name;
         let rewrites = self.model.rewrites();
@@ -314,7 +341,9 @@ impl Plan {
         let join_index = weight_factors.key.map(|key| {
             let [indexed_key, place] =
                 [64, 32].map(|bits| self.layout.field(weight_factors.class.node_type, bits));
-            JoinIndex { key: key.field, indexed_key, place }
+            let placing = self.placings.iter().find(|placing| placing.key == key);
+            let bucket_mask = placing.map_or(u64::MAX, |it| cell_mask(it.coordinates.len()));
+            JoinIndex { key: key.field, indexed_key, place, bucket_mask }
         });
         self.views.push(View {
             join_index,
@@ -328,6 +357,7 @@ impl Plan {
             stored: None,
             arms,
             anchors,
+            vicinities: Vec::new(),
         });
         self.views.len() - 1
     }

@@ -31,7 +31,7 @@ pub enum Move {
     /// Tries the members of this view, or else all nodes of the type.
     Scan(Binder, Option<usize>),
     /// Tries the nodes that a view has indexed under the value of a bound node's field.
-    LookUp { binder: Binder, view: usize, from: Var, key: Field },
+    LookUp { binder: Binder, view: usize, from: Var, key: Field, grid: Option<usize> },
     /// Tries the neighbours along one edge.
     Walk(Binder, Hop),
     /// Walks the way with the fewest edges. A [`Move::Close`] for each way follows.
@@ -167,12 +167,14 @@ impl Plan {
             let binder = Binder { var: *var, class: class.clone(), differs };
             bound.push(*var);
             moves.push(match hops[..] {
-                [] => match join
-                    .and_then(|join| Some((join.from.0, source.join_view(self, join, class)?)))
-                {
-                    Some((from, (view, key))) => Move::LookUp { binder, view, from, key },
-                    None => Move::Scan(binder, source.pool(self, *var, class)),
-                },
+                [] => {
+                    match join.and_then(|join| Some((join, source.join_view(self, join, class)?))) {
+                        Some((join, (view, key))) => {
+                            Move::LookUp { binder, view, from: join.from.0, key, grid: join.grid }
+                        }
+                        None => Move::Scan(binder, source.pool(self, *var, class)),
+                    }
+                }
                 [hop] => {
                     bound.push(hop.edge);
                     Move::Walk(binder, hop)

@@ -1,12 +1,13 @@
 //! A query with its names numbered, and as much of it as possible moved into its nodes' classes.
 
 use anyhow::Result;
-use cosym_core::expression::{Expr, ExprKind, Operator, Type};
+use cosym_core::expression::{Expr, ExprKind, INDEXED, Operator, Type};
 use cosym_core::rewriting::{Condition, Pattern, PatternEdge, Query};
 use itertools::Itertools;
 
 use super::formula::{Bound, find_node};
 use super::join::Join;
+use super::values::Changes;
 use super::{Class, Formula, Group, Plan, Var};
 use crate::store::layout::{Port, RelationId, Variable};
 
@@ -78,6 +79,17 @@ impl Shape {
         part
     }
 
+    /// The nodes of each part that edges hold together.
+    pub fn parts(&self) -> Vec<Vec<Var>> {
+        let mut parts: Vec<Vec<Var>> = Vec::new();
+        for (node, _) in &self.nodes {
+            if !parts.iter().flatten().contains(node) {
+                parts.push(self.hang(*node).into_iter().map(|(node, _)| node).sorted().collect());
+            }
+        }
+        parts
+    }
+
     pub fn class_of(&self, node: Var) -> &Class {
         &self.nodes.iter().find(|(var, _)| *var == node).expect("the node is its own").1
     }
@@ -104,7 +116,7 @@ pub fn sole_node(expr: &Expr) -> Option<&str> {
 fn may_fail(term: &Expr) -> bool {
     term.parts().iter().any(|part| match &part.kind {
         ExprKind::Binary(Operator::Remainder | Operator::Power, pair) => reads_a_node(&pair[1]),
-        ExprKind::Call(name, _) => name == "floor" || name == "ceil",
+        ExprKind::Call(name, _) => name == "floor" || name == "ceil" || name.ends_with(INDEXED),
         _ => false,
     })
 }
@@ -132,6 +144,10 @@ impl Plan {
             for known in self.absorb(&mut shape, &shapes, index, &query.conditions, group) {
                 settled[known] = true;
             }
+            let Condition { pattern, wanted } = &query.conditions[index];
+            if !settled[index] && !wanted && group.is_some() {
+                settled[index] = self.rank(&mut shape, &query.when, pattern)?;
+            }
         }
         shape.conditions = shapes
             .into_iter()
@@ -144,10 +160,16 @@ impl Plan {
 
     pub(super) fn bare_shape(&mut self, pattern: &Pattern, outer: &[Bound]) -> Result<Shape> {
         let mut shape = Shape { vars: outer.to_vec(), ..Shape::default() };
-        let mut terms = pattern.terms();
+        let own = pattern
+            .nodes
+            .iter()
+            .map(|n| Bound::Node(n.name.clone(), self.layout.type_id(&n.node_type)));
+        let nodes = outer.iter().cloned().chain(own).collect_vec();
+        let guard = pattern.guard.as_ref().map(|guard| self.with_totals(guard, &nodes));
+        let mut terms = guard.iter().flat_map(|guard| guard.operands(Operator::And)).collect_vec();
         for node in &pattern.nodes {
             let node_type = self.layout.type_id(&node.node_type);
-            let is_own = |term: &mut &Expr| sole_node(term) == Some(&node.name) && !may_fail(term);
+            let is_own = |term: &mut &Expr| self.is_about_one_node(term, &node.name);
             let own = terms.extract_if(.., is_own).collect_vec();
             shape.nodes.push((shape.vars.len() as Var, self.class(&node.name, node_type, &own)?));
             shape.vars.push(Bound::Node(node.name.clone(), node_type));
@@ -158,11 +180,26 @@ impl Plan {
         if shape.vars.is_empty() {
             shape.vars.push(Bound::Filler);
         }
+        shape.joins = self.grid_joins(&shape, &terms)?;
         for term in terms {
             shape.joins.extend(self.joins(&shape, term).into_iter().flatten());
             shape.guards.push(self.formula(term, &shape.vars, Type::Bool)?);
         }
         Ok(shape)
+    }
+
+    /// Whether a term can be part of a node's class. One that reads a total is not, or every node
+    /// would have to be tested again whenever that changes.
+    pub(super) fn is_about_one_node(&self, term: &Expr, node: &str) -> bool {
+        let is_local = |name: &str| {
+            self.value_named(name).is_some_and(|value| {
+                value != Plan::INDEX && self.values[value].changes == Changes::InEachUse
+            })
+        };
+        sole_node(term) == Some(node)
+            && !may_fail(term)
+            && !self.reads(term, Changes::AtEvents)
+            && !term.names().any(is_local)
     }
 
     fn bind_edge(&self, edge: &PatternEdge, vars: &mut Vec<Bound>) -> ShapeEdge {

@@ -150,6 +150,14 @@ impl Clocks {
         clocks.into_iter().for_each(|clock| self.set(clock));
     }
 
+    /// How many clocks, live or not, are due at `time`, which is [`Clocks::earliest`].
+    pub fn count_due(&mut self, time: f64) -> usize {
+        while self.near.peek().is_some_and(|first| first.time == time) {
+            self.due.extend(self.near.pop());
+        }
+        self.due.len()
+    }
+
     /// Takes one of the clocks that are due at `time`, which is [`Clocks::earliest`], chosen evenly.
     #[inline(always)]
     pub fn ring(&mut self, time: f64, rng: &mut Rng) -> Clock {

@@ -81,6 +81,9 @@ pub struct Graph {
     free_blocks: [Vec<u32>; 32],
     edges: Vec<Ends>,
     free_edges: Vec<Edge>,
+    /// The attributes of the edges that have any, with so many words for each edge.
+    edge_words: Vec<u64>,
+    edge_width: usize,
     has_lost_edges: bool,
     /// For each relation, how many edges have been added and how many removed.
     relation_changes: Vec<[u64; 2]>,
@@ -109,6 +112,7 @@ impl Graph {
         Graph {
             populations: vec![Population::default(); layout.types.len()],
             relation_changes: vec![[0; 2]; layout.relations.len()],
+            edge_width: layout.relations.iter().map(|it| it.attributes.len()).max().unwrap_or(0),
             ..Graph::default()
         }
     }
@@ -195,6 +199,16 @@ impl Graph {
     #[inline(always)]
     pub fn ends(&self, edge: Edge) -> Ends {
         self.edges[edge as usize]
+    }
+
+    #[inline(always)]
+    pub fn edge_word(&self, edge: Edge, place: usize) -> u64 {
+        self.edge_words[edge as usize * self.edge_width + place]
+    }
+
+    pub fn set_edge_word(&mut self, edge: Edge, place: usize, value: u64) {
+        self.edge_words.resize(self.edges.len() * self.edge_width, 0);
+        self.edge_words[edge as usize * self.edge_width + place] = value;
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@
 
 use cosym_core::Names;
 use cosym_core::expression::{Type, Word};
-use cosym_core::rewriting::{Literal, Model, PatternEdge};
+use cosym_core::rewriting::{Literal, Model, Named, PatternEdge, find};
 
 /// The number of a node type.
 pub type TypeId = usize;
@@ -83,9 +83,23 @@ pub struct Relation {
     pub ports: [Port; 2],
     pub directed: bool,
     pub is_loop: bool,
+    /// Those of its kind, and then flags whose names start with `#`.
+    pub attributes: Vec<EdgeAttribute>,
+}
+
+#[derive(Clone, Debug)]
+pub struct EdgeAttribute {
+    pub name: String,
+    pub value_type: Type,
+    pub default: Word,
 }
 
 impl Relation {
+    /// An attribute, with its place.
+    pub fn attribute(&self, name: &str) -> Option<(usize, &EdgeAttribute)> {
+        self.attributes.iter().enumerate().find(|(_, attribute)| attribute.name == name)
+    }
+
     /// How many lists an edge is in.
     #[inline]
     pub fn sides(&self) -> usize {
@@ -158,7 +172,22 @@ impl Layout {
                 layout.add_relation(&signature.kind, types, signature.directed, true);
             }
         }
+        for relation in &mut layout.relations {
+            for Named { name, value } in
+                find(&model.edge_attributes, &relation.kind).into_iter().flatten()
+            {
+                let (value_type, default) = (value.value_type(), encode(value, &mut layout.texts));
+                relation.attributes.push(EdgeAttribute { name: name.clone(), value_type, default });
+            }
+        }
         layout
+    }
+
+    /// Gives the edges of a relation a flag, and gives its place.
+    pub fn edge_flag(&mut self, relation: RelationId, name: String) -> usize {
+        let attributes = &mut self.relations[relation].attributes;
+        attributes.push(EdgeAttribute { name, value_type: Type::Bool, default: false.into() });
+        attributes.len() - 1
     }
 
     fn add_type(&mut self, name: &str) -> TypeId {
@@ -199,7 +228,14 @@ impl Layout {
         let first = port(types[0]);
         let is_symmetric = is_loop || !directed && types[0] == types[1];
         let ports = [first, if is_symmetric { first } else { port(types[1]) }];
-        self.relations.push(Relation { kind: kind.to_owned(), types, ports, directed, is_loop });
+        self.relations.push(Relation {
+            kind: kind.to_owned(),
+            types,
+            ports,
+            directed,
+            is_loop,
+            attributes: Vec::new(),
+        });
     }
 
     /// Makes room in the rows of a type.
@@ -221,8 +257,12 @@ impl Layout {
     }
 
     fn variable_in(&mut self, field: Field) -> Variable {
+        Variable { field, trigger: self.new_trigger() }
+    }
+
+    pub fn new_trigger(&mut self) -> Trigger {
         self.triggers += 1;
-        Variable { field, trigger: self.triggers - 1 }
+        self.triggers - 1
     }
 
     pub fn find_type(&self, name: &str) -> Option<TypeId> {

@@ -1,7 +1,10 @@
 //! The containers that hold a run's state. They know nothing of rules.
 
 pub mod clocks;
+pub mod forest;
 pub mod graph;
+pub mod grid;
+pub mod interval;
 pub mod layout;
 pub mod pool;
 pub mod sum_tree;
@@ -17,7 +20,8 @@ pub fn below(rng: &mut Rng, count: usize) -> usize {
 }
 
 /// A number drawn evenly from `0.0..1.0`.
-#[inline]
+#[inline(always)]
 pub fn fraction(rng: &mut Rng) -> f64 {
-    rand::RngExt::random(rng)
+    const BITS: u32 = f64::MANTISSA_DIGITS;
+    (rng.next_u64() >> (u64::BITS - BITS)) as i64 as f64 / (1_u64 << BITS) as f64
 }

@@ -39,6 +39,11 @@ impl Pool {
         self.bins.iter_mut().for_each(|bin| bin.reserve_exact(bin.len() * times));
     }
 
+    /// How many members it holds.
+    pub fn len(&self) -> usize {
+        self.bins.iter().map(Vec::len).sum()
+    }
+
     /// The members of weight 1.
     pub fn units(&self) -> &[Node] {
         &self.bins[1]

@@ -4,7 +4,9 @@ mod random_model;
 
 use std::collections::BTreeMap;
 
-use cosym_core::rewriting::{Event, Measure, Model, Request, Rewrite, Rule};
+use cosym_core::rewriting::{
+    Event, Family, Gathered, Literal, Model, Request, Rewrite, Rule, TIME,
+};
 use cosym_core::{RuleSystem, Seed, Source, Topology};
 use cosym_testing::rewriting::{Match, State};
 use itertools::Itertools;
@@ -39,23 +41,6 @@ fn by_nodes(matches: impl IntoIterator<Item = (Serials, f64)>) -> BTreeMap<Seria
         .collect()
 }
 
-/// The answer to a question about the whole graph, by passing on the least number until none changes.
-fn connectivity(question: &str, graph: &Topology) -> f64 {
-    let mut labels = (0..graph.nodes).collect_vec();
-    for (_, ends) in (0..graph.nodes).cartesian_product(&graph.edges) {
-        let [a, b] = ends.map(|end| end as usize);
-        let least = labels[a].min(labels[b]);
-        (labels[a], labels[b]) = (least, least);
-    }
-    let sizes = labels.iter().counts();
-    let apart = labels.iter().cartesian_product(&labels).filter(|(a, b)| a != b).count();
-    match question {
-        "components" => sizes.len() as f64,
-        "largest" => sizes.into_values().max().unwrap_or(0) as f64,
-        _ => apart as f64 / (graph.nodes * graph.nodes.saturating_sub(1)).max(1) as f64,
-    }
-}
-
 /// Compares every rule's matches and rates, and every aggregate and observable, with a recount.
 fn recount(engine: &mut Engine, state: &State, snapshot: &Topology) {
     for (number, rule) in state.model.rules.iter().enumerate() {
@@ -70,27 +55,20 @@ fn recount(engine: &mut Engine, state: &State, snapshot: &Topology) {
         ours.values().zip(theirs.values()).for_each(|(a, b)| assert_close(*a, *b, &rule.name));
     }
     for aggregate in &state.model.aggregates {
-        for (&id, _) in state.graph.nodes.iter().filter(|(_, (owner, _))| *owner == aggregate.owner)
-        {
-            let ours = snapshot.node_attributes[&aggregate.name].text(id).parse().unwrap();
-            assert_close(
-                ours,
-                state.attribute(id, &aggregate.name).number().unwrap(),
-                &aggregate.name,
-            );
+        let owners = state.graph.nodes.iter().filter(|(_, (owner, _))| *owner == aggregate.owner);
+        let values = owners.map(|(&id, _)| {
+            let ours: f64 = snapshot.node_attributes[&aggregate.name].text(id).parse().unwrap();
+            (ours, state.attribute(id, &aggregate.name).number().unwrap())
+        });
+        if let Gathered::Component(_) = aggregate.gathers {
+            let values = values.collect_vec();
+            assert!(values.iter().tuple_combinations().all(|(a, b)| (a.0 == b.0) == (a.1 == b.1)));
+        } else {
+            values.for_each(|(ours, theirs)| assert_close(ours, theirs, &aggregate.name));
         }
     }
     for (observable, ours) in state.model.observe.iter().zip(engine.observables()) {
-        let Measure::Matches(query, sum) = &observable.value else {
-            assert_close(ours.unwrap(), connectivity(&observable.name, snapshot), &observable.name);
-            continue;
-        };
-        let value = |found: &Match| sum.as_ref().map_or(1.0, |sum| state.number(sum, found));
-        assert_close(
-            ours.unwrap(),
-            state.matches(query, &Match::new()).iter().map(value).sum(),
-            &observable.name,
-        );
+        assert_close(ours.unwrap(), state.observable(&observable.value), &observable.name);
     }
 }
 
@@ -134,6 +112,7 @@ fn follow(model: &Model, seed: Seed, largest: usize) -> usize {
     let mut state = State::from_snapshot(model, &snapshot);
     let (mut time, timed) = (0.0, model.rules.iter().enumerate());
     let timed = timed
+        .filter(|(_, r)| r.delay.family != Family::Fixed)
         .filter(|(_, r)| r.delay.rate().is_none() && r.rewrite.query.when.edges.is_empty())
         .collect_vec();
     for events in 0..40 {
@@ -143,17 +122,24 @@ fn follow(model: &Model, seed: Seed, largest: usize) -> usize {
             engine.prepare_sample(events as f64 % 2.0 * 1e9);
         }
         let clocks = timed.iter().map(|(number, _)| engine.matches(*number)).collect_vec();
-        while engine.firings().iter().sum::<u64>() == events as u64 {
+        while loop_state.events().len() == events {
             if snapshot.nodes + snapshot.edges.len() > largest
                 || engine.step(&mut loop_state).unwrap().is_some()
             {
                 return events;
             }
         }
-        let (event, next) = (loop_state.last_event(), engine.snapshot());
-        let next_state = State::from_snapshot(model, &next);
+        let (event, next) = (&loop_state.events()[events], engine.snapshot());
         assert!(std::mem::replace(&mut time, event.time) <= event.time);
-        assert_applied(event, (&state, &snapshot), &next_state);
+        state.values.insert(TIME.to_owned(), Literal::Float(engine.now()));
+        let mut next_state =
+            State { values: state.values.clone(), ..State::from_snapshot(model, &next) };
+        match model.interventions.iter().find(|intervention| intervention.name == event.rule) {
+            Some(intervention) => next_state.values.extend(intervention.set.iter().map(|set| {
+                (set.name.clone(), Literal::Int(state.number(&set.value, &Match::new()) as i64))
+            })),
+            None => assert_applied(event, (&state, &snapshot), &next_state),
+        }
         for ((number, rule), before) in timed.iter().zip(&clocks) {
             assert_clocks_kept(rule, event, before, &engine.matches(*number));
         }
@@ -185,11 +171,18 @@ fn the_same_holds_around_hubs() {
     assert!(events > 500, "only {events} events were checked");
 }
 
+#[test]
+fn the_same_holds_with_time_components_rankings_and_the_like() {
+    let events = follow_random_models(random_model::RICH..random_model::RICH + 250, false);
+    assert!(events > 3000, "only {events} events were checked");
+}
+
 /// Pearson's statistic of the first events of many runs against the recounted rates, and its mean.
 fn first_events(seed: Seed, has_hub: bool) -> (f64, f64) {
     const RUNS: usize = 1500;
     let (mut model, system) = (random_model::new(seed, has_hub), Sgts::default());
-    model.rules.retain(|rule| rule.delay.rate().is_some());
+    model.rules.retain(|rule| rule.delay.rate().is_some_and(|rate| !rate.names().contains(TIME)));
+    model.interventions.clear();
     for rule in &mut model.rules {
         rule.rewrite = Rewrite { query: rule.rewrite.query.clone(), ..Rewrite::default() };
     }
@@ -228,7 +221,7 @@ fn first_events(seed: Seed, has_hub: bool) -> (f64, f64) {
 #[test]
 fn matches_are_drawn_in_proportion_to_their_rates() {
     let (mut sum, mut mean) = (0.0, 0.0);
-    for seed in 0..150 {
+    for seed in (0..150).chain(random_model::RICH..random_model::RICH + 60) {
         let (own_sum, own_mean) = first_events(Seed(seed), seed % 3 == 0);
         assert!(
             own_sum <= own_mean + 5.0 * (2.0 * own_mean).sqrt() + 5.0,

@@ -1,6 +1,8 @@
 //! The simulator as its users see it: a model in, runs or a message out.
 
+mod cliffs;
 mod further;
+mod language;
 mod meaning;
 mod mistakes;
 mod references;
@@ -43,4 +45,18 @@ fn assert_fires(statistics: &Statistics, rule: &str, expected: f64) {
         (estimate.value - expected).abs() <= 4.0 * estimate.error,
         "{estimate:?} for {expected}"
     );
+}
+
+/// The same for the means of the observables, in order.
+#[track_caller]
+fn assert_observes(statistics: &Statistics, expected: &[f64]) {
+    assert_eq!(statistics.observables.len(), expected.len());
+    for (observable, expected) in statistics.observables.iter().zip(expected) {
+        let estimate = observable.value.estimate();
+        assert!(
+            (estimate.value - expected).abs() <= 4.0 * estimate.error + 1e-7,
+            "{}: {estimate:?} for {expected}",
+            observable.name
+        );
+    }
 }

@@ -4,8 +4,10 @@ use anyhow::{Result, bail};
 use cosym_core::Names;
 use cosym_core::expression::{Binding, Expr, ExprKind, Operator, Program, Scope, Type};
 use cosym_core::rewriting::{
-    Aggregate, Direction, Literal, Model, Named, Pattern, PatternEdge, PatternNode, SELF, find,
+    Aggregate, Direction, Gathered, Literal, Model, Named, Pattern, PatternEdge, PatternNode, SELF,
+    find,
 };
+use cosym_rules::Renamed;
 use itertools::Itertools;
 
 /// What a count's terms call the hidden node.
@@ -85,7 +87,7 @@ pub fn terms_about(guard: &[&Expr], node: &str) -> Vec<Expr> {
 impl Count {
     /// The count that an aggregate over hidden nodes is.
     pub fn of(aggregate: &Aggregate) -> Result<Count> {
-        let Aggregate { owner, name, query } = aggregate;
+        let Aggregate { owner, name, query, .. } = aggregate;
         let (guard, edges) = (query.when.terms(), &query.when.edges[..]);
         if let ([node], [] | [_], []) = (&query.when.nodes[..], edges, &query.conditions[..])
             && edges.iter().all(|edge| edge.touches(SELF) && edge.touches(&node.name))
@@ -113,7 +115,8 @@ impl Count {
             edges: self.hook.iter().map(|hook| hook.edge("#", COUNTED, SELF)).collect(),
             guard: Expr::chain(Operator::And, self.terms.clone()),
         };
-        Aggregate { owner: self.owner.clone(), name: self.name.clone(), query: when.into() }
+        let (owner, name) = (self.owner.clone(), self.name.clone());
+        Aggregate { owner, name, query: when.into(), gathers: Gathered::Count }
     }
 
     /// Whether it counts the nodes of which just these terms hold.

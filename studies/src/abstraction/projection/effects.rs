@@ -127,7 +127,7 @@ impl Hiding<'_> {
                 create,
                 set: set.into_iter().cloned().collect(),
                 delete,
-                each: Vec::new(),
+                ..Rewrite::default()
             },
             changes,
         ))

@@ -13,13 +13,15 @@ mod refinement;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod unsupported;
 
 use anyhow::{Context, Result, bail, ensure};
 use cosym_core::expression::Expr;
 use cosym_core::rewriting::{
-    Intervention, Literal, Measure, Model, Named, NodeType, Step, Trigger,
+    Intervention, Literal, Measure, Model, Named, NodeType, Query, Step, Trigger,
 };
 use cosym_core::{Topology, suggest};
+use cosym_rules::{Factors, Renamed, Walks, formula_of};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -86,6 +88,7 @@ impl Projection {
         if let Some(unknown) = choices.hide.iter().find(|name| !types().contains(name)) {
             bail!(suggest::unknown("node type", unknown, types()));
         }
+        unsupported::refuse(model, &choices.hide)?;
         let projection =
             refinement::with_observed_counts(Projection::as_it_stands(model, choices)?);
         for (name, condition) in model.conditions() {
@@ -198,6 +201,8 @@ impl Hiding<'_> {
         };
         Model {
             parameters: model.parameters.clone(),
+            derived: model.derived.clone(),
+            tables: model.tables.clone(),
             nodes: model
                 .nodes
                 .iter()
@@ -270,6 +275,10 @@ impl Hiding<'_> {
     }
 
     fn measure(&self, measure: &Measure, lost: &[String], projected: &Model) -> Option<Measure> {
+        let is_kept = |nodes: &[String], via: &[String]| {
+            via.iter().all(|kind| projected.edges.iter().any(|signature| signature.kind == *kind))
+                && !nodes.iter().any(|name| self.hides(name))
+        };
         match measure {
             Measure::Matches(query, sum) => {
                 let (remainder, sight) =
@@ -281,16 +290,16 @@ impl Hiding<'_> {
                 );
                 is_told.then_some(Measure::Matches(remainder.query, sum))
             }
-            Measure::Formula(formula) | Measure::Average(formula) => formula
-                .names()
+            Measure::Paths { nodes, via, .. } => is_kept(nodes, via).then(|| measure.clone()),
+            Measure::Census(census) => {
+                let patterns = census.containing.iter().flat_map(Query::patterns);
+                let mut inside = patterns.flat_map(|pattern| &pattern.nodes);
+                let is_seen = !inside.any(|node| self.hides(&node.node_type));
+                (is_seen && is_kept(&census.of.nodes, &census.of.via)).then(|| measure.clone())
+            }
+            _ => (formula_of(measure)?.names())
                 .all(|name| lost.iter().all(|lost| lost != name))
                 .then(|| measure.clone()),
-            Measure::Paths { nodes, via, .. } => {
-                let are_kept = via
-                    .iter()
-                    .all(|kind| projected.edges.iter().any(|signature| signature.kind == *kind));
-                (are_kept && !nodes.iter().any(|name| self.hides(name))).then(|| measure.clone())
-            }
         }
     }
 }

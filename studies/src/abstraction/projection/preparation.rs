@@ -5,6 +5,7 @@ use cosym_core::expression::Expr;
 use cosym_core::rewriting::{
     Measure, Model, NodeType, Pattern, PatternNode, Query, Rewrite, Rule, Step,
 };
+use cosym_rules::Renamed;
 use itertools::Itertools;
 
 use super::counts::{Count, Hook, terms_about};

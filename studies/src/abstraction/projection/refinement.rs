@@ -1,6 +1,7 @@
 //! The projections that count more of what is hidden.
 
 use cosym_core::rewriting::{Measure, Query, Rule, find};
+use cosym_rules::Walks;
 use itertools::Itertools;
 
 use super::hiding::{Hiding, Sight};

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use cosym_core::expression::{Expr, Operator};
 use cosym_core::rewriting::{Delay, Rule};
+use cosym_rules::{Factors, Renamed};
 use itertools::Itertools;
 
 use super::Origin;

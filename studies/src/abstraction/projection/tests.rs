@@ -27,7 +27,7 @@ fn projected<'a>(state: &State, model: &'a Model) -> State<'a> {
     }
     graph.edges = state.graph.edges.clone();
     graph.edges.retain(|_, (_, ends, _)| ends.iter().all(|end| graph.nodes.contains_key(end)));
-    State { model, graph }
+    State { values: state.values.clone(), model, graph }
 }
 
 fn kept_part(found: &Match, image: &State) -> Match {
@@ -234,4 +234,48 @@ fn what_cannot_be_projected_is_named_with_the_reason() {
     let errors =
         endings.iter().map(|ending| error(ending, "H,G")).chain([error(&String::new(), "h")]);
     insta::assert_snapshot!(errors.collect_vec().join("\n"));
+}
+
+#[test]
+fn constants_draws_and_peaks_are_carried_over() {
+    let model = "
+parameters: { days: 4, rate: 1 / days, unseen: 2 * days }
+tables: { risk: [1, 3] }
+nodes: { K: { x: 0 }, H: {} }
+edges: { in: H -> K }
+aggregates: { K.hs: '(:H)-[:in]->(self)' }
+start: [{ create: (:K) }, { when: (k:K), times: poisson(5), create: '(:H)-[:in]->(k)' }]
+rules:
+  hit: { when: '(:H)-[:in]->(k:K)', set: { k.x: 'choice(0, 1)' }, delay: 'exponential(rate * risk[k.x])' }
+  idle: { when: (:H), delay: exponential(unseen) }
+observe: { x: { when: (k:K), sum: k.x }, most: { peak: x }, rings: { components: K, where: edges >= size } }
+interventions: { feed: { every: 2, do: { when: (k:K), create: '(:H)-[:in]->(k)' } } }";
+    let projection = Projection::new(&parse(model), &hiding("H")).unwrap();
+    assert!(projection.is_exact() && projection.lost.is_empty());
+    insta::assert_snapshot!(projection.model.to_yaml());
+}
+
+#[test]
+fn what_abstraction_does_not_take_is_refused_by_name() {
+    let head =
+        "parameters: { k: 1 }\nnodes: { K: { x: 0 }, H: { y: 0 } }\nobserve: { all: (:K) }\n";
+    let rule = |body: &str, rate: &str| {
+        format!("rules: {{ r: {{ when: (a:K), {body} delay: exponential({rate}) }} }}")
+    };
+    let cases = [
+        (rule("", "time"), "reads `time`"),
+        (rule("", "all"), "reads `all`"),
+        (rule("set: { a.x: floor(all) },", "1"), "observable `all`"),
+        (rule("let: { n: 1 },", "1"), "`let`"),
+        (rule("each: { when: (h:H), probability: 0.5, delete: h },", "1"), "`probability`"),
+        (rule("create: (b:K), each: { when: (h:H), set: { b.x: 1 } },", "1"), "new node"),
+        ("edges: { e: { joins: K -- K, attributes: { w: 1 } } }".into(), "attributes on edges"),
+        ("aggregates: { K.ys: { when: (h:H), sum: h.y } }".into(), "`sum` over hidden"),
+        ("aggregates: { K.part: { component: [K, H] } }".into(), "components with hidden"),
+        ("interventions: { i: { at: 1, set: { k: 2 } } }".into(), "parameter `k`"),
+    ];
+    for (ending, feature) in cases {
+        let error = Projection::new(&parse(&format!("{head}{ending}")), &hiding("H")).unwrap_err();
+        assert!(error.to_string().contains(feature), "{error}");
+    }
 }

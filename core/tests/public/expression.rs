@@ -1,4 +1,4 @@
-use super::*;
+use cosym_core::expression::*;
 
 /// `n` is the integer 7, `x` the float 0.5, and `cell.state` the string "ill".
 struct Example;

@@ -1,0 +1,9 @@
+//! Takes rule models apart and puts new ones together, for the simulator and for abstraction.
+
+mod factors;
+mod renaming;
+mod walks;
+
+pub use factors::{Factors, scaled};
+pub use renaming::Renamed;
+pub use walks::{Walks, formula_of};
