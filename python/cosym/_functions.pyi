@@ -512,8 +512,9 @@ def with_parameters(model: Rules, values: Any = None, *, seed: int | None = None
     Further keywords go into `values`.
     """
 
-def rule_warnings(model: Rules, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
-    r"""What a model's author should look at again, as sentences.
+def rule_warnings(model: Rules, simulator: str | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
+    r"""What a model's author should look at again, as sentences. Among them is which rules will be slow
+    in `simulator`, or else in the usual one.
     """
 
 def rule_pictures(model: Rules, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
@@ -523,13 +524,16 @@ def rule_pictures(model: Rules, *, seed: int | None = None, jobs: int | None = N
 def simulate(model: Rules, settings: Mapping[str, Any] | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> dict[str, Any]:
     r"""Simulates a model. `settings` has `time`, and optionally `runs`, `events`, `start` (a topology),
     `samples` (a number of intervals, or an array of times), `snapshots` (times), `graph`, `trace`
-    (a number of events), `each_run`, `simulator`, `max_size`, `max_matches` and `max_instant`.
+    (a number of events), `each_run`, `each_series` (a number of runs), `histograms` (names),
+    `simulator`, `max_size`, `max_matches` and `max_instant`.
 
     The result has `until`, `runs`, `events`, `observables` and `firings` (each `mean` and `sd` by
     name), `throughputs` (`value` and `error` by name), `outcomes` (each with `reason`, `runs`, `share`,
     `time` and any `broken_by`) and `seconds` (`setup` and `solve`). If asked for, it has `series`
-    (`times` and `observables`), the first run's `snapshots`, final `graph` and `trace`, and the
-    table `each_run`.
+    (`times` and `observables`), the first run's `snapshots`, final `graph` and `trace`, the
+    tables `each_run` and `each_series`, and `histograms` (bins, by name). With `each_run` the observables
+    have `quantiles` (5, 25, 50, 75 and 95%), and with `each_series` the series do. If a rule made the
+    runs slow, `warnings` says so.
 
     Further keywords go into `settings`.
     """
