@@ -136,6 +136,15 @@ components:
     like: throttle_valve
     role: [valve, piecewise]
     laws: { head_loss: flow / abs(flow) * (intercept + slope * abs(flow)) }
+  # Its `setting` is the percentage that it is open, and its curve gives the percentage of its full flow.
+  positional_valve:
+    like: throttle_valve
+    role: [valve, positional]
+    laws:
+      capacity: max(min((intercept + slope * setting) / 100, 1), 1e-6)
+      shut: 1e8 / foot ** 5 * diameter ** 4 / velocity_head
+      throttled: if setting > 0 { min(minor_loss / capacity ** 2, shut) } else { shut }
+      coefficient: if status == 2 { throttled } else { minor_loss }
 
   pressure_sensor:
     on: aside

@@ -13,6 +13,14 @@ impl Curve {
         (points.len() > 1 && points.is_sorted_by(|a, b| a[0] < b[0])).then_some(Curve(points))
     }
 
+    /// A positional valve's percentage of its full flow, by the percentage that it is open. It runs from
+    /// shut to fully open through the points.
+    pub fn of_opening(points: &[[f64; 2]]) -> Option<Curve> {
+        let shut = points.first().is_none_or(|first| first[0] > 0.0).then_some([0.0; 2]);
+        let partly = points.iter().copied().filter(|point| point[0] < 100.0);
+        Curve::new(&shut.into_iter().chain(partly).chain([[100.0; 2]]).collect::<Vec<_>>(), [1.0; 2])
+    }
+
     /// The intercept and the slope of the segment at `x`.
     pub fn segment(&self, x: f64) -> [f64; 2] {
         let end = self.0.partition_point(|point| point[0] < x).clamp(1, self.0.len() - 1);

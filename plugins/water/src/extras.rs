@@ -8,6 +8,7 @@ use cosym_core::library::Place;
 use cosym_core::solver::Site;
 use serde::{Deserialize, Serialize};
 
+use crate::rules::Rule;
 use crate::units::Units;
 
 /// The values of a link's `status` parameter.
@@ -43,6 +44,10 @@ pub struct Extras {
     pub demands: Vec<Demand>,
     /// Simple controls.
     pub controls: Vec<Control>,
+    /// Rule-based controls. A writer keeps their text, and does not look at these.
+    pub rules: Vec<Rule>,
+    /// The pipes that leak all along their length.
+    pub leakage: Vec<Leakage>,
     /// The features of the file that bear on its hydraulics, but that are not described here.
     pub unsupported: Vec<String>,
     /// Where the file may not have been read as its author meant. Each solve warns of these.
@@ -78,6 +83,28 @@ pub struct Series<T> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Demand(pub u32, pub f64, pub Option<usize>, pub String);
 
+/// The cracks in each metre of a pipe.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Leakage {
+    /// The pipe.
+    pub pipe: u32,
+    /// Their area without pressure.
+    pub area: f64,
+    /// What each metre of pressure adds to that.
+    pub expansion: f64,
+}
+
+/// How a demand falls with the pressure, by Wagner's law.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PressureDriven {
+    /// At this pressure none of it is met.
+    pub minimum: f64,
+    /// At this pressure all of it is.
+    pub required: f64,
+    /// In between, it grows with this power.
+    pub exponent: f64,
+}
+
 /// Durations in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -94,6 +121,8 @@ pub struct Times {
     pub report_step: u64,
     /// The time of day at the start.
     pub start_clock: u64,
+    /// The time between two looks at the rules; 0 stands for a tenth of a step.
+    pub rule_step: u64,
 }
 
 impl Default for Times {
@@ -106,6 +135,7 @@ impl Default for Times {
             pattern_start: 0,
             report_step,
             start_clock: 0,
+            rule_step: 0,
         }
     }
 }
@@ -132,6 +162,10 @@ pub struct Settings {
     pub default_pattern: String,
     /// A factor on every demand.
     pub demand_multiplier: f64,
+    /// How demands depend on the pressure, if they do.
+    pub pressure_driven: Option<PressureDriven>,
+    /// Whether an emitter draws water in at negative pressure.
+    pub backflow: bool,
 }
 
 impl Default for Settings {
@@ -146,6 +180,8 @@ impl Default for Settings {
             damp_limit: 0.0,
             default_pattern: "1".to_owned(),
             demand_multiplier: 1.0,
+            pressure_driven: None,
+            backflow: true,
         }
     }
 }
@@ -222,6 +258,8 @@ impl Extras {
         let is_sound =
             [times.hydraulic_step, times.pattern_step, times.report_step].iter().all(|&s| s > 0)
                 && demands.iter().all(|d| is_node(d.0) && d.2.is_none_or(|p| p < patterns.len()))
+                && extras.rules.iter().all(|rule| rule.fits(plant))
+                && extras.leakage.iter().all(|it| (it.pipe as usize) < plant.edges.len())
                 && controls.iter().all(|control| match control.trigger {
                     _ if control.link as usize >= plant.edges.len() => false,
                     Trigger::Above(node, _) | Trigger::Below(node, _) => is_node(node),

@@ -38,6 +38,7 @@ mod functions;
 mod hydraulics;
 mod inp;
 mod mesh;
+pub mod rules;
 pub mod study;
 pub mod units;
 

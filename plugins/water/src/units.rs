@@ -9,6 +9,9 @@ pub const FOOT: f64 = 0.3048;
 /// A cubic foot, in cubic metres.
 pub(crate) const CUBIC_FOOT: f64 = FOOT * FOOT * FOOT;
 
+/// The acceleration of gravity, as EPANET rounds it.
+pub(crate) const GRAVITY: f64 = 32.2 * FOOT;
+
 /// The kinematic viscosity of water at 20 °C.
 pub(crate) const VISCOSITY: f64 = 1.1e-5 * FOOT * FOOT;
 
@@ -144,6 +147,11 @@ impl Units {
     /// The unit of a pipe's roughness.
     pub(crate) fn roughness(&self, pipe: &Part) -> f64 {
         if pipe.is("darcy_weisbach") { self.length() / 1000.0 } else { 1.0 }
+    }
+
+    /// The unit of the cracks in a pipe: a square millimetre in 100 units of length.
+    pub(crate) fn crack_area(&self) -> f64 {
+        1e-6 / (100.0 * self.length())
     }
 
     /// The unit of a link's setting.

@@ -39,7 +39,7 @@ pub fn measured(
     let units = Extras::of(plant)?.units;
     let (title, unit) = match &*probe.quantity {
         "flow" => ("link", units.flow()),
-        "outflow" => ("node", units.flow()),
+        "outflow" | "demand" => ("node", units.flow()),
         "pressure" => ("node", units.pressure()),
         _ => ("node", units.length()),
     };

@@ -2,12 +2,19 @@
 
 use itertools::Itertools;
 
+use super::network::Network;
 use super::state::State;
 use crate::extras::status::{CLOSED, OPEN};
 use crate::extras::{Control, Trigger};
 
 /// In seconds.
 pub(crate) const DAY: u64 = 86_400;
+
+/// Unless a file says otherwise, the rules are looked at so often in a step.
+const LOOKS_PER_STEP: u64 = 10;
+
+/// Volumes that differ by less are equal but for rounding.
+const VOLUME_ROUNDING: f64 = 1e-9;
 
 /// A time since the start, for a message.
 pub(super) fn hours_and_minutes(time: u64) -> String {
@@ -41,9 +48,8 @@ impl State<'_> {
 
     /// For a control that watches a tank: the tank, and how much water is missing until its level.
     fn shortfall(&self, node: u32, level: f64) -> Option<(usize, f64)> {
-        let (tanks, row) = (&self.network.tanks, self.network.row(node));
-        let index = tanks.iter().position(|tank| tank.row == row)?;
-        Some((index, tanks[index].volumes[0].at(level) - self.volumes[index]))
+        let index = self.network.tank_at(self.network.row(node))?;
+        Some((index, self.network.tanks[index].volumes[0].at(level) - self.volumes[index]))
     }
 
     /// Carries out the controls that watch the clock or a tank. Steps are whole seconds, so a level
@@ -53,7 +59,7 @@ impl State<'_> {
         for &Control { link, status, setting, trigger } in &network.extras.controls {
             let is_past = |node, level, sign: f64| {
                 self.shortfall(node, level)
-                    .is_some_and(|(tank, gap)| sign * gap <= inflows[tank].abs() + 1e-9)
+                    .is_some_and(|(tank, gap)| sign * gap <= inflows[tank].abs() + VOLUME_ROUNDING)
             };
             let is_due = match trigger {
                 Trigger::Above(node, level) => is_past(node, level, 1.0),
@@ -68,7 +74,7 @@ impl State<'_> {
     }
 
     /// The seconds until a pattern moves on, a tank is full or empty, or a control acts.
-    pub fn next_step(&self, time: u64, inflows: &[f64]) -> u64 {
+    fn next_step(&self, time: u64, inflows: &[f64]) -> u64 {
         let (network, times) = (self.network, self.network.extras.times);
         let until = |period: u64, offset: u64| period - (time + offset) % period;
         let regular = match network.step {
@@ -81,8 +87,7 @@ impl State<'_> {
         // A time in the past becomes 0, which is passed over.
         let seconds = |volume: f64, tank: usize| (volume / inflows[tank]).round() as u64;
         let tanks = network.tanks.iter().enumerate().map(|(index, tank)| {
-            let limit = tank.levels[usize::from(inflows[index] > 0.0)];
-            seconds(tank.volumes[0].at(limit) - self.volumes[index], index)
+            seconds(tank.limits[usize::from(inflows[index] > 0.0)] - self.volumes[index], index)
         });
         let acts = |c: &&Control| {
             self.would_change(network.links[c.link as usize] as usize, c.status, c.setting)
@@ -102,20 +107,48 @@ impl State<'_> {
         tanks.chain(controls).filter(|&step| step > 0).fold(regular, u64::min)
     }
 
-    pub fn fill_tanks(&mut self, seconds: u64, inflows: &[f64]) {
-        for (tank, volume, inflow) in
-            itertools::izip!(&self.network.tanks, &mut self.volumes, inflows)
-        {
-            let [empty, full] = tank.levels.map(|level| tank.volumes[0].at(level));
-            *volume += inflow * seconds as f64;
+    /// Lets at most `longest` seconds pass after a solve at `time`, until the next is due, and gives
+    /// their number. It leaves the flow into each tank in `inflows`.
+    pub fn pass_time(&mut self, time: u64, longest: u64, inflows: &mut [f64]) -> u64 {
+        let Network { tanks, extras, .. } = self.network;
+        inflows.iter_mut().set_from(tanks.iter().map(|tank| self.inflow(tank.row)));
+        let end = time + self.next_step(time, inflows).min(longest);
+        let times = extras.times;
+        let step = times.hydraulic_step.min(times.pattern_step).min(times.report_step);
+        let rule_step = match times.rule_step {
+            0 => (step / LOOKS_PER_STEP).max(1),
+            given => given.min(step),
+        };
+        let mut now = time;
+        while now < end {
+            let since = now;
+            now = if extras.rules.is_empty() { end } else { end.min((now + 1).next_multiple_of(rule_step)) };
+            self.fill_tanks(now - since, inflows);
+            if self.follow_rules(since, now) {
+                break;
+            }
+        }
+        self.restart_idle_pumps();
+        now - time
+    }
+
+    fn fill_tanks(&mut self, seconds: u64, inflows: &[f64]) {
+        for (index, (tank, inflow)) in self.network.tanks.iter().zip(inflows).enumerate() {
+            let ([empty, full], volume) = (tank.limits, self.volumes[index] + inflow * seconds as f64);
             // EPANET leaves a tank that is within a second of empty as it is, and may then draw a whole
             // step from it.
-            if *volume + inflow >= full {
-                *volume = full;
-            } else if *volume + inflow <= empty {
-                *volume = empty;
-            }
-            self.heads[tank.row] = self.network.elevations[tank.row] + tank.volumes[1].at(*volume);
+            let volume = match volume + inflow {
+                next if next >= full => full,
+                next if next <= empty => empty,
+                _ => volume,
+            };
+            self.set_volume(index, volume);
         }
+    }
+
+    pub fn set_volume(&mut self, index: usize, volume: f64) {
+        let tank = &self.network.tanks[index];
+        self.volumes[index] = volume;
+        self.heads[tank.row] = self.network.elevations[tank.row] + tank.volumes[1].at(volume);
     }
 }

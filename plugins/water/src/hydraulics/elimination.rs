@@ -15,6 +15,9 @@ const MOST_WORK: usize = 1 << 29;
 /// Rows are interleaved within stretches of this many, whose values fit in the cache.
 const STRETCH: u32 = 2048;
 
+/// Rows with this many entries or more are not told apart when they are interleaved.
+const MANY_ENTRIES: u32 = 3;
+
 /// The order in which nodes are eliminated, and what each elimination touches.
 pub(super) struct Elimination {
     /// For each node, its place in the order, which is called its row.
@@ -60,7 +63,7 @@ fn interleaved(later: &CompressedRows) -> Vec<u32> {
                 heights[parent as usize] = heights[parent as usize].max(heights[row as usize] + 1);
             }
         }
-        let rank = |row: u32| 4 * heights[row as usize] + later[row].len().min(3) as u32;
+        let rank = |row: u32| (MANY_ENTRIES + 1) * heights[row as usize] + MANY_ENTRIES.min(later[row].len() as u32);
         let ranks = stretch.clone().map(rank).max().unwrap_or(0) as usize + 1;
         order.extend_from_slice(
             CompressedRows::group(ranks, stretch.map(|row| [rank(row), row])).items(),

@@ -1,13 +1,16 @@
 //! Heads and flows, by Todini and Pilati's global gradient algorithm.
 //!
 //! Every head loss comes from the library's laws. What a solver must know beyond them (when a valve
-//! opens, a pump stalls or a tank is full) goes by the parts' roles, and follows EPANET 2.2.
+//! opens, a pump stalls or a tank is full) goes by the parts' roles, and follows EPANET.
 
 mod clock;
 mod elimination;
 mod network;
 mod newton;
+mod outflows;
 mod period;
+mod rules;
+mod simulator;
 mod state;
 mod supply;
 mod switching;
@@ -23,16 +26,17 @@ use cosym_core::{
 
 use crate::{design, study};
 pub(crate) use clock::DAY;
-use network::Network;
+pub(crate) use network::Network;
+pub(crate) use period::{LONGEST_RUN, Reading};
 use period::Simulation;
+pub(crate) use simulator::{Simulator, Snapshot};
 
-/// `hydraulic`: steady states and extended periods of a water network, with demands that are
-/// always met.
+/// `hydraulic`: steady states and extended periods of a water network.
 ///
-/// Times are in seconds, and the steady state is that at time 0. It measures `head`, `pressure` and
-/// `outflow` at nodes and `flow` at links, in metres and cubic metres a second. A run's totals are
+/// Times are in seconds, and the steady state is that at time 0. It measures `head`, `pressure`,
+/// `outflow` and the `demand` that is met at nodes and `flow` at links, in metres and cubic metres a second. A run's totals are
 /// `lowest_pressure` where there is demand, and the means of `lost_supply` and `emitted` flow.
-/// It warns of `negative_pressure`, `impossible_pressure`, `undetermined_head`, `cut_off`,
+/// It warns of `negative_pressure`, `impossible_pressure`, `undetermined_head`, `cut_off`, `short_supply`,
 /// `pump_stalled`, `pump_idle`, `pump_beyond_curve`, `valve_short_of_flow`,
 /// `valve_short_of_pressure` and a doubtful `file`.
 #[derive(Clone, Copy, Debug)]
@@ -43,8 +47,12 @@ impl Plugin for Hydraulic {
         let accuracy = "share by which flows may still change; by default, the network's own";
         let step = "seconds between solves, which then skip the patterns' finer steps";
         let noise = "standard deviation of each demand in a noisy run, as a share of it";
+        let model = "whether demands are always met, or fall with the pressure [default: the file's for a solve, and `pressure` for scenarios]";
+        let required = "metres of pressure at which a demand is met in full [default: the file's, or 10]";
         let info = PluginInfo::new("hydraulic", "heads and flows of a water network")
             .with(Parameter::number("accuracy", accuracy).min(1e-12).max(0.1).optional())
+            .with(Parameter::text("demand_model", model).choices(&["fixed", "pressure"]).optional())
+            .with(Parameter::number("required_pressure", required).min(0.01).optional())
             .with(Parameter::integer("step", step).min(1).optional())
             .with(
                 Parameter::number("demand_noise", noise).min(0).max(1).default(study::DEMAND_NOISE),

@@ -12,7 +12,12 @@ use itertools::Itertools;
 
 use super::elimination::{Elimination, inverse};
 use crate::curves::Curve;
-use crate::extras::{Extras, NONE, reference};
+use crate::extras::{Extras, NONE, PressureDriven, reference};
+use crate::units::{CUBIC_FOOT, FOOT};
+
+/// How demands fall with the pressure, if they are to and the file does not say how.
+const USUAL_DEMAND_LAW: PressureDriven =
+    PressureDriven { minimum: 0.0, required: 10.0, exponent: 0.5 };
 
 /// When a link opens and closes by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +30,17 @@ pub(super) enum Kind {
     FlowControl,
 }
 
+impl Kind {
+    /// The unit in which EPANET holds the setting of such a link.
+    pub fn customary_unit(self) -> f64 {
+        match self {
+            Kind::Reducing | Kind::Sustaining => FOOT,
+            Kind::FlowControl => CUBIC_FOOT,
+            Kind::Passive | Kind::Pump | Kind::PowerPump => 1.0,
+        }
+    }
+}
+
 /// The links that are instances of one part.
 pub(super) struct Group<'a> {
     pub part: &'a Part,
@@ -32,9 +48,25 @@ pub(super) struct Group<'a> {
     pub links: Range<usize>,
     /// Gives the head loss and its slope from `flow`, and the `intercept` and `slope` of a curve.
     pub kernel: Arc<Kernel>,
-    /// Each link's curve, if the part is piecewise.
+    /// Each link's curve, if the part is piecewise or positional.
     pub curves: Vec<Curve>,
+    /// Whether the curves are over the setting, and not over the flow.
+    pub is_positional: bool,
+    /// The place of each [`Operating`] parameter among the part's.
+    pub operating: [Option<usize>; 5],
 }
+
+/// The parameters that say how a link is operated. They are looked at in every solve.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Operating {
+    Status,
+    Setting,
+    Stuck,
+    OneWay,
+    DesignFlow,
+}
+
+const OPERATING: [&str; 5] = ["status", "setting", "stuck", "one_way", "design_flow"];
 
 pub(super) struct Tank {
     pub row: usize,
@@ -42,16 +74,18 @@ pub(super) struct Tank {
     pub volumes: [Curve; 2],
     /// The least and the greatest level.
     pub levels: [f64; 2],
+    /// The volumes at those levels.
+    pub limits: [f64; 2],
     pub overflows: bool,
 }
 
 /// A row, a flow or a head, and the pattern that multiplies it.
 pub(super) type Patterned = (u32, f64, Option<usize>);
 
-pub(super) struct Network<'a> {
+pub(crate) struct Network<'a> {
     pub plant: &'a Plant,
     pub extras: Extras,
-    pub elimination: Elimination,
+    pub(super) elimination: Elimination,
     /// For each row, its node.
     pub nodes: Vec<u32>,
     pub elevations: Vec<f64>,
@@ -63,15 +97,16 @@ pub(super) struct Network<'a> {
     pub entries: Vec<u32>,
     /// For each row, its links.
     pub incident: CompressedRows,
-    pub groups: Vec<Group<'a>>,
+    pub(super) groups: Vec<Group<'a>>,
     /// For each part that has one, the law of its emitter.
     pub emitters: Vec<Option<Arc<Kernel>>>,
-    pub tanks: Vec<Tank>,
+    pub(super) tanks: Vec<Tank>,
     pub reservoirs: Vec<Patterned>,
     pub demands: Vec<Patterned>,
     /// Each pump that has a pattern of speeds, with that pattern.
     pub schedules: Vec<(usize, usize)>,
     pub step: Option<u64>,
+    pub pressure_driven: Option<PressureDriven>,
     pub demand_noise: f64,
 }
 
@@ -118,7 +153,8 @@ impl<'a> Network<'a> {
             demands: Vec::new(),
             schedules: Vec::new(),
             step: options.get("step")?,
-            demand_noise: options.get("demand_noise")?,
+            pressure_driven: demand_law(extras.options.pressure_driven, options)?,
+            demand_noise: options.get::<Option<f64>>("demand_noise")?.unwrap_or(0.0),
             elimination,
             extras,
         };
@@ -140,8 +176,13 @@ impl<'a> Network<'a> {
         self.groups.partition_point(|group| group.links.end <= link)
     }
 
-    pub fn kind(&self, link: usize) -> Kind {
+    pub(super) fn kind(&self, link: usize) -> Kind {
         self.groups[self.group_of(link)].kind
+    }
+
+    /// The index of the tank at a row.
+    pub fn tank_at(&self, row: usize) -> Option<usize> {
+        self.tanks.binary_search_by_key(&row, |tank| tank.row).ok()
     }
 
     pub fn power_pumps(&self) -> impl Iterator<Item = usize> {
@@ -179,10 +220,12 @@ impl<'a> Network<'a> {
             );
             match volumes.and_then(|volumes| Some([volumes.clone(), volumes.inverse()?])) {
                 Some(volumes) if part.is("tank") && plant.value(site, "diameter") != Some(0.0) => {
+                    let levels = [value("min_level", 0.0), value("max_level", f64::MAX)];
                     self.tanks.push(Tank {
                         row,
+                        limits: levels.map(|level| volumes[0].at(level)),
                         volumes,
-                        levels: [value("min_level", 0.0), value("max_level", f64::MAX)],
+                        levels,
                         overflows: value("overflow", 0.0) != 0.0,
                     })
                 }
@@ -193,6 +236,7 @@ impl<'a> Network<'a> {
                 }
             }
         }
+        self.tanks.sort_by_key(|tank| tank.row);
         ensure!(self.sources().next().is_some(), "the network has no tank and no reservoir");
         Ok(())
     }
@@ -209,6 +253,22 @@ impl<'a> Network<'a> {
     }
 }
 
+fn demand_law(own: Option<PressureDriven>, options: &Options) -> Result<Option<PressureDriven>> {
+    let required: Option<f64> = options.get("required_pressure")?;
+    let is_driven = match options.get::<Option<String>>("demand_model")? {
+        Some(model) => model == "pressure",
+        None => own.is_some() || required.is_some(),
+    };
+    let law = own.unwrap_or(USUAL_DEMAND_LAW);
+    let law = PressureDriven { required: required.unwrap_or(law.required), ..law };
+    ensure!(
+        law.required > law.minimum && law.exponent > 0.0,
+        "the required pressure must be above the minimum pressure of {} m",
+        law.minimum
+    );
+    Ok(is_driven.then_some(law))
+}
+
 fn group<'a>(
     plant: &'a Plant,
     extras: &Extras,
@@ -223,16 +283,20 @@ fn group<'a>(
     ];
     let curve = |&edge: &u32| {
         let index = plant.value(Site::Edge(edge), "curve").and_then(reference);
-        let units = [extras.units.flow(), extras.units.length()];
-        (index.and_then(|index| Curve::new(&extras.curves[index].values, units))).with_context(
-            || format!("{} needs a curve with rising flow", plant.name(Site::Edge(edge))),
-        )
+        let points = index.map_or(&[][..], |index| &extras.curves[index].values);
+        let curve = match plant.part(Site::Edge(edge)).is("positional") {
+            true => Curve::of_opening(points),
+            false => Curve::new(points, [extras.units.flow(), extras.units.length()]),
+        };
+        let name = || plant.name(Site::Edge(edge));
+        curve.with_context(|| format!("{} needs a curve with rising flow", name()))
     };
     let (mut groups, mut start) = (Vec::new(), 0);
     for (part, edges) in
         plant.catalogue().parts.iter().zip(by_part.iter()).filter(|g| !g.1.is_empty())
     {
-        let is_piecewise = part.is("piecewise");
+        let is_positional = part.is("positional");
+        let is_piecewise = is_positional || part.is("piecewise");
         let variables = &["flow", "intercept", "slope"][..if is_piecewise { 3 } else { 1 }];
         groups.push(Group {
             part,
@@ -240,6 +304,8 @@ fn group<'a>(
             links: start..start + edges.len(),
             kernel: Kernel::new(part, variables, &["head_loss", "head_loss'"])?,
             curves: edges.iter().filter(|_| is_piecewise).map(curve).try_collect()?,
+            is_positional,
+            operating: OPERATING.map(|name| part.parameter(name)),
         });
         start += edges.len();
     }

@@ -5,10 +5,11 @@ use itertools::{Itertools, izip};
 use super::elimination::Equations;
 use super::network::{Kind, Network};
 use super::state::{State, Status};
+use super::switching::{FLOW_TOLERANCE, HEAD_TOLERANCE};
 use crate::units::{CUBIC_FOOT, FOOT};
 
 /// As in EPANET: the least slope of any head loss, and that of a closed link.
-const LEAST_SLOPE: f64 = 1e-7 / (FOOT * FOOT);
+pub(super) const LEAST_SLOPE: f64 = 1e-7 / (FOOT * FOOT);
 const CLOSED_SLOPE: f64 = 1e8 / (FOOT * FOOT);
 
 /// No solve takes more trials, whatever its file allows.
@@ -27,7 +28,11 @@ const LEAST_FLOW: f64 = 1e-14;
 /// Its head is inverse to its flow, so a change that is nothing to the network can halve that head.
 const POWER_PUMP_ACCURACY: f64 = 0.01;
 
+/// How many rows a solve that does not converge is blamed on.
+const MOST_BLAMED: usize = 4;
+
 /// Space for the values of one iteration.
+#[derive(Clone)]
 pub(super) struct Workspace {
     equations: Equations,
     /// Each link's head loss, and then the flow that it would have at the present heads.
@@ -40,11 +45,12 @@ pub(super) struct Workspace {
 
 /// How much an iteration changed the flows.
 #[derive(Clone, Copy, Default)]
-struct Step {
-    change: f64,
+pub(super) struct Step {
+    pub change: f64,
     total: f64,
     largest: f64,
-    is_power_pump_moving: bool,
+    /// Whether something is far from its law, though its flow is nothing to the network.
+    pub is_unsettled: bool,
 }
 
 impl Step {
@@ -71,6 +77,7 @@ impl State<'_> {
     pub fn converge(&mut self, work: &mut Workspace) -> Result<(), Vec<usize>> {
         let options = &self.network.extras.options;
         let (mut next_check, mut damping, mut oscillating) = (options.check_every, 1.0, Vec::new());
+        self.renew_short_demands();
         for trial in 1..=options.trials.min(MOST_TRIALS) {
             self.linearise(work);
             self.assemble(work);
@@ -87,7 +94,7 @@ impl State<'_> {
                 self.review_pressure_valves(&mut switched);
             }
             let has_converged = error <= options.accuracy
-                && !step.is_power_pump_moving
+                && !step.is_unsettled
                 && (options.flow_change == 0.0 || step.largest <= options.flow_change)
                 && (options.head_error == 0.0 || self.head_error(work) <= options.head_error);
             if has_converged || (trial == next_check && trial <= options.check_until) {
@@ -106,7 +113,7 @@ impl State<'_> {
             oscillating.iter().flat_map(|&link| self.network.ends[link]).map(|row| row as usize);
         let moved = |row: usize| work.equations.rows[row][1].abs();
         let most_moved =
-            (0..self.heads.len()).k_largest_by(4, |&a, &b| moved(a).total_cmp(&moved(b)));
+            (0..self.heads.len()).k_largest_by(MOST_BLAMED, |&a, &b| moved(a).total_cmp(&moved(b)));
         Err(ends.chain(most_moved).unique().collect())
     }
 
@@ -126,8 +133,10 @@ impl State<'_> {
         let group = &self.network.groups[index];
         let speed = |link| if group.kind == Kind::Pump { self.setting(link) } else { 1.0 };
         let curves = group.links.clone().zip(&group.curves);
-        let segments =
-            curves.map(|(link, curve)| curve.segment(self.flows[link].abs() / speed(link)));
+        let segments = curves.map(|(link, curve)| match group.is_positional {
+            true => curve.segment(self.setting(link)),
+            false => curve.segment(self.flows[link].abs() / speed(link)),
+        });
         let (intercepts, slopes): (Vec<f64>, Vec<f64>) = segments.map(|[a, b]| (a, b)).unzip();
         self.batches[index]
             .evaluate(&[&self.flows[group.links.clone()], &intercepts, &slopes], laws);
@@ -173,16 +182,29 @@ impl State<'_> {
                 _ => seepage,
             };
         }
+        self.linearise_outlets(work);
+        self.linearise_outflows();
+    }
+
+    fn linearise_outlets(&mut self, work: &mut Workspace) {
+        let pressure = |row: usize| self.heads[row] - self.network.elevations[row];
         work.outlets.resize(self.outlets.len(), Default::default());
         for (outlets, [flows, slopes]) in self.outlets.iter_mut().zip(&mut work.outlets) {
             flows.resize(outlets.rows.len(), 0.0);
             slopes.resize(outlets.rows.len(), 0.0);
+            for (flow, &row, law) in izip!(&mut outlets.flows, &outlets.rows, &outlets.one_way) {
+                if let Some([coefficient, exponent]) = *law
+                    && *flow <= LEAST_FLOW
+                {
+                    *flow = coefficient * pressure(row).max(0.0).powf(exponent);
+                }
+            }
             outlets.batch.evaluate(&[&outlets.flows], &mut [flows, slopes]);
             for (loss, slope, &flow, &row) in izip!(flows, slopes, &outlets.flows, &outlets.rows) {
                 // An emitter that has been set to zero needs infinite pressure for any flow.
-                let pressure = heads[row] - self.network.elevations[row];
-                *slope = if loss.is_finite() { 1.0 / slope.max(LEAST_SLOPE) } else { 0.0 };
-                *loss = if loss.is_finite() { flow + *slope * (pressure - *loss) } else { 0.0 };
+                let is_open = loss.is_finite() && flow != 0.0;
+                *slope = if is_open { 1.0 / slope.max(LEAST_SLOPE) } else { 0.0 };
+                *loss = if is_open { flow + *slope * (pressure(row) - *loss) } else { 0.0 };
             }
         }
     }
@@ -200,7 +222,7 @@ impl State<'_> {
     /// How much more flows into a row than out of it.
     fn surplus(&self, row: usize) -> f64 {
         let emitted: f64 = self.emissions().filter(|outlet| outlet.0 == row).map(|o| o.1).sum();
-        self.inflow(row) - self.demands[row] - emitted
+        self.inflow(row) - self.demands[row] + self.shortfall_at(row) - emitted
     }
 
     /// Sets up the equations for the changes of the heads that balance every junction.
@@ -220,6 +242,12 @@ impl State<'_> {
             for (&row, flow, conductance) in izip!(&outlets.rows, flows, conductances) {
                 rows[row] = [rows[row][0] + conductance, rows[row][1] - flow];
             }
+        }
+        // Of a demand that is short, what comes in place of the whole.
+        let short = self.short_demands.iter().map(|it| (it, self.demands[it.row]));
+        for (outflow, replaced) in self.leaks.iter().map(|leak| (leak, 0.0)).chain(short) {
+            let (row, [flow, conductance]) = (&mut rows[outflow.row], outflow.tangent);
+            *row = [row[0] + conductance, row[1] + replaced - flow];
         }
         for &link in &self.switches {
             let Some((row, sign)) = self.pinned(link) else { continue };
@@ -249,17 +277,24 @@ impl State<'_> {
             }
             let is_running = work.conductances[link] > 1.0 / CLOSED_SLOPE;
             let change = (work.flows[link] - self.flows[link]).abs();
-            step.is_power_pump_moving |=
+            step.is_unsettled |=
                 is_running && change > POWER_PUMP_ACCURACY * self.flows[link];
         }
         self.flows.iter_mut().zip(&work.flows).for_each(|(flow, &to)| step.take(flow, to, damping));
         for (outlets, [targets, conductances]) in self.outlets.iter_mut().zip(&work.outlets) {
-            for (flow, &row, target, conductance) in
-                izip!(&mut outlets.flows, &outlets.rows, targets, conductances)
+            for (flow, &row, law, target, conductance) in
+                izip!(&mut outlets.flows, &outlets.rows, &outlets.one_way, targets, conductances)
             {
-                step.take(flow, target + conductance * changes[row][1], damping);
+                let mut target = target + conductance * changes[row][1];
+                if law.is_some_and(|[coefficient, _]| coefficient > 0.0) && target <= 0.0 {
+                    let has_pressure = self.heads[row] - network.elevations[row] > HEAD_TOLERANCE;
+                    step.is_unsettled |= has_pressure || target < -FLOW_TOLERANCE;
+                    (*flow, target) = (0.0, 0.0);
+                }
+                step.take(flow, target, damping);
             }
         }
+        self.advance_outflows(changes, &mut step);
         step
     }
 }

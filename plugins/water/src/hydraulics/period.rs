@@ -17,15 +17,51 @@ use super::supply::Failure;
 use super::warnings::Watch;
 
 /// The longest run, in seconds: ten years.
-const LONGEST_RUN: f64 = 3650.0 * DAY as f64;
+pub(crate) const LONGEST_RUN: f64 = 3650.0 * DAY as f64;
 
+/// A quantity, with the row or the link that it is measured at.
 #[derive(Clone, Copy)]
-enum Reading {
+pub(crate) enum Reading {
     Head(usize),
     Pressure(usize),
     Outflow(usize),
+    Demand(usize),
     Flow(usize),
 }
+
+impl Reading {
+    pub fn new(network: &Network<'_>, quantity: &str, site: Site) -> Result<Reading> {
+        Ok(match (quantity, site) {
+            ("head", Site::Node(node)) => Reading::Head(network.row(node)),
+            ("pressure", Site::Node(node)) => Reading::Pressure(network.row(node)),
+            ("outflow", Site::Node(node)) => Reading::Outflow(network.row(node)),
+            ("demand", Site::Node(node)) => Reading::Demand(network.row(node)),
+            ("flow", Site::Edge(edge)) => Reading::Flow(network.links[edge as usize] as usize),
+            (other, Site::Edge(_)) => bail!(suggest::unknown("quantity of a link", other, ["flow"])),
+            (other, Site::Node(_)) => {
+                let known = ["head", "pressure", "outflow", "demand"];
+                bail!(suggest::unknown("quantity of a node", other, known))
+            }
+        })
+    }
+
+    /// The rows that are `dry`, in order, have no pressure, whatever head the equations leave there.
+    pub(super) fn of(self, state: &State<'_>, dry: &[usize]) -> f64 {
+        let is_dry = |row| dry.binary_search(&row).is_ok();
+        match self {
+            Reading::Head(row) if is_dry(row) => state.network.elevations[row],
+            Reading::Head(row) => state.heads[row],
+            Reading::Pressure(row) if is_dry(row) => 0.0,
+            Reading::Pressure(row) => state.pressure(row),
+            Reading::Outflow(row) => state.inflow(row),
+            Reading::Demand(row) => state.demands[row] - state.shortfall_at(row),
+            Reading::Flow(link) => state.flow(link),
+        }
+    }
+}
+
+/// A solved state, and the demands that it has lost.
+type Start<'a> = (State<'a>, Vec<(usize, f64)>);
 
 /// What all the runs of an experiment share.
 pub(super) struct Simulation<'a> {
@@ -85,24 +121,7 @@ impl<'a> Simulation<'a> {
         let mut readings = Vec::with_capacity(experiment.width());
         for probe in &experiment.probes {
             for &site in &probe.sites {
-                readings.push(match (&*probe.quantity, site) {
-                    ("head", Site::Node(node)) => Reading::Head(network.row(node)),
-                    ("pressure", Site::Node(node)) => Reading::Pressure(network.row(node)),
-                    ("outflow", Site::Node(node)) => Reading::Outflow(network.row(node)),
-                    ("flow", Site::Edge(edge)) => {
-                        Reading::Flow(network.links[edge as usize] as usize)
-                    }
-                    (other, Site::Edge(_)) => {
-                        bail!(suggest::unknown("quantity of a link", other, ["flow"]))
-                    }
-                    (other, Site::Node(_)) => {
-                        bail!(suggest::unknown(
-                            "quantity of a node",
-                            other,
-                            ["head", "pressure", "outflow"]
-                        ))
-                    }
-                });
+                readings.push(Reading::new(network, &probe.quantity, site)?);
             }
         }
         let times = experiment.times.iter().map(|time| time.round() as u64);
@@ -110,17 +129,17 @@ impl<'a> Simulation<'a> {
     }
 
     /// The unchanged network, solved at time 0. Every run starts from it.
-    pub fn start(&self) -> Result<State<'a>, Failure> {
+    pub fn start(&self) -> Result<Start<'a>, Failure> {
         let mut state = State::new(self.network);
         state.follow_patterns(0, None);
         state.follow_controls(0, &vec![0.0; self.network.tanks.len()]);
         match state.solve(&mut Workspace::new(self.network))? {
-            lost if lost.is_empty() => Ok(state),
+            lost if lost.is_empty() || self.network.pressure_driven.is_some() => Ok((state, lost)),
             lost => Err(Failure::CutOff(lost.into_iter().map(|(row, _)| row).collect())),
         }
     }
 
-    pub fn run(&self, mut state: State<'a>, run: &Run) -> Outcome {
+    pub fn run(&self, (mut state, mut lost): Start<'a>, run: &Run) -> Outcome {
         let (network, mut work) = (self.network, Workspace::new(self.network));
         let mut noise = run.seed.map(|seed| Noise::new(network, seed));
         let (mut changes, mut times) =
@@ -132,19 +151,17 @@ impl<'a> Simulation<'a> {
         loop {
             let due = changes.peeking_take_while(|change| change.from <= time as f64);
             let has_changed = due.map(|change| state.apply(change)).count() > 0;
-            if time > 0 || noise.is_some() || !state.added_demands.is_empty() {
+            if time > 0 || noise.is_some() || !lost.is_empty() || !state.added_demands.is_empty() {
                 state.follow_patterns(time, noise.as_ref().map(|noise| &noise.factors[..]));
                 state.follow_controls(time, &inflows);
             }
             let is_as_at_start = time == 0 && !has_changed && noise.is_none();
-            let lost = match if is_as_at_start { Ok(Vec::new()) } else { state.solve(&mut work) } {
-                Ok(lost) if lost.is_empty() || !run.changes.is_empty() => lost,
-                Ok(lost) => {
-                    let failure = Failure::CutOff(lost.into_iter().map(|(row, _)| row).collect());
-                    return Outcome::failed(failure.describe(network, time));
-                }
-                Err(failure) => return Outcome::failed(failure.describe(network, time)),
-            };
+            if !(is_as_at_start && lost.is_empty()) {
+                lost = match state.solve(&mut work) {
+                    Ok(lost) => lost,
+                    Err(failure) => return Outcome::failed(failure.describe(network, time)),
+                };
+            }
             tally.unserved.extend(lost.iter().map(|&(row, _)| network.nodes[row]));
             let pressures = watch.inspect(&state, time, &lost);
             while times.next_if_eq(&&time).is_some() {
@@ -152,7 +169,7 @@ impl<'a> Simulation<'a> {
                 let dry = state.cut_off.as_deref().filter(|_| !lost.is_empty()).unwrap_or_default();
                 let meaningless = watch.meaningless(&state, time, &pressures, dry);
                 tally.meaningless.extend(self.gauges_at(&meaningless).map(|i| values.len() + i));
-                self.measure(&state, dry, &mut values);
+                values.extend(self.readings.iter().map(|reading| reading.of(&state, dry)));
                 tally.add(&state, &lost, pressures.lowest);
                 noise.iter_mut().for_each(Noise::redraw);
             }
@@ -161,11 +178,7 @@ impl<'a> Simulation<'a> {
                 return Outcome { warnings, ..tally.outcome(values, self.times.len()) };
             };
             let next_change = changes.peek().map_or(u64::MAX, |change| change.from.ceil() as u64);
-            inflows = network.tanks.iter().map(|tank| state.inflow(tank.row)).collect();
-            let step = state.next_step(time, &inflows).min(next_measure.min(next_change) - time);
-            state.fill_tanks(step, &inflows);
-            state.restart_idle_pumps();
-            time += step;
+            time += state.pass_time(time, next_measure.min(next_change) - time, &mut inflows);
         }
     }
 
@@ -180,27 +193,15 @@ impl<'a> Simulation<'a> {
         let readings = if rows.is_empty() { &[] } else { &self.readings[..] };
         readings.iter().positions(|reading| match reading {
             Reading::Head(row) | Reading::Pressure(row) => rows.binary_search(row).is_ok(),
-            Reading::Outflow(_) | Reading::Flow(_) => false,
+            Reading::Outflow(_) | Reading::Demand(_) | Reading::Flow(_) => false,
         })
-    }
-
-    fn measure(&self, state: &State<'_>, dry: &[usize], values: &mut Vec<f64>) {
-        let elevations = &self.network.elevations;
-        let head =
-            |row| if dry.binary_search(&row).is_ok() { elevations[row] } else { state.heads[row] };
-        values.extend(self.readings.iter().map(|&reading| match reading {
-            Reading::Head(row) => head(row),
-            Reading::Pressure(row) => head(row) - elevations[row],
-            Reading::Outflow(row) => state.inflow(row),
-            Reading::Flow(link) if state.statuses[link].is_closed() => 0.0,
-            Reading::Flow(link) => state.flows[link],
-        }));
     }
 }
 
 impl Tally {
     fn add(&mut self, state: &State<'_>, lost: &[(usize, f64)], lowest_pressure: Option<f64>) {
         self.lost += lost.iter().map(|&(_, demand)| demand).sum::<f64>();
+        self.lost += state.short_demands.iter().map(|it| it.shortfall()).sum::<f64>();
         self.emitted += state.emissions().map(|(_, flow)| flow).sum::<f64>();
         self.lowest_pressure =
             self.lowest_pressure.into_iter().chain(lowest_pressure).reduce(f64::min);

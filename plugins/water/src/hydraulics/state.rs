@@ -6,13 +6,20 @@ use cosym_core::solver::{Change, Instance, Site};
 use cosym_laws::Batch;
 use itertools::Itertools;
 
-use super::network::{Kind, Network, Patterned};
+use super::network::{Kind, Network, Operating, Patterned};
+use super::outflows::{Outflow, pipe_leakage};
 use crate::extras::status::{CLOSED, OPEN, REGULATING};
 use crate::extras::{NONE, reference};
 use crate::units::{CUBIC_FOOT, FOOT};
 
 /// A pump is idle below this share of its design flow.
 const IDLE: f64 = 1e-3;
+
+/// The first guess for the flow in a closed link.
+const SEEPAGE: f64 = 1e-6 * CUBIC_FOOT;
+
+/// A new leak's first flow is that at this pressure, if there is less.
+const LEAST_LEAK_PRESSURE: f64 = 1.0;
 
 /// What a link is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +46,8 @@ pub(super) struct Outlets {
     values: Vec<Vec<f64>>,
     pub batch: Batch,
     pub flows: Vec<f64>,
+    /// For each that lets no water in, the coefficient and the exponent of its flow.
+    pub one_way: Vec<Option<[f64; 2]>>,
 }
 
 #[derive(Clone)]
@@ -53,6 +62,10 @@ pub(super) struct State<'a> {
     /// The parameters of each group of links.
     pub batches: Vec<Batch>,
     pub outlets: Vec<Outlets>,
+    /// The leakage of pipes, and then the holes that a [`super::Simulator`] has made.
+    pub leaks: Vec<Outflow>,
+    /// The demands that have too little pressure to be met in full, in the order of their rows.
+    pub short_demands: Vec<Outflow>,
     /// What is in each tank.
     pub volumes: Vec<f64>,
     /// What changes have added to the junctions' own demands.
@@ -88,6 +101,8 @@ impl<'a> State<'a> {
             switches: edges().positions(|e| statuses[e] != OPEN || one_way[e] != 0.0).collect(),
             batches: batches.collect(),
             outlets: Vec::new(),
+            leaks: pipe_leakage(network),
+            short_demands: Vec::new(),
             volumes: Vec::new(),
             added_demands: Vec::new(),
             cut_off: None,
@@ -123,8 +138,8 @@ impl<'a> State<'a> {
     }
 
     fn first_flow(&self, link: usize) -> f64 {
-        match self.value(link, "design_flow") {
-            _ if self.statuses[link].is_closed() => 1e-6 * CUBIC_FOOT,
+        match self.operating(link, Operating::DesignFlow) {
+            _ if self.statuses[link].is_closed() => SEEPAGE,
             Some(flow) => flow * self.setting(link),
             None => self.flows[link],
         }
@@ -137,8 +152,32 @@ impl<'a> State<'a> {
         Some(self.batches[index].get(link - group.links.start, group.part.parameter(parameter)?))
     }
 
+    pub fn operating(&self, link: usize, parameter: Operating) -> Option<f64> {
+        let index = self.network.group_of(link);
+        let group = &self.network.groups[index];
+        Some(self.batches[index].get(link - group.links.start, group.operating[parameter as usize]?))
+    }
+
     pub fn setting(&self, link: usize) -> f64 {
-        self.value(link, "setting").unwrap_or(1.0)
+        self.operating(link, Operating::Setting).unwrap_or(1.0)
+    }
+
+    /// The `status` parameter of a link.
+    pub fn ordered_status(&self, link: usize) -> f64 {
+        self.operating(link, Operating::Status).unwrap_or(OPEN)
+    }
+
+    pub fn is_stuck(&self, link: usize) -> bool {
+        self.operating(link, Operating::Stuck).is_some_and(|stuck| stuck != 0.0)
+    }
+
+    pub fn pressure(&self, row: usize) -> f64 {
+        self.heads[row] - self.network.elevations[row]
+    }
+
+    /// The flow in a link, without what the equations let seep through a closed one.
+    pub fn flow(&self, link: usize) -> f64 {
+        if self.statuses[link].is_closed() { 0.0 } else { self.flows[link] }
     }
 
     fn set(&mut self, link: usize, parameter: &str, value: f64) {
@@ -151,7 +190,7 @@ impl<'a> State<'a> {
 
     /// What a link has been told to do, whatever it is doing.
     pub fn order(&self, link: usize) -> Status {
-        match (self.value(link, "status").unwrap_or(OPEN), self.network.kind(link)) {
+        match (self.ordered_status(link), self.network.kind(link)) {
             (CLOSED, _) => Status::Closed,
             (_, Kind::Pump | Kind::PowerPump) if self.setting(link) <= 0.0 => Status::Closed,
             (REGULATING, Kind::Reducing | Kind::Sustaining | Kind::FlowControl) => Status::Active,
@@ -169,7 +208,7 @@ impl<'a> State<'a> {
         before != status
     }
 
-    fn obey(&mut self, link: usize) {
+    pub fn obey(&mut self, link: usize) {
         self.switch(link, self.order(link));
         if let Err(place) = self.switches.binary_search(&link) {
             self.switches.insert(place, link);
@@ -223,9 +262,8 @@ impl<'a> State<'a> {
 
     /// Whether a control that gives this status and setting would change anything.
     pub fn would_change(&self, link: usize, status: f64, setting: Option<f64>) -> bool {
-        self.value(link, "stuck").is_none_or(|stuck| stuck == 0.0)
-            && (self.value(link, "status") != Some(status)
-                || setting.is_some_and(|s| s != self.setting(link)))
+        (self.ordered_status(link) != status || setting.is_some_and(|s| s != self.setting(link)))
+            && !self.is_stuck(link)
     }
 
     /// Carries out a control, and says whether it changed anything.
@@ -289,7 +327,7 @@ impl<'a> State<'a> {
         let part = plant.catalogue().part(index);
         part.parameter(parameter).into_iter().for_each(|parameter| values[parameter] = value);
         let of = |name, absent| part.parameter(name).map_or(absent, |parameter| values[parameter]);
-        let pressure = (self.heads[row] - self.network.elevations[row]).max(1.0);
+        let pressure = self.pressure(row).max(LEAST_LEAK_PRESSURE);
         let flow = of("emitter", 0.0) * pressure.powf(of("emitter_exponent", 0.5));
         all.push((row, values, flow));
         self.add_outlets(index, all.into_iter());
@@ -299,7 +337,17 @@ impl<'a> State<'a> {
         if let Some(kernel) = &self.network.emitters[usize::from(part)] {
             let (rows, values, flows): (Vec<_>, Vec<Vec<f64>>, Vec<_>) = outlets.multiunzip();
             let batch = kernel.batch(values.iter().map(Vec::as_slice));
-            self.outlets.push(Outlets { part, rows, values, batch, flows });
+            let Network { plant, nodes, extras, .. } = self.network;
+            let law = |(&row, values): (&usize, &Vec<f64>)| {
+                let site = Site::Node(nodes[row]);
+                let of = |name| plant.part(site).parameter(name).map(|place| values[place]);
+                // What a change adds to a junction's own emitter is a leak.
+                let is_leak = of("emitter") > plant.value(site, "emitter");
+                let law = [of("emitter")?, of("emitter_exponent").unwrap_or(0.5)];
+                (is_leak || !extras.options.backflow).then_some(law)
+            };
+            let one_way = rows.iter().zip(&values).map(law).collect();
+            self.outlets.push(Outlets { part, rows, values, batch, flows, one_way });
         }
     }
 
@@ -315,8 +363,9 @@ impl<'a> State<'a> {
 
     /// Each row that has an emitter or a leak, and the flow out of it.
     pub fn emissions(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.outlets
-            .iter()
-            .flat_map(|outlets| outlets.rows.iter().copied().zip(outlets.flows.iter().copied()))
+        let outlets = self.outlets.iter();
+        let emitted = outlets.flat_map(|it| it.rows.iter().copied().zip(it.flows.iter().copied()));
+        let leaks = self.leaks.iter().filter(|leak| leak.coefficient > 0.0);
+        emitted.chain(leaks.map(|leak| (leak.row, leak.flow)))
     }
 }

@@ -145,7 +145,8 @@ impl State<'_> {
         match self.statuses[link] {
             Status::Open => true,
             Status::Active => {
-                self.network.kind(link) == Kind::Reducing
+                // Demands that follow the pressure make do with whatever a valve lets through.
+                (self.network.kind(link) == Kind::Reducing || self.network.pressure_driven.is_some())
                     && self.network.ends[link][0] as usize == from
             }
             Status::Closed | Status::Held => false,

@@ -1,11 +1,13 @@
 //! When valves, pumps and the links of tanks open and close. Each review adds the links that it
 //! switches to a list.
 
-use super::network::{Kind, Tank};
+use std::f64::consts::FRAC_PI_4;
+
+use super::network::{Kind, Operating, Tank};
 use super::state::State;
 use super::state::Status::{self, Active, Closed, Held, Open};
 use crate::extras::Trigger;
-use crate::units::{CUBIC_FOOT, FOOT};
+use crate::units::{CUBIC_FOOT, FOOT, GRAVITY};
 
 /// Heads and flows that differ by less than these count as equal.
 pub(super) const HEAD_TOLERANCE: f64 = 0.0005 * FOOT;
@@ -75,8 +77,8 @@ impl State<'_> {
             let link = self.switches[place];
             let mut next = self.own_status(link);
             let ends = self.network.ends[link];
-            let mut tanks =
-                self.network.tanks.iter().filter(|tank| ends.contains(&(tank.row as u32)));
+            let tanks = ends.into_iter().filter_map(|row| self.network.tank_at(row as usize));
+            let mut tanks = tanks.map(|index| &self.network.tanks[index]);
             let is_stalled = self.stalled.contains(&link);
             if !next.is_closed() && (is_stalled || tanks.any(|tank| self.is_blocked_by(tank, link)))
             {
@@ -94,16 +96,24 @@ impl State<'_> {
         let status = if self.statuses[link] == Held { Open } else { self.statuses[link] };
         match self.network.kind(link) {
             _ if order == Closed => Closed,
-            Kind::Passive if self.value(link, "one_way").is_some_and(|one_way| one_way != 0.0) => {
+            Kind::Passive if self.operating(link, Operating::OneWay).is_some_and(|it| it != 0.0) => {
                 passes(drop, flow).map_or(status, |passes| if passes { Open } else { Closed })
             }
             Kind::FlowControl if order == Active => match passes(drop, flow) {
                 Some(false) => Open,
+                // Even wide open, it may lose more head than there is.
+                _ if status == Active && drop < self.minor_loss(link) => Open,
                 _ if flow >= self.setting(link) => Active,
                 _ => status,
             },
             _ => status,
         }
+    }
+
+    fn minor_loss(&self, valve: usize) -> f64 {
+        let [coefficient, diameter] = ["minor_loss", "diameter"].map(|name| self.value(valve, name));
+        let velocity = diameter.map_or(0.0, |it| self.flows[valve] / (FRAC_PI_4 * it * it));
+        coefficient.unwrap_or(0.0) * velocity * velocity / (2.0 * GRAVITY)
     }
 
     /// For each pump with a curve or a law for one, the head at which it stalls.
@@ -156,7 +166,7 @@ impl State<'_> {
             };
             let excess = sign * (self.heads[row] - network.elevations[row] - limit);
             let is_due =
-                excess >= -HEAD_TOLERANCE && network.tanks.iter().all(|tank| tank.row != row);
+                excess >= -HEAD_TOLERANCE && network.tank_at(row).is_none();
             let link = network.links[control.link as usize] as usize;
             if is_due && self.command(link, control.status, control.setting) {
                 switched.push(link);

@@ -21,6 +21,7 @@ enum Symptom {
     ImpossiblePressure,
     NegativePressure,
     CutOff,
+    ShortSupply,
     UndeterminedHead,
     PumpStalled,
     PumpIdle,
@@ -50,6 +51,10 @@ impl Symptom {
             Symptom::CutOff => {
                 ("cut_off", format!("the demand at {places} is cut off from every source"))
             }
+            Symptom::ShortSupply => (
+                "short_supply",
+                format!("the pressure at {places} is too low to meet the demand in full"),
+            ),
             Symptom::UndeterminedHead => (
                 "undetermined_head",
                 format!(
@@ -86,6 +91,7 @@ impl Symptom {
 }
 
 /// When and where a symptom was seen.
+#[derive(Clone)]
 struct Sighting {
     first: u64,
     last: u64,
@@ -94,6 +100,7 @@ struct Sighting {
 }
 
 /// What has been amiss in a run so far.
+#[derive(Clone)]
 pub(super) struct Watch<'a> {
     network: &'a Network<'a>,
     sightings: BTreeMap<Symptom, Sighting>,
@@ -131,6 +138,8 @@ impl<'a> Watch<'a> {
     /// Looks over a solve, which has `lost` these demands.
     pub fn inspect(&mut self, state: &State<'_>, time: u64, lost: &[(usize, f64)]) -> Pressures {
         self.record(Symptom::CutOff, time, lost.iter().map(|&(row, _)| row));
+        let short = state.short_demands.iter().filter(|it| it.shortfall() > 0.0);
+        self.record(Symptom::ShortSupply, time, short.map(|outflow| outflow.row));
         self.inspect_links(state, time);
         self.inspect_pressures(state, time)
     }
@@ -149,6 +158,10 @@ impl<'a> Watch<'a> {
         let mut impossible = Vec::new();
         if !is_possible {
             impossible.extend(rows.clone().filter(|&row| pressure(row).abs() > GREATEST_PRESSURE));
+        }
+        if let Some(law) = self.network.pressure_driven {
+            // Where there is less, no water is drawn.
+            lowest = lowest.max(law.minimum);
         }
         if lowest < 0.0 {
             let negative = rows.filter(|&row| pressure(row) < 0.0 && state.demands[row] > 0.0);

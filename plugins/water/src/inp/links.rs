@@ -1,6 +1,7 @@
 //! Reads the sections about links.
 
 use anyhow::Result;
+use cosym_core::library::Part;
 use cosym_core::solver::Site;
 
 use super::VALVES;
@@ -8,7 +9,17 @@ use super::read::Reader;
 use super::rows::Row;
 use crate::curves::{Curve, FittedPump, fit_pump};
 use crate::extras::status::{CLOSED, OPEN, REGULATING};
-use crate::extras::{Control, Series, Trigger};
+use crate::extras::{Control, Leakage, NONE, Series, Trigger};
+use crate::hydraulics::DAY;
+use crate::units::Units;
+
+/// The length, diameter and roughness that EPANET 2.3 gives a pipe whose row ends early, in the
+/// file's units.
+fn usual_pipe(pipe: &Part, units: &Units) -> [f64; 3] {
+    let [length, diameter] = if units.is_metric() { [100.0, 254.0] } else { [330.0, 10.0] };
+    let roughnesses = [("darcy_weisbach", 0.0005), ("chezy_manning", 0.01)];
+    [length, diameter, roughnesses.iter().find(|it| pipe.is(it.0)).map_or(130.0, |it| it.1)]
+}
 
 impl Reader<'_> {
     pub fn read_links(&mut self) -> Result<()> {
@@ -16,6 +27,11 @@ impl Reader<'_> {
         file.rows("PIPES").try_for_each(|row| self.read_pipe(&row))?;
         file.rows("PUMPS").try_for_each(|row| self.read_pump(&row))?;
         file.rows("VALVES").try_for_each(|row| self.read_valve(&row))?;
+        file.rows("LEAKAGE").try_for_each(|row| self.read_leakage(&row))?;
+        // A later row replaces an earlier one.
+        self.extras.leakage.reverse();
+        self.extras.leakage.sort_by_key(|leakage| leakage.pipe);
+        self.extras.leakage.dedup_by_key(|leakage| leakage.pipe);
         file.rows("STATUS").try_for_each(|row| self.read_status(&row))?;
         file.lines("CONTROLS").try_for_each(|row| self.read_control(&row))
     }
@@ -40,16 +56,35 @@ impl Reader<'_> {
             }
             _ => 0,
         };
+        let size = |index: usize, what| match index < row.words.len() {
+            true => row.positive(index, what),
+            false => Ok(usual_pipe(pipe, units)[index - 3]),
+        };
         let given = [
-            ("length", row.positive(3, "length")? * units.length()),
-            ("diameter", row.positive(4, "diameter")? * units.diameter()),
-            ("roughness", row.positive(5, "roughness")? * units.roughness(pipe)),
+            ("length", size(3, "length")? * units.length()),
+            ("diameter", size(4, "diameter")? * units.diameter()),
+            ("roughness", size(5, "roughness")? * units.roughness(pipe)),
             ("minor_loss", if has_loss { row.non_negative(6, "minor loss")? } else { 0.0 }),
             ("one_way", f64::from(status == 2)),
             ("status", if status == 1 { CLOSED } else { OPEN }),
             ("viscosity", self.physics.viscosity),
         ];
+        if row.words.len() < 6 {
+            let name = row.words[0];
+            self.extras.doubts.push(format!("the row of the pipe {name} ends early, so it gets the usual sizes of EPANET 2.3"));
+        }
         self.add(row, site, self.physics.pipe, &given)
+    }
+
+    /// As in EPANET, only a pipe can leak.
+    fn read_leakage(&mut self, row: &Row<'_>) -> Result<()> {
+        let (pipe, unit) = (row.find(0, "link", &self.link_names)?, self.extras.units.crack_area());
+        let area = row.non_negative(1, "area")? * unit;
+        let expansion = row.non_negative(2, "rate of expansion")? * unit;
+        if self.plant.part(Site::Edge(pipe)).is("pipe") {
+            self.extras.leakage.push(Leakage { pipe, area, expansion });
+        }
+        Ok(())
     }
 
     fn read_pump(&mut self, row: &Row<'_>) -> Result<()> {
@@ -58,7 +93,7 @@ impl Reader<'_> {
             return self.read_old_pump(row, site);
         }
         let (mut component, mut given) = (None, Vec::new());
-        for key in (3..row.words.len()).step_by(2) {
+        for key in (3..row.words.len() - 1).step_by(2) {
             match row.choice(key, "keyword", &["HEAD", "POWER", "SPEED", "PATTERN"])? {
                 0 => {
                     let curve = row.find(key + 1, "curve", &self.curves)?;
@@ -118,9 +153,6 @@ impl Reader<'_> {
 
     fn read_valve(&mut self, row: &Row<'_>) -> Result<()> {
         let site = self.declare_link(row)?;
-        if row.is(4, "PCV") {
-            return Err(row.error(4, "positional control valves (PCV) are not supported"));
-        }
         let [keyword, _, component] =
             VALVES[row.choice(4, "type of valve", &VALVES.map(|v| v[0]))?];
         let (units, catalogue) = (&self.extras.units, self.plant.catalogue());
@@ -134,42 +166,74 @@ impl Reader<'_> {
             ("curve", curve.into())
         } else {
             let unit = units.setting(catalogue.part(catalogue.require(component)?));
-            ("setting", row.number(5, "setting")? * unit)
+            ("setting", row.number_or_zero(5, "setting")? * unit)
         };
         let loss = if row.words.len() > 6 { row.non_negative(6, "minor loss")? } else { 0.0 };
         let diameter = row.positive(3, "diameter")? * units.diameter();
-        self.add(row, site, component, &[("diameter", diameter), setting, ("minor_loss", loss)])
+        let mut given = vec![("diameter", diameter), setting, ("minor_loss", loss)];
+        if keyword == "PCV" {
+            let curve = row.words.get(7).map(|_| row.find(7, "curve", &self.curves));
+            given.push(("curve", curve.transpose()?.map_or(NONE, f64::from)));
+        }
+        self.add(row, site, component, &given)
     }
 
-    /// The link that a word names, and the status and setting that the next word gives it.
-    fn read_action(&self, row: &Row<'_>, index: usize) -> Result<(u32, f64, Option<f64>)> {
-        let link = row.find(index, "link", &self.link_names)?;
-        let (site, part) = (Site::Edge(link), self.plant.part(Site::Edge(link)));
-        if self.plant.value(site, "one_way") == Some(1.0) {
-            return Err(row.error(index, "the status of a check valve cannot be set"));
-        }
-        if row.word(index + 1, "status or setting")?.starts_with(char::is_alphabetic) {
+    fn is_check_valve(&self, link: u32) -> bool {
+        self.plant.value(Site::Edge(link), "one_way") == Some(1.0)
+    }
+
+    /// The link that a word names, which is to get a status or a setting.
+    pub fn settable_link(&self, row: &Row<'_>, index: usize) -> Result<u32> {
+        let link = Some(row.find(index, "link", &self.link_names)?);
+        let settable = link.filter(|&link| !self.is_check_valve(link));
+        settable.ok_or_else(|| row.error(index, "the status of a check valve cannot be set"))
+    }
+
+    /// The status and setting that a word gives a link.
+    pub fn read_order(&self, row: &Row<'_>, index: usize, link: u32) -> Result<(f64, Option<f64>)> {
+        let part = self.plant.part(Site::Edge(link));
+        if row.word(index, "status or setting")?.starts_with(char::is_alphabetic) {
             let keywords = ["CLOSED", "OPEN", "ACTIVE"];
             let allowed = &keywords[..if part.is("valve") { 3 } else { 2 }];
-            let status = [CLOSED, OPEN, REGULATING][row.choice(index + 1, "status", allowed)?];
-            return Ok((link, status, (part.is("pump") && status == OPEN).then_some(1.0)));
+            let status = [CLOSED, OPEN, REGULATING][row.choice(index, "status", allowed)?];
+            return Ok((status, (part.is("pump") && status == OPEN).then_some(1.0)));
         }
-        let setting = row.non_negative(index + 1, "setting")? * self.extras.units.setting(part);
+        let setting = row.non_negative(index, "setting")? * self.extras.units.setting(part);
         match (part.is("valve"), setting > 0.0) {
-            (true, _) if part.is("piecewise") => Err(row.error(index + 1, "a GPV has no setting")),
-            (true, _) => Ok((link, REGULATING, Some(setting))),
-            (false, true) => Ok((link, OPEN, part.is("pump").then_some(setting))),
-            (false, false) => Ok((link, CLOSED, None)),
+            (true, _) if part.is("piecewise") => Err(row.error(index, "a GPV has no setting")),
+            (true, _) => Ok((REGULATING, Some(setting))),
+            (false, true) => Ok((OPEN, part.is("pump").then_some(setting))),
+            (false, false) => Ok((CLOSED, None)),
         }
+    }
+
+    /// The links whose ids lie from `first` to `last`: as numbers if both are, and else as text.
+    fn links_between(&self, first: &str, last: &str) -> Vec<u32> {
+        let number = |id: &str| {
+            let digits = id.split(|c: char| !c.is_ascii_digit()).next()?;
+            digits.parse().ok().filter(|&number: &u64| number > 0)
+        };
+        let is_within = |id: &str| match number(first).zip(number(last)) {
+            Some((low, high)) => number(id).is_some_and(|id| (low..=high).contains(&id)),
+            None => (first..=last).contains(&id),
+        };
+        let named = (0..).zip(self.link_names.iter());
+        named.filter(|&(link, id)| is_within(id) && !self.is_check_valve(link)).map(|it| it.0).collect()
     }
 
     fn read_status(&mut self, row: &Row<'_>) -> Result<()> {
-        if row.words.len() > 2 {
-            return Err(row.error(2, "ranges of links are not supported: give each link a row"));
+        let (links, index) = match row.words[..] {
+            [first, last, _, ..] => (self.links_between(first, last), row.words.len() - 1),
+            _ => (vec![self.settable_link(row, 0)?], 1),
+        };
+        for link in links {
+            let (status, setting) = self.read_order(row, index, link)?;
+            self.plant.set(Site::Edge(link), "status", status)?;
+            if let Some(setting) = setting {
+                self.plant.set(Site::Edge(link), "setting", setting)?;
+            }
         }
-        let (link, status, setting) = self.read_action(row, 0)?;
-        self.plant.set(Site::Edge(link), "status", status)?;
-        setting.map_or(Ok(()), |setting| self.plant.set(Site::Edge(link), "setting", setting))
+        Ok(())
     }
 
     fn read_control(&mut self, row: &Row<'_>) -> Result<()> {
@@ -183,14 +247,15 @@ impl Reader<'_> {
         if row.words.is_empty() {
             return Ok(());
         }
-        let (link, status, setting) = self.read_action(row, 1)?;
+        let link = self.settable_link(row, 1)?;
+        let (status, setting) = self.read_order(row, 2, link)?;
         // As in EPANET, a control that closes a pump also stops it. That decides where steps end.
         let is_stop = status == CLOSED && self.plant.part(Site::Edge(link)).is("pump");
         let setting = setting.or(is_stop.then_some(0.0));
         let trigger = if row.is(4, "TIME") {
             Trigger::Time(row.time(5)?)
         } else if row.is(4, "CLOCKTIME") {
-            Trigger::Clock(row.time(5)? % 86_400)
+            Trigger::Clock(row.time(5)? % DAY)
         } else {
             let node = row.find(5, "node", &self.node_names)?;
             let is_junction = self.plant.part(Site::Node(node)).is("junction");

@@ -5,6 +5,7 @@ mod nodes;
 mod options;
 mod read;
 mod rows;
+mod rules;
 mod version;
 mod write;
 
@@ -17,12 +18,13 @@ use cosym_core::{Document, DocumentKind, FileFormat, Libraries, Plugin, PluginIn
 pub const LIBRARY: &str = "fluid";
 
 /// Each type of valve: its keyword, its role, and its component in the bundled library.
-const VALVES: [[&str; 3]; 6] = [
+const VALVES: [[&str; 3]; 7] = [
     ["PRV", "pressure_reducing", "pressure_reducing_valve"],
     ["PSV", "pressure_sustaining", "pressure_sustaining_valve"],
     ["PBV", "pressure_breaking", "pressure_breaker_valve"],
     ["FCV", "flow_controlling", "flow_control_valve"],
     ["GPV", "piecewise", "general_valve"],
+    ["PCV", "positional", "positional_valve"],
     ["TCV", "throttling", "throttle_valve"],
 ];
 

@@ -4,11 +4,18 @@ use anyhow::Result;
 
 use super::FORMULAS;
 use super::rows::{File, Row};
-use crate::extras::{Extras, Times};
-use crate::units::{FLOWS, PRESSURES, VISCOSITY};
+use crate::extras::{Extras, PressureDriven, Times};
+use crate::units::{FLOWS, PRESSURES, Units, VISCOSITY};
 
-/// Options that are for other programs, or that matter only along with something that is refused.
-const NOT_HYDRAULIC: [&str; 11] = [
+/// The least that the pressure for a full demand lies above that for none, in the file's units.
+const LEAST_PRESSURE_RANGE: f64 = 0.1;
+
+/// Options that are for other programs, that only steer EPANET's iterations, or that matter only to
+/// pressure-driven demand.
+const NOT_HYDRAULIC: [&str; 14] = [
+    "HTOL",
+    "QTOL",
+    "RQTOL",
     "QUALITY",
     "DIFFUSIVITY",
     "TOLERANCE",
@@ -44,12 +51,9 @@ pub(super) fn read_options<'a>(
                 return Err(row.error(0, "put a space between an option and its value"));
             }
         } else if row.is(0, "BACKFLOW") || (row.is(0, "EMITTER") && row.is(1, "BACKFLOW")) {
-            let is_allowed = row.choice(2, "answer", &["NO", "YES"])? == 1;
-            // Otherwise the row changes nothing, and EPANET 2.2 would refuse a copy that has it.
-            if !is_allowed && file.rows("EMITTERS").next().is_some() {
-                extras.unsupported.push("emitters without backflow".to_owned());
-                kept.push(row.line);
-            }
+            extras.options.backflow = row.choice(2, "answer", &["NO", "YES"])? == 1;
+        } else if is_pressure_driven(file) && describes_demand(&row) {
+            continue;
         } else if !read_option(&row, extras, &mut physics)? {
             if !is_harmless(&row) {
                 extras.unsupported.push(format!("the option `{}`", row.words.join(" ")));
@@ -61,6 +65,43 @@ pub(super) fn read_options<'a>(
     let is_relative = physics.viscosity > 1e-3;
     physics.viscosity *= if is_relative { VISCOSITY } else { extras.units.length().powi(2) };
     Ok((physics, kept))
+}
+
+fn is_pressure_driven(file: &File<'_>) -> bool {
+    let model = file.rows("OPTIONS").filter(|row| row.is(0, "DEMAND") && row.is(1, "MODEL")).last();
+    model.is_some_and(|row| row.is(2, "PDA"))
+}
+
+fn describes_demand(row: &Row<'_>) -> bool {
+    row.is(0, "MINIMUM")
+        || row.is(0, "REQUIRED")
+        || (row.is(0, "PRESSURE") && row.is(1, "EXP"))
+        || (row.is(0, "DEMAND") && row.is(1, "MODEL"))
+}
+
+/// How demands depend on the pressure, if the file says that they do.
+pub(super) fn read_demand_model(file: &File<'_>, units: &Units) -> Result<Option<PressureDriven>> {
+    if !is_pressure_driven(file) {
+        return Ok(None);
+    }
+    let given = |is_it: &dyn Fn(&Row<'_>) -> bool| {
+        file.rows("OPTIONS").filter(|row| row.words.len() > 2 && is_it(row)).last()
+    };
+    let minimum = given(&|row| row.is(0, "MINIMUM"));
+    let minimum = minimum.map_or(Ok(0.0), |row| row.non_negative(2, "pressure"))?;
+    let required = match given(&|row| row.is(0, "REQUIRED")) {
+        Some(row) if row.number(2, "pressure")? <= minimum => {
+            return Err(row.error(2, "the required pressure must be above the minimum pressure"));
+        }
+        Some(row) => row.number(2, "pressure")?,
+        None => minimum + LEAST_PRESSURE_RANGE,
+    };
+    let exponent = given(&|row| row.is(0, "PRESSURE") && row.is(1, "EXP"));
+    Ok(Some(PressureDriven {
+        minimum: minimum * units.pressure(),
+        required: required * units.pressure(),
+        exponent: exponent.map_or(Ok(0.5), |row| row.positive(2, "exponent"))?,
+    }))
 }
 
 /// Whether an option that we do not interpret leaves the heads and flows as they are.
@@ -130,6 +171,7 @@ pub(super) fn read_times<'a>(file: &'a File<'a>, times: &mut Times) -> Result<Ve
             ("PATTERN", true) => &mut times.pattern_start,
             ("REPORT", false) => &mut times.report_step,
             ("START", _) => &mut times.start_clock,
+            ("RULE", _) => &mut times.rule_step,
             _ => {
                 kept.push(row.line);
                 continue;

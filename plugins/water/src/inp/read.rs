@@ -8,13 +8,13 @@ use cosym_core::{Library, Names, Plant, Seed, Source, Topology, progress};
 use foldhash::HashMap;
 use itertools::{Either, Itertools};
 
-use super::options::{Physics, read_options, read_times};
+use super::options::{Physics, read_demand_model, read_options, read_times};
 use super::rows::{File, Row, is_known};
 use super::version;
 use crate::extras::{Extras, NONE, Series};
 
 /// The sections whose contents become part of the plant, and are written anew from it.
-const INTERPRETED: [&str; 16] = [
+const INTERPRETED: [&str; 17] = [
     "JUNCTIONS",
     "RESERVOIRS",
     "TANKS",
@@ -27,6 +27,7 @@ const INTERPRETED: [&str; 16] = [
     "CURVES",
     "CONTROLS",
     "EMITTERS",
+    "LEAKAGE",
     "TIMES",
     "OPTIONS",
     "COORDINATES",
@@ -64,6 +65,7 @@ pub(super) fn read(source: &Source, library: Arc<Library>) -> Result<Plant> {
     let mut extras = Extras::default();
     let (physics, options) = read_options(&file, &mut extras)?;
     version::detect(&file, source.name(), &mut extras);
+    extras.options.pressure_driven = read_demand_model(&file, &extras.units)?;
     let times = read_times(&file, &mut extras.times)?;
     extras.options.flow_change *= extras.units.flow();
     extras.options.head_error *= extras.units.length();
@@ -98,6 +100,7 @@ pub(super) fn read(source: &Source, library: Arc<Library>) -> Result<Plant> {
     reader.read_nodes()?;
     ensure!(!reader.node_names.is_empty(), "{} has no [JUNCTIONS], nor other nodes", source.name());
     reader.read_links()?;
+    reader.read_rules()?;
     reader.finish()
 }
 
@@ -116,9 +119,6 @@ fn keep_the_rest(file: &File<'_>, leftovers: [(&str, Vec<&str>); 3], extras: &mu
     let whole = file.sections.iter().map(|(name, lines)| (&**name, lines.clone()));
     for (name, lines) in whole.filter(|(name, _)| !INTERPRETED.contains(name)).chain(leftovers) {
         let has_data = lines.iter().any(|line| !line.starts_with(';'));
-        if has_data && ["RULES", "LEAKAGE"].contains(&name) {
-            extras.unsupported.push(format!("the section [{name}]"));
-        }
         if has_data && !is_known(name) {
             extras
                 .doubts

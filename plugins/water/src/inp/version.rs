@@ -70,6 +70,8 @@ fn needs_2_3(file: &File<'_>, units: &Units) -> bool {
         || file.sections.iter().any(|(name, _)| name == "LEAKAGE")
         || file.rows("OPTIONS").any(|row| row.is(0, "BACKFLOW") || row.is(1, "BACKFLOW"))
         || file.rows("CURVES").any(|row| curve_types.iter().any(|kind| row.is(3, kind)))
+        || file.rows("VALVES").any(|row| row.is(4, "PCV"))
+        || file.rows("RULES").any(|row| row.is(0, "DISABLED"))
         || file.rows("CONTROLS").any(|row| row.is(row.words.len() - 1, "DISABLED"))
 }
 
@@ -82,7 +84,7 @@ fn readings(units: &Units) -> [Units; 2] {
 /// same network from them.
 pub(super) fn make_portable(plant: &Plant, extras: &mut Extras) {
     // Rules and the like are kept as text, with numbers in the file's own units.
-    if !extras.unsupported.is_empty() {
+    if !extras.rules.is_empty() || !extras.unsupported.is_empty() {
         if extras.doubts.is_empty() {
             extras.keep("OPTIONS", &format!(";{}", extras.units.version.name()));
         }
@@ -118,7 +120,7 @@ pub(super) fn make_portable(plant: &Plant, extras: &mut Extras) {
     extras.units = portable;
 }
 
-/// Whether the setting of a valve, or the level of a control, is a pressure.
+/// Whether a valve, a control or the demand model has a pressure in the file.
 fn states_pressures(plant: &Plant, extras: &Extras) -> bool {
     let valves = ["pressure_reducing", "pressure_sustaining", "pressure_breaking"];
     let watches_junction = |trigger| match trigger {
@@ -128,18 +130,20 @@ fn states_pressures(plant: &Plant, extras: &Extras) -> bool {
         Trigger::Time(_) | Trigger::Clock(_) => false,
     };
     valves.iter().any(|role| plant.sites_of(role).next().is_some())
+        || extras.options.pressure_driven.is_some()
         || extras.controls.iter().any(|control| watches_junction(control.trigger))
 }
 
-/// Every curve but a tank's has flows along its x axis.
+/// Every curve but a tank's or a positional valve's has flows along its x axis.
 fn change_flow_unit(plant: &Plant, extras: &mut Extras, unit: &str) {
     let before = extras.units.flow();
     extras.units.flow = unit.to_owned();
     let scale = before / extras.units.flow();
-    let volume_curve = |site| plant.value(site, "curve").and_then(reference);
-    let of_tanks: Vec<usize> = plant.sites_of("tank").filter_map(volume_curve).collect();
+    let curve_of = |site| plant.value(site, "curve").and_then(reference);
+    let owners = plant.sites_of("tank").chain(plant.sites_of("positional"));
+    let others: Vec<usize> = owners.filter_map(curve_of).collect();
     for (index, curve) in extras.curves.iter_mut().enumerate() {
-        if !of_tanks.contains(&index) {
+        if !others.contains(&index) {
             curve.values.iter_mut().for_each(|[flow, _]| *flow *= scale);
         }
     }

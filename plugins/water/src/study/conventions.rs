@@ -35,9 +35,8 @@ pub(crate) fn conventions(plant: &Plant) -> Result<Conventions> {
         "hours": 24,
         "step_option": "step",
         // A file's own accuracy can be too coarse to show a small leak.
-        "options": { "accuracy": 1e-4, "demand_noise": DEMAND_NOISE },
+        "options": { "accuracy": 1e-4, "demand_noise": DEMAND_NOISE, "demand_model": "pressure" },
         "length": "length",
-        "edges_at_start": true,
         // How near to a leak a crew must be sent, in metres of pipe.
         "nearby": 300,
         "score_names": { "cases": "leaks", "nearby": "within_300_m" },

@@ -122,8 +122,10 @@ impl<'a> Writer<'a> {
             let numbers = [("diameter", units.diameter()), ("setting", units.setting(part))];
             let mut cells = w.cells(site, &[numbers[0], numbers[1], ("minor_loss", 1.0)]);
             let mut keyword = VALVES.iter().find(|kind| part.is(kind[1])).map(|kind| kind[0]);
-            if let Some(curve) = w.named(site, "curve", curves) {
-                (keyword, cells[1]) = (Some("GPV"), curve);
+            match w.named(site, "curve", curves) {
+                Some(curve) if part.is("positional") => cells.push(curve),
+                Some(curve) => (keyword, cells[1]) = (Some("GPV"), curve),
+                None => {}
             }
             let keyword =
                 keyword.with_context(|| format!("EPANET has no valve like {}", w.id(site)))?;

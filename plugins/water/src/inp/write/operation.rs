@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Number, Writer, id};
 use crate::extras::status::{CLOSED, OPEN, REGULATING};
-use crate::extras::{Control, Demand, Extras, Series, Trigger};
+use crate::extras::{Control, Demand, Extras, Leakage, Series, Trigger};
 use crate::inp::FORMULAS;
 use crate::units::VISCOSITY;
 
@@ -41,7 +41,21 @@ impl Writer<'_> {
             let unit = units.emitter(self.value(site, "emitter_exponent"));
             format!("{}\t{}", self.id(site), Number(self.value(site, "emitter") / unit))
         });
-        self.section("EMITTERS", "Junction Coefficient", rows.collect_vec())
+        self.section("EMITTERS", "Junction Coefficient", rows.collect_vec())?;
+        self.leakage()
+    }
+
+    /// EPANET 2.2 refuses even an empty section.
+    fn leakage(&mut self) -> Result<()> {
+        let unit = self.extras.units.crack_area();
+        let row = |&Leakage { pipe, area, expansion }: &Leakage| {
+            let pipe = self.id(Site::Edge(pipe));
+            format!("{pipe}\t{}\t{}", Number(area / unit), Number(expansion / unit))
+        };
+        match self.extras.leakage.iter().map(row).collect_vec() {
+            rows if rows.is_empty() => Ok(()),
+            rows => self.section("LEAKAGE", "Pipe Area Expansion", rows),
+        }
     }
 
     fn control(&self, control: &Control) -> String {
@@ -69,6 +83,7 @@ impl Writer<'_> {
 
     pub fn options(&mut self) -> Result<()> {
         let (plant, Extras { units, times, options, .. }) = (self.plant, self.extras);
+        let rule_step = (times.rule_step > 0).then_some(("Rule Timestep", times.rule_step));
         let times = [
             ("Duration", times.duration),
             ("Hydraulic Timestep", times.hydraulic_step),
@@ -77,11 +92,16 @@ impl Writer<'_> {
             ("Report Timestep", times.report_step),
             ("Start ClockTime", times.start_clock),
         ];
+        let times = times.into_iter().chain(rule_step);
         self.section("TIMES", "", times.map(|(name, time)| format!("{name}\t{}", clock(time))))?;
         let used = FORMULAS.iter().filter(|formula| plant.sites_of(formula[1]).next().is_some());
         let formula =
             used.at_most_one().ok().context("EPANET needs one head-loss formula for all pipes")?;
         let first = |name| plant.sites().find_map(|site| plant.value(site, name));
+        let law = options.pressure_driven;
+        // EPANET 2.2 refuses the option, so it is left out where it changes nothing.
+        let has_emitters = plant.sites().any(|site| plant.value(site, "emitter") > Some(0.0));
+        let stops_backflow = has_emitters && !options.backflow;
         let numbers = [
             ("Specific Gravity", Some(units.gravity)),
             ("Viscosity", first("viscosity").map(|viscosity| viscosity / VISCOSITY)),
@@ -94,12 +114,17 @@ impl Writer<'_> {
             ("DAMPLIMIT", Some(options.damp_limit)),
             ("Demand Multiplier", Some(options.demand_multiplier)),
             ("Emitter Exponent", first("emitter_exponent")),
+            ("Minimum Pressure", law.map(|law| law.minimum / units.pressure())),
+            ("Required Pressure", law.map(|law| law.required / units.pressure())),
+            ("Pressure Exponent", law.map(|law| law.exponent)),
         ];
         let words = [
             ("Units", Some(units.flow.clone())),
             ("Pressure", units.pressure.clone()),
             ("Headloss", formula.map(|formula| formula[0].to_owned())),
             ("Pattern", Some(id(&options.default_pattern))),
+            ("Demand Model", law.map(|_| "PDA".to_owned())),
+            ("Backflow Allowed", stops_backflow.then(|| "NO".to_owned())),
         ];
         let all = words
             .into_iter()
