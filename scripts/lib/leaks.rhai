@@ -13,6 +13,13 @@ fn joined(items) {
     items.reduce(|all, item| if all == () { `${item}` } else { `${all} ${item}` })
 }
 
+// Those of some options that have these names and are given.
+fn only(options, names) {
+    let kept = #{};
+    for name in names { if options.get(name) != () { kept[name] = options[name]; } }
+    kept
+}
+
 fn map(network, pressures, title, groups) {
     let sources = #{ name: "reservoir or tank", nodes: [] };
     // The operator `in` would copy the map each time.
@@ -76,11 +83,13 @@ fn troubles(outcomes, scores, suction) {
     let cut = outcomes.filter(|it| !it.cut_off.is_empty()).len();
     let sucking = outcomes.filter(|it| suction == () && (it.lowest_pressure ?? 0.0) < 0.0);
     let by_noise = if sucking.some(|it| it.faults.is_empty()) { ", some of them from --demand-noise alone" } else { "" };
+    let short = outcomes.filter(|it| it.warnings.some(|w| w.kind == "short_supply")).len();
     let failed = outcomes.filter(|it| it.failure != ()).len();
     let strained = outcomes.filter(|it| it.warnings.some(|w| w.kind.starts_with("pump") || w.kind.starts_with("valve")));
     let impossible = outcomes.filter(|it| it.warnings.some(|w| w.kind == "impossible_pressure"));
     let counted = [
         [cut, "lose supply: see `lost_supply` and `cut_off`"],
+        [short, "have too little pressure for some demand: see `lost_supply`"],
         [sucking.len(), "meet their demands only at negative pressure" + by_noise + ": see `lowest_pressure`"],
         [strained.len(), "have a pump or a valve that cannot do as it is set to: see `warnings`"],
         [impossible.len(), "have pressures that no network can have: see `warnings`"],
@@ -92,7 +101,7 @@ fn troubles(outcomes, scores, suction) {
         troubles.push(`even without a fault, the demand at ${suction.at} is met only at ${rounded(suction.pressure, 3)} m `
             + `of pressure, at hour ${suction.hour}; check the network's pumps, tanks and demands`);
     }
-    if (scores.detected ?? 1.0) < 0.5 {
+    if (scores?.detected ?? 1.0) < 0.5 {
         troubles.push("most faults are too small to tell from the noise in this network; lower --demand-noise and "
             + "--sensor-noise, add --sensors, or give larger faults in a --scenario-file and a --library");
     }

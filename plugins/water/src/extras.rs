@@ -166,6 +166,8 @@ pub struct Settings {
     pub pressure_driven: Option<PressureDriven>,
     /// Whether an emitter draws water in at negative pressure.
     pub backflow: bool,
+    /// Whether a solve goes on when its `trials` are spent. A writer keeps the file's own line.
+    pub continues: bool,
 }
 
 impl Default for Settings {
@@ -182,6 +184,7 @@ impl Default for Settings {
             demand_multiplier: 1.0,
             pressure_driven: None,
             backflow: true,
+            continues: false,
         }
     }
 }

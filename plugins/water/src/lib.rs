@@ -37,6 +37,7 @@ pub mod extras;
 mod functions;
 mod hydraulics;
 mod inp;
+pub mod leaks;
 mod mesh;
 pub mod rules;
 pub mod study;
@@ -57,10 +58,7 @@ pub use mesh::PlanarMesh;
 pub fn register(registry: &mut Registry) -> Result<()> {
     registry.generators.add(Arc::new(PlanarMesh))?;
     registry.formats.add(Arc::new(Epanet))?;
-    registry.functions.add(Arc::new(Functions::new(
-        "water",
-        "Water networks",
-        functions::FUNCTIONS,
-    )))?;
+    let functions = Functions::new("water", "Water networks", functions::FUNCTIONS);
+    registry.functions.add(Arc::new(functions.and(functions::leaks::FUNCTIONS)))?;
     registry.solvers.add(Arc::new(Hydraulic))
 }

@@ -109,6 +109,11 @@ impl Units {
         self.either(FOOT, 1.0)
     }
 
+    /// The name of that unit.
+    pub fn length_name(&self) -> &'static str {
+        if self.is_metric() { "METERS" } else { "FEET" }
+    }
+
     /// The unit of the diameters of pipes and valves.
     pub fn diameter(&self) -> f64 {
         self.either(FOOT / 12.0, 0.001)

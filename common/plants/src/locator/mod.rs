@@ -4,6 +4,7 @@
 //! two `readings`. Those are real numbers, so they enter as likelihood evidence: the variable is
 //! `seen` with a probability proportional to their density.
 
+mod episode;
 mod likelihood;
 mod score;
 mod signatures;
@@ -21,6 +22,7 @@ pub use score::{Score, Scores};
 
 use crate::ShortestPathForest;
 use crate::study::{Recording, Residuals, Study};
+use episode::Background;
 use likelihood::Likelihood;
 use signatures::{FaultDictionary, SIZES, Signatures};
 
@@ -54,6 +56,7 @@ pub struct Locator {
     pub study: Arc<Study>,
     signatures: Signatures,
     likelihood: Likelihood,
+    background: Background,
     /// The signatures of [`Residuals::typical`], for the baselines.
     typical: FaultDictionary,
     /// The variables `fault`, `place` and `size`. The first place is nowhere.
@@ -91,8 +94,12 @@ impl Locator {
         ensure!(candidates != Some(0), "a locator needs at least one candidate");
         let signatures = Signatures::simulate(&study, registry, candidates, seed.child(0))?;
         let likelihood = Likelihood::learn(&study, registry, &signatures, seed.child(1))?;
-        let odds = healthy_odds(&study, registry, &signatures, &likelihood, seed.child(2))?;
+        let cases = (0..QUIET_RUNS).map(|run| (Vec::new(), Some(seed.child(2).child(run))));
+        let outcomes = study.observe(registry, &cases.collect_vec())?;
+        let quiet = outcomes.iter().filter(|run| run.failure.is_none()).map(|run| &run.values[..]).collect_vec();
+        let odds = healthy_odds(&study, &signatures, &likelihood, &quiet);
         Ok(Locator {
+            background: Background::learn(&study, &quiet),
             typical: FaultDictionary::new(
                 &signatures,
                 signatures.matrix(|residuals| &residuals.typical),
@@ -161,7 +168,10 @@ impl Locator {
     fn residuals(&self, readings: &[f64]) -> Result<Residuals> {
         let fits = readings.len() == self.study.healthy.values.len();
         ensure!(fits, "these readings are of another study");
-        Ok(self.study.residuals(readings))
+        Ok(match self.background.past_episode(&self.study, readings) {
+            Some(episode) => self.study.residuals_during(readings, episode),
+            None => self.study.residuals(readings),
+        })
     }
 
     fn network_given(&self, residuals: &Residuals) -> Result<BayesNet> {
@@ -229,16 +239,8 @@ impl Locator {
     }
 }
 
-/// The prior odds of no fault, against any.
-fn healthy_odds(
-    study: &Study,
-    registry: &Registry,
-    signatures: &Signatures,
-    likelihood: &Likelihood,
-    seed: Seed,
-) -> Result<f64> {
-    let cases = (0..QUIET_RUNS).map(|run| (Vec::new(), Some(seed.child(run)))).collect_vec();
-    let outcomes = study.observe(registry, &cases)?;
+/// The prior odds of no fault, against any. `quiet` has the values of noisy runs without one.
+fn healthy_odds(study: &Study, signatures: &Signatures, likelihood: &Likelihood, quiet: &[&[f64]]) -> f64 {
     let alarm = |values: &[f64]| {
         let (healthy, faulty) = likelihood.of(&study.residuals(values));
         let of_kind = |kind: usize| {
@@ -249,9 +251,9 @@ fn healthy_odds(
         };
         (0..signatures.kinds.len()).map(of_kind).fold(0.0, f64::max)
     };
-    let alarms = outcomes.iter().filter(|run| run.failure.is_none()).map(|run| alarm(&run.values));
+    let alarms = quiet.iter().map(|values| alarm(values));
     let borderline = alarms.k_largest_by(FALSE_ALARMS + 1, f64::total_cmp).last();
-    Ok(borderline.unwrap_or(0.0).clamp(1.0, HIGHEST_ODDS))
+    borderline.unwrap_or(0.0).clamp(1.0, HIGHEST_ODDS)
 }
 
 fn causes(study: &Study, signatures: &Signatures, healthy_odds: f64) -> [Variable; 3] {

@@ -1,7 +1,5 @@
 //! How far apart the sites of a plant are, and where sensors go.
 
-use std::sync::Arc;
-
 use anyhow::{Result, bail, ensure};
 use cosym_core::library::Place;
 use cosym_core::solver::Site;
@@ -21,10 +19,10 @@ const MOST_SENSORS_BY_DEFAULT: usize = 40;
 /// A graph with a vertex for each site, along which distances are measured.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Layout {
-    graph: Arc<Topology>,
+    graph: Topology,
     lengths: Vec<f64>,
-    /// The vertex in the middle of the first edge. Without one, each edge is at its first node.
-    first_middle: Option<u32>,
+    /// The vertex in the middle of the first edge.
+    first_middle: u32,
 }
 
 impl Layout {
@@ -37,26 +35,22 @@ impl Layout {
             }
         }
         lengths.resize(topology.edges.len(), UNIT_LENGTH);
-        if settings.edges_at_start {
-            return Ok(Layout { graph: topology.clone(), lengths, first_middle: None });
-        }
         let first = topology.nodes as u32;
         let halves =
             (first..).zip(&topology.edges).flat_map(|(middle, ends)| ends.map(|end| [end, middle]));
         // Two sites must never be at distance 0, which means that they are the same.
         let half = |length: &f64| [(length / 2.0).max(f64::MIN_POSITIVE); 2];
         Ok(Layout {
-            graph: Topology::new(topology.nodes + topology.edges.len(), halves.collect()).into(),
+            graph: Topology::new(topology.nodes + topology.edges.len(), halves.collect()),
             lengths: lengths.iter().flat_map(half).collect(),
-            first_middle: Some(first),
+            first_middle: first,
         })
     }
 
     pub fn vertex(&self, site: Site) -> u32 {
-        match (site, self.first_middle) {
-            (Site::Node(node), _) => node,
-            (Site::Edge(edge), Some(first)) => first + edge,
-            (Site::Edge(edge), None) => self.graph.edges[edge as usize][0],
+        match site {
+            Site::Node(node) => node,
+            Site::Edge(edge) => self.first_middle + edge,
         }
     }
 

@@ -11,8 +11,9 @@ use super::Study;
 /// The half is cut into this many windows, since a fault shows differently as the plant's state changes.
 const WINDOWS: usize = 3;
 
-/// At most so many meters are looked at, as a locator's work grows with the square of its gauges.
-const MOST_METERS: usize = 100;
+/// A locator's work grows with the square of its gauges. So of more meters than this, it looks at an
+/// even sample.
+const MOST_METERS: usize = 500;
 
 /// Unless the settings say otherwise, no solve is taken to be finer than this share of the largest
 /// healthy value of a quantity.
@@ -35,16 +36,31 @@ impl Study {
         self.times.len() / 2
     }
 
-    /// The readings and the column of each entry of [`Residuals::by_window`].
-    fn windows(&self) -> impl Iterator<Item = (Range<usize>, usize)> {
+    /// The readings of each window.
+    pub(crate) fn windows(&self) -> impl Iterator<Item = Range<usize>> {
         let (first, readings) = (self.second_half(), self.times.len() - self.second_half());
         let count = WINDOWS.min(readings);
         let bounds = (0..=count).map(move |window| first + window * readings / count);
-        let columns = 0..self.width().min(self.sensors.len() + MOST_METERS);
-        bounds.tuple_windows().map(|(start, end)| start..end).cartesian_product(columns)
+        bounds.tuple_windows().map(|(start, end)| start..end)
+    }
+
+    /// The columns of the gauges that are looked at.
+    fn columns(&self) -> impl Iterator<Item = usize> + Clone {
+        let meters = self.sensors.len()..self.width();
+        let stride = meters.len().div_ceil(MOST_METERS).max(1);
+        (0..meters.start).chain(meters.step_by(stride))
     }
 
     pub(crate) fn residuals(&self, values: &[f64]) -> Residuals {
+        self.residuals_in(values, self.windows(), self.second_half()..self.times.len())
+    }
+
+    /// The residuals that a fault would have left, had it lasted as it was during some readings.
+    pub(crate) fn residuals_during(&self, values: &[f64], readings: Range<usize>) -> Residuals {
+        self.residuals_in(values, self.windows().map(|_| readings.clone()), readings.clone())
+    }
+
+    fn residuals_in(&self, values: &[f64], windows: impl Iterator<Item = Range<usize>>, all: Range<usize>) -> Residuals {
         let gaps = |readings: Range<usize>, column: usize| {
             let places = readings.map(move |reading| reading * self.width() + column);
             places.map(|place| values[place] - self.healthy.values[place])
@@ -53,18 +69,18 @@ impl Study {
             gaps(readings.clone(), column).sum::<f64>() / readings.len() as f64
         };
         let typical = |sensor: usize| {
-            let mut gaps = gaps(self.second_half()..self.times.len(), sensor).collect_vec();
+            let mut gaps = gaps(all.clone(), sensor).collect_vec();
             gaps.sort_unstable_by(f64::total_cmp);
             let middle = &gaps[gaps.len() / 4..gaps.len() - gaps.len() / 4];
             middle.iter().sum::<f64>() / middle.len() as f64
         };
         Residuals {
-            by_window: self.windows().map(mean).collect_vec().into(),
+            by_window: windows.cartesian_product(self.columns()).map(mean).collect_vec().into(),
             typical: (0..self.sensors.len()).map(typical).collect_vec().into(),
         }
     }
 
-    fn resolutions(&self) -> Vec<f64> {
+    pub(crate) fn resolutions(&self) -> Vec<f64> {
         let read = self.gauges.iter().cycle().zip(&self.healthy.values);
         let sizes = read.map(|(gauge, value)| (&gauge.quantity, value.abs()));
         let largest = sizes.into_grouping_map().max_by(|_, a, b| a.total_cmp(b));
@@ -86,6 +102,6 @@ impl Study {
             readings.map(|reading| (noise(reading) / count).powi(2)).sum::<f64>()
                 + resolutions[column].powi(2)
         };
-        self.windows().map(variance).collect_vec().into()
+        self.windows().cartesian_product(self.columns()).map(variance).collect_vec().into()
     }
 }

@@ -46,8 +46,6 @@ pub struct Settings {
     pub step_option: Option<String>,
     /// The parameter that is an edge's length. An edge without it has length 1.
     pub length: Option<String>,
-    /// Whether distances run to an edge's first node, and not to its middle.
-    pub edges_at_start: bool,
     /// The distance within which a fault counts as found.
     pub nearby: f64,
     /// The limits of faults' sizes, by the name of the parameter.
@@ -102,7 +100,6 @@ impl Default for Settings {
             options: Options::default(),
             step_option: None,
             length: None,
-            edges_at_start: false,
             nearby: 1.0,
             size_limits: BTreeMap::new(),
             fatal_warnings: Vec::new(),

@@ -12,9 +12,7 @@ use crate::extras::Series;
 use crate::inp::is_standard;
 
 /// What every pump lifts at the peak of demand. With one head for all, none can stall another.
-const LIFT: f64 = 35.0;
-
-const LINKS_PER_THROTTLE: usize = 150;
+pub(super) const LIFT: f64 = 35.0;
 
 /// The segments of a curve that stands for a law.
 const SEGMENTS: u32 = 40;
@@ -34,11 +32,15 @@ impl Draft {
         }
         for reservoir in self.reservoirs.clone() {
             let edge = incident[reservoir][0] as usize;
-            let flow = rounded(PEAK * flows[edge], 4).max(LEAST_DESIGN_FLOW);
-            self.plant.edges[edge] =
-                self.draw("pump", &[("design_flow", flow), ("design_head", LIFT)])?;
-            self.point_away(edge, reservoir);
+            self.install_pump(edge, reservoir, PEAK * flows[edge])?;
         }
+        Ok(())
+    }
+
+    pub(super) fn install_pump(&mut self, edge: usize, from: u32, flow: f64) -> Result<()> {
+        let flow = rounded(flow, 4).max(LEAST_DESIGN_FLOW);
+        self.plant.edges[edge] = self.draw("pump", &[("design_flow", flow), ("design_head", LIFT)])?;
+        self.point_away(edge, from);
         Ok(())
     }
 
@@ -47,16 +49,10 @@ impl Draft {
         *ends = [from, ends[0] ^ ends[1] ^ from];
     }
 
-    /// Puts valves in some of the pipes that only close loops.
-    pub(super) fn add_throttles(&mut self, flows: &[f64]) -> Result<()> {
-        let is_spare = |&edge: &usize| {
-            let is_source = |node| self.reservoirs.contains(node) || self.tanks.contains(node);
-            flows[edge] == 0.0 && !self.plant.topology.edges[edge].iter().any(is_source)
-        };
-        let spare = (0..flows.len()).filter(is_spare).collect_vec();
-        for edge in
-            spare.into_iter().sample(&mut self.rng, flows.len().div_ceil(LINKS_PER_THROTTLE))
-        {
+    /// Puts valves in so many of the pipes that are `spare`.
+    pub(super) fn add_throttles(&mut self, mut spare: Vec<usize>, count: usize) -> Result<()> {
+        spare.retain(|&edge| !self.plant.topology.edges[edge].iter().any(|&end| self.is_source(end)));
+        for edge in spare.into_iter().sample(&mut self.rng, count) {
             let diameter = self.value(Site::Edge(edge as u32), "diameter");
             self.plant.edges[edge] = self.draw("throttling", &[("diameter", diameter)])?;
         }

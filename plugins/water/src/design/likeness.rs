@@ -6,13 +6,9 @@ use cosym_core::library::Place;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::operation::{Operation, group_means, mean};
 use crate::extras::{Extras, Series};
 use crate::inp::FORMULAS;
-
-/// The means of at most so many groups of nodes stand for the demands. No group is smaller than
-/// [`SMALLEST_GROUP`], so that no single demand of a real network is given away.
-const QUANTILES: usize = 20;
-const SMALLEST_GROUP: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Likeness {
@@ -20,14 +16,13 @@ pub(crate) struct Likeness {
     pub sources: [f64; 2],
     pub is_pumped: bool,
     pub mean_length: f64,
-    /// Equally likely demands of a junction; none if the original has none.
+    /// Equally likely demands of a junction.
     pub demands: Vec<f64>,
     pub units: String,
     pub headloss: String,
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len().max(1) as f64
+    /// How it runs, if it can be solved.
+    #[serde(default)]
+    pub operation: Option<Operation>,
 }
 
 impl Likeness {
@@ -39,10 +34,6 @@ impl Likeness {
             demands[node as usize] += flow.max(0.0) * pattern.map_or(1.0, |pattern| means[pattern]);
         }
         demands.sort_by(f64::total_cmp);
-        let groups = (demands.len() / SMALLEST_GROUP).clamp(1, QUANTILES);
-        let quantile = |q: usize| {
-            mean(&demands[q * demands.len() / groups..((q + 1) * demands.len()).div_ceil(groups)])
-        };
         let count = |role| plant.sites_of(role).count();
         let formula = FORMULAS.iter().find(|formula| count(formula[1]) > 0).unwrap_or(&FORMULAS[0]);
         Ok(Likeness {
@@ -50,7 +41,8 @@ impl Likeness {
                 .map(|role| count(role) as f64 / plant.nodes.len() as f64),
             is_pumped: count("pump") > 0,
             mean_length: mean(&plant.column(Place::Edge, "length", 0.0)),
-            demands: (0..groups).filter(|_| mean(&demands) > 0.0).map(quantile).collect(),
+            demands: group_means(&demands),
+            operation: Operation::of(plant).ok(),
             units: extras.units.flow,
             headloss: formula[0].to_owned(),
         })

@@ -1,9 +1,14 @@
 //! Makes a water network that works from a bare topology.
 
+mod branches;
+mod diameters;
 mod equipment;
+mod imitation;
 mod likeness;
+mod operation;
 mod pressure;
 mod sizing;
+mod stations;
 mod town;
 
 use std::sync::Arc;
@@ -11,7 +16,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use cosym_core::memory::Footprint;
 use cosym_core::solver::{Instance, Site};
-use cosym_core::{Library, Names, Options, Parameter, Plant, Rng, Seed, Topology};
+use cosym_core::{Library, Names, Options, Parameter, Plant, Rng, Seed, Topology, progress};
 use cosym_plants::ShortestPathForest;
 use itertools::Itertools;
 
@@ -19,6 +24,7 @@ use crate::extras::Extras;
 use crate::inp::FORMULAS;
 use crate::units::FLOWS;
 pub(crate) use likeness::Likeness;
+pub(crate) use operation::{Comparison, compare};
 use town::Town;
 
 /// Most of it goes to simulating a day.
@@ -44,6 +50,7 @@ pub(crate) fn parameters() -> Vec<Parameter> {
 
 const NODES_PER_RESERVOIR: usize = 1500;
 const NODES_PER_TANK: usize = 300;
+const LINKS_PER_THROTTLE: usize = 150;
 
 /// The mean length of a pipe in metres, unless the network is a twin.
 const USUAL_LENGTH: f64 = 100.0;
@@ -58,6 +65,8 @@ struct Draft {
     plant: Plant,
     extras: Extras,
     town: Town,
+    /// The role of its pipes.
+    formula: &'static str,
     reservoirs: Vec<u32>,
     tanks: Vec<u32>,
     rng: Rng,
@@ -72,6 +81,34 @@ pub(crate) fn design(
 ) -> Result<Plant> {
     ensure!(topology.edges.iter().all(|[a, b]| a != b), "a pipe cannot start and end at one node");
     let _memory = FOOTPRINT.claim("a water network", topology.nodes, topology.edges.len())?;
+    if let Some(operation) = like.and_then(|like| like.operation.as_ref()) {
+        let draft = |attempt| draft(topology, library, like, options, seed.child(attempt));
+        if let Some(imitation) = imitation::closest(draft, like.map_or(&[], |it| &it.demands), operation, options)? {
+            return imitation.finish();
+        }
+        progress::note("no twin that runs as the original does is sound, so this one is designed afresh");
+    }
+    let mut draft = draft(topology, library, like, options, seed)?;
+    let demands = like.map_or(&[][..], |like| &like.demands);
+    draft.settle(if demands.iter().any(|&demand| demand > 0.0) { demands } else { &[] })?;
+    let flows = draft.lay_pipes()?;
+    if like.is_none_or(|like| like.is_pumped) && !options.get::<bool>("gravity")? {
+        draft.add_pumps(&flows)?;
+    }
+    let spare = flows.iter().positions(|&flow| flow == 0.0).collect_vec();
+    draft.add_throttles(spare, flows.len().div_ceil(LINKS_PER_THROTTLE))?;
+    draft.balance(options.get("least_pressure")?)?;
+    draft.finish()
+}
+
+/// A town with places for its sources, and as yet no components.
+fn draft(
+    topology: &Topology,
+    library: &Arc<Library>,
+    like: Option<&Likeness>,
+    options: &Options,
+    seed: Seed,
+) -> Result<Draft> {
     let mut rng = seed.rng();
     let town =
         Town::new(topology, like.map_or(USUAL_LENGTH, |like| like.mean_length.max(1.0)), &mut rng);
@@ -98,16 +135,7 @@ pub(crate) fn design(
     extras.units.flow = units[choice("units", like.map(|like| &like.units), &units)?].to_owned();
     let formula =
         FORMULAS[choice("headloss", like.map(|like| &like.headloss), &FORMULAS.map(|f| f[0]))?][1];
-
-    let mut draft = Draft { plant, extras, town, reservoirs, tanks, rng };
-    draft.settle(like.map_or(&[], |like| &like.demands))?;
-    let flows = draft.lay_pipes(formula)?;
-    if like.is_none_or(|like| like.is_pumped) && !options.get::<bool>("gravity")? {
-        draft.add_pumps(&flows)?;
-    }
-    draft.add_throttles(&flows)?;
-    draft.balance(options.get("least_pressure")?)?;
-    draft.finish()
+    Ok(Draft { plant, extras, town, formula, reservoirs, tanks, rng })
 }
 
 /// Spreads the reservoirs and then the tanks over the town, at dead ends where there are enough.
@@ -155,6 +183,10 @@ impl Draft {
     fn draw(&mut self, role: &str, given: &[(&str, f64)]) -> Result<Instance> {
         let catalogue = self.plant.catalogue();
         Instance::draw(catalogue, catalogue.pick_role(role, &mut self.rng)?, given, &mut self.rng)
+    }
+
+    fn is_source(&self, node: u32) -> bool {
+        self.reservoirs.contains(&node) || self.tanks.contains(&node)
     }
 
     fn value(&self, site: Site, parameter: &str) -> f64 {

@@ -7,11 +7,12 @@ use cosym_plants::HOUR;
 use itertools::Itertools;
 
 use super::Draft;
+use super::branches::Stem;
 use super::town::{HOURS_A_DAY, rounded};
 use crate::Hydraulic;
 
 /// A tank's level at midnight, and how far it may stray from that. It is twice as high as full.
-const LEVEL: f64 = 4.0;
+pub(super) const LEVEL: f64 = 4.0;
 const SWING: f64 = 2.5;
 
 /// How often tanks may be widened.
@@ -24,7 +25,7 @@ const NODES_PER_ZONE: usize = 200;
 
 /// A new tank's diameter in metres, and the factor by which it is widened.
 const FIRST_DIAMETER: f64 = 15.0;
-const WIDENING: f64 = 1.6;
+pub(super) const WIDENING: f64 = 1.6;
 
 /// Added before rounding to centimetres, so that no junction ends up short of pressure.
 const HALF_CENTIMETRE: f64 = 0.005;
@@ -116,34 +117,16 @@ impl Draft {
 
     /// Puts a valve before the largest low-lying branches that have no loop and no source.
     fn add_reducing_valves(&mut self, surpluses: Vec<f64>, least_pressure: f64) -> Result<()> {
-        let forest = self.forest();
-        let is_junction = |node: u32| self.plant.part(Site::Node(node)).is("junction");
-        let mut degrees = forest.incident.iter().map(<[u32]>::len).collect_vec();
         // For the branch behind each node: its size, its least surplus, and its demand.
         let own = |node: u32| (1, surpluses[node as usize], self.value(Site::Node(node), "demand"));
-        let mut branches = (0..degrees.len() as u32).map(own).collect_vec();
-        let mut tips =
-            (0..degrees.len() as u32).filter(|&node| degrees[node as usize] == 1).collect_vec();
-        let mut stems = Vec::new();
-        while let Some(node) = tips.pop() {
-            let stem = forest.incident[node]
-                .iter()
-                .find(|&&edge| degrees[forest.other(edge, node) as usize] > 0);
-            let Some((edge, parent)) = stem.map(|&edge| (edge, forest.other(edge, node))) else {
-                continue;
-            };
-            if is_junction(node) && is_junction(parent) {
-                let ((size, surplus, demand), above) =
-                    (branches[node as usize], &mut branches[parent as usize]);
-                *above = (above.0 + size, above.1.min(surplus), above.2 + demand);
-                (degrees[node as usize], degrees[parent as usize]) =
-                    (0, degrees[parent as usize] - 1);
-                tips.extend((degrees[parent as usize] == 1).then_some(parent));
-                stems.push((node, edge, parent));
-            }
+        let mut branches = (0..surpluses.len() as u32).map(own).collect_vec();
+        let stems = self.stems(|node| self.plant.part(Site::Node(node)).is("junction"));
+        for &Stem { node, parent, .. } in &stems {
+            let ((size, surplus, demand), above) = (branches[node as usize], &mut branches[parent as usize]);
+            *above = (above.0 + size, above.1.min(surplus), above.2 + demand);
         }
-        let (mut is_behind_valve, mut zones) = (vec![false; degrees.len()], Vec::new());
-        for &(node, edge, parent) in stems.iter().rev() {
+        let (mut is_behind_valve, mut zones) = (vec![false; surpluses.len()], Vec::new());
+        for &Stem { node, edge, parent } in stems.iter().rev() {
             let (size, surplus, demand) = branches[node as usize];
             let suits = size >= SMALLEST_ZONE && surplus >= LEAST_SURPLUS && demand > 0.0;
             is_behind_valve[node as usize] = suits || is_behind_valve[parent as usize];
@@ -155,15 +138,19 @@ impl Draft {
                 zones.push((size, edge, parent, setting));
             }
         }
-        let most = degrees.len().div_ceil(NODES_PER_ZONE);
+        let most = surpluses.len().div_ceil(NODES_PER_ZONE);
         for (_, edge, parent, setting) in
             zones.into_iter().k_largest_by_key(most, |zone| (zone.0, zone.1))
         {
-            let given =
-                [("diameter", self.value(Site::Edge(edge), "diameter")), ("setting", setting)];
-            self.plant.edges[edge as usize] = self.draw("pressure_reducing", &given)?;
-            self.point_away(edge as usize, parent);
+            self.install_reducing_valve(edge, parent, setting)?;
         }
+        Ok(())
+    }
+
+    pub(super) fn install_reducing_valve(&mut self, edge: u32, from: u32, setting: f64) -> Result<()> {
+        let given = [("diameter", self.value(Site::Edge(edge), "diameter")), ("setting", setting)];
+        self.plant.edges[edge as usize] = self.draw("pressure_reducing", &given)?;
+        self.point_away(edge as usize, from);
         Ok(())
     }
 }

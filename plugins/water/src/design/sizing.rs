@@ -25,11 +25,11 @@ const STEEPEST: f64 = 0.003;
 const TANK_SHARE: f64 = 0.25;
 
 impl Draft {
-    /// Makes every edge a pipe with the role `formula`. Gives the mean flow in each, were all water
+    /// Makes every edge a pipe. Gives the mean flow in each, were all water
     /// to take the shortest way from a reservoir; a pipe on no such way has none.
-    pub(super) fn lay_pipes(&mut self, formula: &str) -> Result<Vec<f64>> {
+    pub(super) fn lay_pipes(&mut self) -> Result<Vec<f64>> {
         for edge in 0..self.town.lengths.len() {
-            let pipe = self.draw(formula, &[("length", self.town.lengths[edge])])?;
+            let pipe = self.draw(self.formula, &[("length", self.town.lengths[edge])])?;
             self.plant.edges.push(pipe);
         }
         let mut demands = self.plant.column(Place::Node, "demand", 0.0);

@@ -128,7 +128,7 @@ impl Draft {
     pub(super) fn settle(&mut self, known: &[f64]) -> Result<()> {
         let mut is_source = vec![false; self.town.elevations.len()];
         self.reservoirs.iter().chain(&self.tanks).for_each(|&node| is_source[node as usize] = true);
-        let kinds = (0..CONSUMERS.len()).collect_vec();
+        let kinds = (0..self.extras.patterns.len()).collect_vec();
         for (node, is_source) in is_source.into_iter().enumerate() {
             let pattern = *kinds.choose_weighted(&mut self.rng, |&kind| CONSUMERS[kind].1)?;
             let demand = known.choose(&mut self.rng).copied();

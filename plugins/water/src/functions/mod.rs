@@ -1,5 +1,6 @@
 //! The script functions for water networks. Those for any plant are in [`cosym_plants`].
 
+pub mod leaks;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use cosym_core::{Document, Options, Plant, PluginInfo, Topology, script_function
 use cosym_plants::HOUR;
 use serde::{Deserialize, Serialize};
 
+use crate::design::{Comparison, compare};
 use crate::extras::Extras;
 use crate::study::{self, Scenario, Study, Suction};
 
@@ -119,7 +121,7 @@ script_functions!(
     }
 
     /// Solves a water network, and gives a table of `quantity` in the file's units: `"head"`,
-    /// `"pressure"` or `"outflow"` of each node, or `"flow"` in each link. `settings` may have `hours`
+    /// `"pressure"`, `"outflow"` or `"demand"` of each node, or `"flow"` in each link. `settings` may have `hours`
     /// (an array; by default only time 0 is solved), `solver` and its `options`. A head or pressure that
     /// means nothing is `()`. The solver's warnings go to standard error.
     fn hydraulics(
@@ -189,6 +191,15 @@ script_functions!(
     /// junction (`at`), the `hour` and the `pressure` in metres.
     fn suction(call: &Call, study: Arc<Study>) -> Result<Data<Option<Suction>>> {
         Suction::of(&study, &*call.job.registry()?).map(Data)
+    }
+
+    /// How alike two water networks run, over the first day of the `original`'s duration. The result has
+    /// the Kolmogorov-Smirnov `distances` of `pressure`, `velocity` and `diameter`. For the `original` and
+    /// the `twin` it has the quantiles of those in metres and seconds, the total `demand` in each hour,
+    /// and the numbers of `pumps`, `valves` and `controls`. It is `()` unless both can be solved.
+    fn compare_hydraulics(_: &Call, original: Document, twin: Document) -> Result<Data<Option<Comparison>>> {
+        let plants = original.plant().ok().zip(twin.plant().ok());
+        Ok(Data(plants.and_then(|(original, twin)| compare(&original, &twin).ok())))
     }
 
     /// A start graph for a rule model that ages a network, such as `example:water/ageing.yaml`.

@@ -15,6 +15,9 @@ const CLOSED_SLOPE: f64 = 1e8 / (FOOT * FOOT);
 /// No solve takes more trials, whatever its file allows.
 const MOST_TRIALS: u32 = 10_000;
 
+/// The trials that a solve gets besides its file's, if it is to go on.
+const EXTRA_TRIALS: u32 = 100;
+
 /// The share of each correction that is made once the error is below the file's `DampLimit`.
 const DAMPING: f64 = 0.6;
 
@@ -54,6 +57,11 @@ pub(super) struct Step {
 }
 
 impl Step {
+    fn error(&self, accuracy: f64) -> f64 {
+        let is_tiny = self.total <= accuracy * CUBIC_FOOT;
+        self.change / if is_tiny { CUBIC_FOOT } else { self.total }
+    }
+
     /// Moves a flow by the share `damping` of the way to `target`.
     #[inline]
     fn take(&mut self, flow: &mut f64, target: f64, damping: f64) {
@@ -78,16 +86,13 @@ impl State<'_> {
         let options = &self.network.extras.options;
         let (mut next_check, mut damping, mut oscillating) = (options.check_every, 1.0, Vec::new());
         self.renew_short_demands();
-        for trial in 1..=options.trials.min(MOST_TRIALS) {
-            self.linearise(work);
-            self.assemble(work);
-            self.network.elimination.solve(&mut work.equations);
-            let step = self.advance(work, damping);
+        let extra = if self.goes_on { EXTRA_TRIALS } else { 0 };
+        for trial in 1..=options.trials.min(MOST_TRIALS) + extra {
+            let step = self.iterate(work, damping);
             if !step.change.is_finite() {
                 break;
             }
-            let is_tiny = step.total <= options.accuracy * CUBIC_FOOT;
-            let error = step.change / if is_tiny { CUBIC_FOOT } else { step.total };
+            let error = step.error(options.accuracy);
             damping = if error <= options.damp_limit { DAMPING } else { 1.0 };
             let mut switched = Vec::new();
             if options.damp_limit == 0.0 || error <= options.damp_limit {
@@ -115,6 +120,22 @@ impl State<'_> {
         let most_moved =
             (0..self.heads.len()).k_largest_by(MOST_BLAMED, |&a, &b| moved(a).total_cmp(&moved(b)));
         Err(ends.chain(most_moved).unique().collect())
+    }
+
+    /// Iterates with every link held as it is, and says whether the flows come to rest.
+    pub fn converge_unswitched(&mut self, work: &mut Workspace) -> bool {
+        let accuracy = self.network.extras.options.accuracy;
+        (0..EXTRA_TRIALS).any(|trial| {
+            let step = self.iterate(work, 1.0);
+            step.error(accuracy) <= accuracy && (!step.is_unsettled || trial > EXTRA_TRIALS / 2)
+        })
+    }
+
+    fn iterate(&mut self, work: &mut Workspace, damping: f64) -> Step {
+        self.linearise(work);
+        self.assemble(work);
+        self.network.elimination.solve(&mut work.equations);
+        self.advance(work, damping)
     }
 
     /// Works out the head loss of every link, and its slope.

@@ -44,7 +44,8 @@ impl<'a> Simulator<'a> {
         let ruled = network.extras.rules.iter().flat_map(|rule| rule.actions()).map(|it| it.link);
         let operated = controlled.chain(ruled).unique();
         Simulator {
-            state: State::new(network),
+            // One hard moment must not end a run of years.
+            state: State { goes_on: true, ..State::new(network) },
             work: Workspace::new(network),
             watch: Watch::new(network),
             time: 0,
@@ -57,18 +58,27 @@ impl<'a> Simulator<'a> {
 
     /// Runs on until `time`, and solves there. The first call is for time 0.
     pub fn run_until(&mut self, time: u64) -> Result<()> {
-        loop {
+        self.approach(time)?;
+        self.solve_now()
+    }
+
+    /// Runs on until `time`, but does not solve there yet.
+    pub fn approach(&mut self, time: u64) -> Result<()> {
+        while self.time < time {
+            self.time += self.state.pass_time(self.time, time - self.time, &mut self.inflows);
             if self.time < time {
-                self.time += self.state.pass_time(self.time, time - self.time, &mut self.inflows);
-            }
-            self.set_demands();
-            self.state.follow_controls(self.time, &self.inflows);
-            let lost = self.settle()?;
-            self.watch.inspect(&self.state, self.time, &lost);
-            if self.time >= time {
-                return Ok(());
+                self.solve_now()?;
             }
         }
+        Ok(())
+    }
+
+    fn solve_now(&mut self) -> Result<()> {
+        self.set_demands();
+        self.state.follow_controls(self.time, &self.inflows);
+        let lost = self.settle()?;
+        self.watch.inspect(&self.state, self.time, &lost);
+        Ok(())
     }
 
     fn set_demands(&mut self) {
@@ -119,10 +129,23 @@ impl<'a> Simulator<'a> {
         self.state.demands[self.state.network.row(node)] += flow;
     }
 
-    /// Multiplies each node's demand, until the next time.
-    pub fn scale_demands(&mut self, factor: impl Fn(u32) -> f64) {
-        let rows = self.state.demands.iter_mut().zip(&self.state.network.nodes);
-        rows.for_each(|(demand, &node)| *demand *= factor(node));
+    /// Multiplies all demands, until the next time.
+    pub fn scale_demands(&mut self, factor: f64) {
+        self.state.demands.iter_mut().for_each(|demand| *demand *= factor);
+    }
+
+    /// Multiplies the friction of each pipe by the factor of its link, by way of its length.
+    pub fn scale_resistances(&mut self, factors: &[f64]) {
+        for (link, factor) in factors.iter().enumerate() {
+            if let Some(length) = self.state.value(link, "length") {
+                self.state.set(link, "length", length * factor);
+            }
+        }
+    }
+
+    pub fn is_half_full(&self, index: usize) -> bool {
+        let [empty, full] = self.state.network.tanks[index].limits;
+        self.state.volumes[index] > (empty + full) / 2.0
     }
 
     pub fn tanks(&self) -> usize {
@@ -180,17 +203,17 @@ impl<'a> Simulator<'a> {
         self.settle().map(drop)
     }
 
-    /// What would be read after a change, or `None` if there is then no solution. The change is undone.
-    pub fn read_after(
-        &mut self,
-        readings: &[Reading],
-        change: impl FnOnce(&mut Simulator<'a>),
-    ) -> Option<Vec<f64>> {
-        let before = self.state.clone();
+    /// How much a change would add to each reading: nothing, if there is then no solution. The change
+    /// is undone.
+    pub fn effect_of(&mut self, readings: &[Reading], change: impl FnOnce(&mut Simulator<'a>)) -> Vec<f64> {
+        let (before, mut effect) = (self.state.clone(), self.read(readings).collect_vec());
         change(self);
-        let values = self.settle().ok().map(|_| self.read(readings).collect());
+        match self.state.solve(&mut self.work) {
+            Ok(_) => effect.iter_mut().zip(self.read(readings)).for_each(|(it, after)| *it = after - *it),
+            Err(_) => effect.fill(0.0),
+        }
         self.state = before;
-        values
+        effect
     }
 }
 

@@ -76,6 +76,10 @@ pub(super) struct State<'a> {
     pub stalled: Vec<usize>,
     /// The sustaining valves that are kept open, because some demand has no other supply.
     pub forced_open: Vec<usize>,
+    /// Whether a solve goes on when its trials are spent.
+    pub goes_on: bool,
+    /// The rows around which links would not stop switching in the last solve.
+    pub unbalanced: Vec<usize>,
 }
 
 impl<'a> State<'a> {
@@ -108,6 +112,8 @@ impl<'a> State<'a> {
             cut_off: None,
             stalled: Vec::new(),
             forced_open: Vec::new(),
+            goes_on: network.extras.options.continues,
+            unbalanced: Vec::new(),
         };
         for tank in &network.tanks {
             let level = plant.value(Site::Node(network.nodes[tank.row]), "level").unwrap_or(0.0);
@@ -180,7 +186,7 @@ impl<'a> State<'a> {
         if self.statuses[link].is_closed() { 0.0 } else { self.flows[link] }
     }
 
-    fn set(&mut self, link: usize, parameter: &str, value: f64) {
+    pub fn set(&mut self, link: usize, parameter: &str, value: f64) {
         let index = self.network.group_of(link);
         let group = &self.network.groups[index];
         if let Some(parameter) = group.part.parameter(parameter) {

@@ -74,7 +74,12 @@ impl State<'_> {
             let has_dropped = self.drop_demands(&cut_off, &mut lost);
             self.cut_off = Some(cut_off);
             if !has_dropped {
-                return outcome.map(|()| lost).map_err(Failure::NotConverged);
+                self.unbalanced.clear();
+                match outcome {
+                    Err(rows) if self.goes_on && self.converge_unswitched(work) => self.unbalanced = rows,
+                    outcome => outcome.map_err(Failure::NotConverged)?,
+                }
+                return Ok(lost);
             }
         }
     }

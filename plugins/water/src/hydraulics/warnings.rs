@@ -22,6 +22,7 @@ enum Symptom {
     NegativePressure,
     CutOff,
     ShortSupply,
+    Unbalanced,
     UndeterminedHead,
     PumpStalled,
     PumpIdle,
@@ -51,6 +52,10 @@ impl Symptom {
             Symptom::CutOff => {
                 ("cut_off", format!("the demand at {places} is cut off from every source"))
             }
+            Symptom::Unbalanced => (
+                "unbalanced",
+                format!("the valves or pumps around {places} do not stop switching, so they are held as they were"),
+            ),
             Symptom::ShortSupply => (
                 "short_supply",
                 format!("the pressure at {places} is too low to meet the demand in full"),
@@ -138,6 +143,7 @@ impl<'a> Watch<'a> {
     /// Looks over a solve, which has `lost` these demands.
     pub fn inspect(&mut self, state: &State<'_>, time: u64, lost: &[(usize, f64)]) -> Pressures {
         self.record(Symptom::CutOff, time, lost.iter().map(|&(row, _)| row));
+        self.record(Symptom::Unbalanced, time, state.unbalanced.iter().copied());
         let short = state.short_demands.iter().filter(|it| it.shortfall() > 0.0);
         self.record(Symptom::ShortSupply, time, short.map(|outflow| outflow.row));
         self.inspect_links(state, time);

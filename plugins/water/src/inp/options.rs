@@ -55,6 +55,9 @@ pub(super) fn read_options<'a>(
         } else if is_pressure_driven(file) && describes_demand(&row) {
             continue;
         } else if !read_option(&row, extras, &mut physics)? {
+            if row.is(0, "UNBALANCED") {
+                extras.options.continues = row.is(1, "CONTINUE");
+            }
             if !is_harmless(&row) {
                 extras.unsupported.push(format!("the option `{}`", row.words.join(" ")));
             }

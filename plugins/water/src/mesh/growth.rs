@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use cosym_core::{CompressedRows, Rng};
 use rand::RngExt;
@@ -13,6 +14,12 @@ const MOST_NEIGHBOURS: u32 = 4;
 
 /// How many nodes are searched for the loop that a street would close.
 const HORIZON: usize = 120;
+
+/// A loop is tiny if a search of so many nodes finds it.
+const TINY_LOOP: usize = 10;
+
+/// The factors on the lengths of streets, which keep the tree from being the very shortest.
+const DETOURS: Range<f64> = 0.6..1.4;
 
 /// Moves tried for each node, before a share of dead ends counts as out of reach.
 const PATIENCE: usize = 100;
@@ -46,7 +53,7 @@ impl<'a> Mesh<'a> {
         let (mut depths, mut offers) = (vec![0.0; nodes], BinaryHeap::new());
         while let Some(node) = newest.take() {
             for edge in mesh.incident[node as u32].iter().map(|&edge| edge as usize) {
-                let cost = trunk * depths[node] + streets.length(edge) * rng.random_range(0.6..1.4);
+                let cost = trunk * depths[node] + streets.length(edge) * rng.random_range(DETOURS);
                 if mesh.degrees[mesh.other(edge, node)] == 0 {
                     offers.push(Reverse((false, cost.to_bits(), edge, node)));
                 }
@@ -119,7 +126,7 @@ impl<'a> Mesh<'a> {
         streets.shuffle(rng);
         let mut missing = wanted + 1 - self.degrees.len();
         let preferences: [fn(&Mesh<'_>, usize) -> bool; 3] = [
-            |mesh, edge| mesh.has_room(edge) && mesh.detour(edge, 10).is_none(),
+            |mesh, edge| mesh.has_room(edge) && mesh.detour(edge, TINY_LOOP).is_none(),
             |mesh, edge| mesh.has_room(edge),
             |mesh, edge| !mesh.is_used[edge],
         ];

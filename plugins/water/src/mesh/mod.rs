@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::design::{self, Likeness};
+use crate::extras::Extras;
 use growth::Mesh;
 use streets::Streets;
 
@@ -33,6 +34,9 @@ const SPREAD_PER_SHORTFALL: f64 = 3.0;
 
 /// The spread at which the tree is all trunk mains.
 const LEAST_SPREAD: f64 = -2.0;
+
+/// Its claim to make the twins of a water network.
+const SUITS_WATER: u32 = 10;
 
 const FOOTPRINT: Footprint = Footprint { node: 300.0, edge: 0.0 };
 
@@ -145,7 +149,7 @@ impl TopologyGenerator for PlanarMesh {
     }
 
     fn suitability(&self, original: &Document) -> u32 {
-        if original.plant().is_ok_and(|plant| Likeness::of(&plant).is_ok()) { 10 } else { 0 }
+        if original.plant().is_ok_and(|plant| Extras::of(&plant).is_ok()) { SUITS_WATER } else { 0 }
     }
 
     fn profile(&self, original: &Document, _: &Options, _: Seed) -> Result<Option<Value>> {

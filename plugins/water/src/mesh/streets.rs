@@ -8,6 +8,12 @@ use rand::RngExt;
 const CELL: f64 = 75.0;
 const CELLS_PER_POINT: f64 = 1.6;
 
+/// The share of a cell's side that its point keeps from the border.
+const MARGIN: f64 = 0.1;
+
+/// With fewer streets than this for each edge, all sides of the triangles become streets.
+const CHOICE: f64 = 1.2;
+
 /// No two of the edges cross, and together they connect the points.
 pub(crate) struct Streets {
     pub points: Vec<[f64; 2]>,
@@ -24,7 +30,7 @@ impl Streets {
         let mut chosen = rand::seq::index::sample(rng, cells, nodes).into_vec();
         chosen.sort_unstable();
         let mut within = |cell: usize| {
-            ((cell as f64 + rng.random_range(0.1..0.9)) * CELL * 100.0).round() / 100.0
+            ((cell as f64 + rng.random_range(MARGIN..1.0 - MARGIN)) * CELL * 100.0).round() / 100.0
         };
         let points: Vec<_> =
             chosen.into_iter().map(|cell| [within(cell / rows), within(cell % rows)]).collect();
@@ -43,7 +49,7 @@ impl Streets {
         };
         let (mut sides, others): (Vec<_>, Vec<_>) =
             (0..corners.len()).filter(|&side| side < twins[side]).partition(is_gabriel);
-        if 10 * sides.len() < 12 * wanted {
+        if (sides.len() as f64) < CHOICE * wanted as f64 {
             sides.extend(others);
         }
         let mut edges: Vec<_> =
