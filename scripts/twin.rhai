@@ -11,6 +11,7 @@
 import "cosym:lib/degrees" as degrees;
 import "cosym:lib/fits" as fits;
 import "cosym:lib/twins" as twinning;
+import "cosym:lib/water_twins" as water_twins;
 
 fn parameters() {
     [
@@ -118,6 +119,8 @@ for estimate in known.estimates {
         curves.push(fits::curve(`The fit of ${estimate.parameter}`, estimate, metric, metric, targets[metric]));
     }
 }
+let hydraulics = if known.original != () && twins[0].model != () { compare_hydraulics(known.original, twins[0].model) };
+if hydraulics != () { result.hydraulic_distances = hydraulics.distances; }
 report(`Twins of ${name}`, [
     `${twins.len()} twin(s) from the generator "${about.generator}" are in the folder of this report. Their scale is ${rounded(args.scale)}.`,
     verdicts,
@@ -128,6 +131,7 @@ report(`Twins of ${name}`, [
     if twins[0].model != () { draw(twins[0].model, #{ title: "twin 1" }) },
     if !shown.is_empty() { degrees::tails("Degrees", shown.map(|it| #{ name: it.name, shares: degree_shares([it.model]) })) },
     comparison,
+    water_twins::blocks(hydraulics),
 ]);
 print(comparison);
 print(`Wrote ${twins.len()} twin(s), from ${result.files[0]}`);

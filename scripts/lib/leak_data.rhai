@@ -95,7 +95,7 @@ fn shown(leaks) {
 
 // `--readings`. Gives the `result` and the `blocks` of the report.
 fn measured(network, args) {
-    let found = search(network, args.readings, #{ start: args.start, table: args.read_options });
+    let found = search(network, args.readings, #{ start: args.start, table: args.get("read_options") ?? #{} });
     #{
         result: #{ leaks: found.leaks },
         files: [found.file],
@@ -122,7 +122,7 @@ fn simulated(network, args, sensors_at) {
     let plan = #{
         days: args.days, start: args.start, sensors: args.sensors, sensors_at: sensors_at, sensor_noise: args.sensor_noise,
         step: args.solver_options.get("step"), demand_noise: args.solver_options.get("demand_noise"),
-        options: args.solver_options, table: args.read_options,
+        options: args.solver_options, table: args.get("read_options") ?? #{},
     };
     for name in plan_names() { plan[name] = if name.ends_with("_at") { names(args[name]) } else { args[name] }; }
     let folder = out_path("");
@@ -174,7 +174,7 @@ fn folder_of(path) {
 // `cosym score` for leaks.
 fn grade(folder, args) {
     let prices = #{ within: args.within, water_price: args.water_price, crew_cost: args.crew_cost };
-    let score = score_leaks(read(`${folder}/network.inp`, #{}), folder, args.answers, prices, args.read_options);
+    let score = score_leaks(read(`${folder}/network.inp`, #{}), folder, args.answers, prices, args.get("read_options") ?? #{});
     print(marks(score));
     if args.out != () { report(`Score of ${stem(args.answers)}`, [marks(score), alarms(score)]); }
     score

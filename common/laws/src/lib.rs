@@ -35,14 +35,22 @@ pub struct Kernel {
 }
 
 /// A [`Kernel`] with the parameters of some instances, which it calls rows.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Batch {
     kernel: Arc<Kernel>,
     rows: usize,
     /// Copies share these until they change one, as each run of an experiment starts from a copy.
     parameters: Arc<[Vec<f64>]>,
     prepared: Arc<[Vec<f64>]>,
+    /// For each stage. It is made when it is first needed, as many copies never need it.
     scratch: [Vec<f64>; 2],
+}
+
+impl Clone for Batch {
+    fn clone(&self) -> Batch {
+        let (kernel, parameters, prepared) = (self.kernel.clone(), self.parameters.clone(), self.prepared.clone());
+        Batch { kernel, rows: self.rows, parameters, prepared, scratch: Default::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +145,7 @@ impl Kernel {
             rows,
             parameters: (0..self.parameters).map(column).collect(),
             prepared: vec![vec![0.0; rows]; self.prepare.results.len()].into(),
-            scratch: [&self.prepare, &self.evaluate].map(|stage| stage.scratch(rows.min(BLOCK))),
+            scratch: Default::default(),
         };
         batch.prepare(0..rows);
         batch
@@ -161,6 +169,7 @@ impl Batch {
     /// Works out each law, as a column of `laws`, from a column for each variable.
     pub fn evaluate(&mut self, variables: &[&[f64]], laws: &mut [&mut [f64]]) {
         let (stage, scratch) = (&self.kernel.evaluate, &mut self.scratch[1]);
+        stage.provide(scratch, self.rows);
         run(stage, 0..self.rows, &self.prepared, variables, scratch, laws);
     }
 
@@ -168,6 +177,7 @@ impl Batch {
         let mut prepared: Vec<_> =
             Arc::make_mut(&mut self.prepared).iter_mut().map(Vec::as_mut_slice).collect();
         let (stage, scratch) = (&self.kernel.prepare, &mut self.scratch[0]);
+        stage.provide(scratch, self.rows);
         run(stage, rows, &self.parameters, &[], scratch, &mut prepared);
     }
 }
@@ -207,9 +217,13 @@ impl Stage {
         self.constants.len() + self.steps.len()
     }
 
-    fn scratch(&self, width: usize) -> Vec<f64> {
-        let blocks = self.constants.iter().copied().chain(self.steps.iter().map(|_| 0.0));
-        blocks.flat_map(|value| std::iter::repeat_n(value, width)).collect()
+    fn provide(&self, scratch: &mut Vec<f64>, rows: usize) {
+        if scratch.is_empty() {
+            let width = rows.min(BLOCK);
+            scratch.reserve(self.blocks() * width);
+            self.constants.iter().for_each(|&value| scratch.extend(std::iter::repeat_n(value, width)));
+            scratch.resize(self.blocks() * width, 0.0);
+        }
     }
 }
 

@@ -234,6 +234,13 @@ impl Extras {
         self.patterns.iter().position(|pattern| pattern.name == self.options.default_pattern)
     }
 
+    /// The multiplier of a pattern, or of none, at some time.
+    pub(crate) fn factor(&self, pattern: Option<usize>, time: u64) -> f64 {
+        let period = ((time + self.times.pattern_start) / self.times.pattern_step) as usize;
+        let values = pattern.map_or(&[][..], |pattern| &self.patterns[pattern].values);
+        period.checked_rem(values.len()).map_or(1.0, |place| values[place])
+    }
+
     /// Every demand of the network, as a node, a flow and the pattern that multiplies it.
     pub(crate) fn all_demands(&self, plant: &Plant) -> Vec<(u32, f64, Option<usize>)> {
         let (Extras { options, demands: listed, .. }, default) = (self, self.default_pattern());

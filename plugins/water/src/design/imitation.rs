@@ -5,18 +5,21 @@
 //! ground comes last, and is laid so far below the heads that the pressures are the original's.
 
 use std::f64::consts::FRAC_PI_4;
+use std::ops::Range;
 
 use anyhow::Result;
 use cosym_core::Options;
 use cosym_core::library::Place;
 use cosym_core::solver::Site;
 use cosym_plants::HOUR;
+use foldhash::HashSet;
 use itertools::Itertools;
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::branches::Stem;
 use super::diameters::{by_flow, exchange, of_rank};
-use super::operation::{Hours, Operation, distance, mean, velocity};
+use super::operation::{Hours, Operation, distance, mean, sorted, velocity};
 use super::pressure::{LEVEL, WIDENING};
 use super::stations::Branch;
 use super::town::rounded;
@@ -41,12 +44,21 @@ const EXCHANGES: usize = 3;
 /// The most by which the tanks' flows are scaled to meet the velocities, either way.
 const MOST_SCALING: f64 = 3.0;
 
+/// Each attempt aims the mean velocity at the original's times a factor from this range.
+const AIMS: Range<f64> = 0.5..1.1;
+
+/// The shares of the ranks by which the demands in branches are moved down.
+const SORTINGS: Range<f64> = -0.3..0.7;
+
 /// The least share of the demand at time 0 that comes from the reservoirs.
 const LEAST_SUPPLY: f64 = 0.2;
 
 /// No tank is so small that its first flow fills or empties it in fewer seconds. It is widened so often.
 const SHORTEST_SWING: f64 = 6.0 * HOUR;
 const WIDENINGS: usize = 3;
+
+/// A day is steady if in it the heads fall by less than this many metres, on average.
+const STEADY: f64 = 3.0;
 
 /// The metres of head that a reducing valve takes, and the most of the nodes that are behind one.
 const REDUCTION: f64 = 20.0;
@@ -93,6 +105,7 @@ impl Draft {
         self.extras.times.duration = operation.duration;
         self.settle(demands)?;
         let stems = self.stems(|node| !self.reservoirs.contains(&node));
+        self.sort_demands(&stems)?;
         let branches = self.branches(&stems);
         let stations = self.plan_stations(&stems, &branches, operation, is_pumped);
         let flows = self.deal_pipes(operation)?;
@@ -122,6 +135,20 @@ impl Draft {
         Ok(Some(gap(1, &operation.at_start).max(weight * gap(usize::MAX, &operation.over_a_day))))
     }
 
+    /// Moves small demands into the branches, or out of them, to a degree that each attempt draws anew.
+    /// That decides how slow the slowest water is.
+    fn sort_demands(&mut self, stems: &[Stem]) -> Result<()> {
+        let demands = self.plant.column(Place::Node, "demand", 0.0);
+        let mut keys = demands.iter().map(|_| self.rng.random::<f64>()).collect_vec();
+        let shift = self.rng.random_range(SORTINGS);
+        stems.iter().for_each(|stem| keys[stem.node as usize] -= shift);
+        let sources: HashSet<u32> = self.reservoirs.iter().chain(&self.tanks).copied().collect();
+        let consumers = (0..demands.len()).filter(|&node| !sources.contains(&(node as u32)));
+        let dealt = sorted(consumers.clone().map(|node| demands[node]));
+        let order = consumers.sorted_by(|&a, &b| keys[a].total_cmp(&keys[b]));
+        order.zip(dealt).try_for_each(|(node, demand)| self.plant.set(Site::Node(node as u32), "demand", demand))
+    }
+
     fn solve(&mut self, seconds: u64) -> Result<Hours> {
         self.plant.extras = serde_json::to_value(&self.extras)?;
         Hours::simulate(&self.plant, seconds)
@@ -142,7 +169,7 @@ impl Draft {
             self.plant.nodes[reservoir as usize] = self.draw("reservoir", &[("elevation", 0.0)])?;
         }
         let (mut diameters, mut scale) = (vec![sizes[sizes.len() / 2]; self.plant.edges.len()], 1.0);
-        let mut flows = Vec::new();
+        let (mut flows, aim) = (Vec::new(), self.rng.random_range(AIMS));
         for round in 0..=DEALS + EXCHANGES {
             self.draw_from_tanks(&operation.tank_inflows, scale, demand)?;
             for (edge, &diameter) in (0..).zip(&diameters) {
@@ -152,7 +179,7 @@ impl Draft {
             if round < DEALS {
                 diameters = by_flow(sizes, &flows);
                 let own = flows.iter().zip(&diameters).map(|(&flow, &it)| velocity(flow, it));
-                scale *= mean(velocities) / mean(&own.collect_vec());
+                scale *= aim * mean(velocities) / mean(&own.collect_vec());
                 scale = scale.clamp(MOST_SCALING.recip(), MOST_SCALING);
             } else {
                 exchange(&mut diameters, &flows, velocities, &mut self.rng);
@@ -188,7 +215,7 @@ impl Draft {
     }
 
     /// Stands each tank at the head that its junction has, so that the flows stay. Widens them until the
-    /// day goes without a warning, and gives that day.
+    /// day is steady and without a warning, and gives that day.
     fn float_tanks(&mut self, heads: &[f64], operation: &Operation) -> Result<Option<Hours>> {
         for tank in self.tanks.clone() {
             let swing = self.value(Site::Node(tank), "demand").abs() * SHORTEST_SWING;
@@ -201,9 +228,11 @@ impl Draft {
             ];
             self.plant.nodes[tank as usize] = self.draw("tank", &given)?;
         }
-        for _ in 0..WIDENINGS {
+        for widenings in 0..=WIDENINGS {
             let is_sound = |hours: &Hours| hours.warnings.iter().all(|it| PRESSURE_WARNINGS.contains(&&*it.kind));
-            if let Some(hours) = self.solve(DAY).ok().filter(is_sound) {
+            if let Some(hours) = self.solve(DAY).ok().filter(is_sound)
+                && (widenings == WIDENINGS || self.tanks.is_empty() || hours.mean_fall() < STEADY)
+            {
                 return Ok(Some(hours));
             }
             for site in self.tanks.iter().map(|&tank| Site::Node(tank)) {
@@ -222,8 +251,7 @@ impl Draft {
         let junctions = junctions.sorted_by(|&a, &b| (heads[a] - hills[a]).total_cmp(&(heads[b] - hills[b]))).collect_vec();
         for (rank, &node) in junctions.iter().enumerate() {
             let pressure = between(pressures, (rank as f64 + 0.5) / junctions.len() as f64);
-            let worst = hours.heads.iter().map(|hour| hour[node]).fold(f64::MAX, f64::min);
-            ground[node] = (heads[node] - pressure).min(worst - lowest);
+            ground[node] = (heads[node] - pressure).min(hours.least_head(node) - lowest);
         }
         let rise = LOWEST_GROUND - ground.iter().copied().fold(f64::MAX, f64::min);
         for (node, elevation) in (0..).zip(&ground) {

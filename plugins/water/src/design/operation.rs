@@ -92,6 +92,15 @@ impl Hours {
         Ok(Hours { heads, flows, warnings: simulator.warnings() })
     }
 
+    pub fn least_head(&self, node: usize) -> f64 {
+        self.heads.iter().map(|hour| hour[node]).fold(f64::MAX, f64::min)
+    }
+
+    /// How far the heads fall below those at time 0, on average.
+    pub fn mean_fall(&self) -> f64 {
+        mean(&self.heads[0].iter().enumerate().map(|(node, head)| head - self.least_head(node)).collect_vec())
+    }
+
     /// The sorted pressures at the junctions, and velocities in the pipes, of the first `hours`.
     pub fn distributions(&self, plant: &Plant, hours: usize) -> [Vec<f64>; 2] {
         let each = |role, parameter, all: &[Vec<f64>], of: fn(f64, f64) -> f64| {
@@ -138,14 +147,7 @@ fn sizes(plant: &Plant, parameter: &str) -> Vec<f64> {
 fn hourly_demands(plant: &Plant, extras: &Extras, seconds: u64) -> Vec<f64> {
     let demands = extras.all_demands(plant).into_iter().map(|(_, flow, pattern)| (pattern, flow.max(0.0)));
     let totals = demands.into_grouping_map().sum().into_iter().sorted_by_key(|it| it.0).collect_vec();
-    let at = |time: u64| {
-        let period = ((time + extras.times.pattern_start) / extras.times.pattern_step) as usize;
-        let factor = |pattern: usize| {
-            let values = &extras.patterns[pattern].values;
-            period.checked_rem(values.len()).map_or(1.0, |place| values[place])
-        };
-        totals.iter().map(|(pattern, flow)| flow * pattern.map_or(1.0, factor)).sum::<f64>()
-    };
+    let at = |time| totals.iter().map(|&(it, flow)| flow * extras.factor(it, time)).sum::<f64>();
     let (hour, step) = (HOUR as u64, extras.times.pattern_step as usize);
     let of_hour = |start: u64| mean(&(start..start + hour).step_by(step).map(at).collect_vec());
     (0..seconds).step_by(hour as usize).map(of_hour).collect()

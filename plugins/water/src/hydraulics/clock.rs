@@ -23,20 +23,18 @@ pub(super) fn hours_and_minutes(time: u64) -> String {
 
 impl State<'_> {
     pub fn follow_patterns(&mut self, time: u64, noise: Option<&[f64]>) {
-        let (network, times) = (self.network, self.network.extras.times);
-        let period = ((time + times.pattern_start) / times.pattern_step) as usize;
-        let patterns = network.extras.patterns.iter().map(|pattern| &pattern.values);
-        let factors =
-            patterns.map(|p| period.checked_rem(p.len()).map_or(1.0, |i| p[i])).collect_vec();
-        let factor = |pattern: Option<usize>| pattern.map_or(1.0, |pattern| factors[pattern]);
-        self.demands.fill(0.0);
-        for (index, &(row, flow, pattern)) in network.demands.iter().enumerate() {
-            self.demands[row as usize] +=
-                flow * factor(pattern) * noise.map_or(1.0, |noise| noise[index]);
+        let network = self.network;
+        let patterns = (0..network.extras.patterns.len()).map(Some).chain([None]);
+        let factors = patterns.map(|pattern| network.extras.factor(pattern, time)).collect_vec();
+        let factor = |pattern: Option<usize>| factors[pattern.unwrap_or(factors.len() - 1)];
+        let demands = &mut self.demands[..];
+        demands.fill(0.0);
+        let plain = network.demands.iter().map(|&(row, flow, pattern)| (row as usize, flow * factor(pattern)));
+        match noise {
+            Some(noise) => plain.zip(noise).for_each(|((row, flow), noise)| demands[row] += flow * noise),
+            None => plain.for_each(|(row, flow)| demands[row] += flow),
         }
-        for &(row, flow, pattern) in &self.added_demands {
-            self.demands[row as usize] += flow * factor(pattern);
-        }
+        self.add_demands(time);
         for &(row, head, pattern) in &network.reservoirs {
             self.heads[row as usize] = head * factor(pattern);
         }
@@ -44,6 +42,17 @@ impl State<'_> {
             let speed = Some(factors[pattern]).filter(|&speed| speed > 0.0);
             self.command(link, if speed.is_some() { OPEN } else { CLOSED }, speed);
         }
+    }
+
+    /// Adds what changes have added to the junctions' own demands, and gives the sum of that.
+    pub fn add_demands(&mut self, time: u64) -> f64 {
+        let mut sum = 0.0;
+        for &(row, flow, pattern) in &self.added_demands {
+            let flow = flow * self.network.extras.factor(pattern, time);
+            self.demands[row as usize] += flow;
+            sum += flow;
+        }
+        sum
     }
 
     /// For a control that watches a tank: the tank, and how much water is missing until its level.

@@ -35,8 +35,8 @@ pub(super) struct Elimination {
 pub(super) struct Equations {
     /// The conductance of each entry.
     pub entries: Vec<f64>,
-    /// For each row, its conductance to a head of zero, and the flow into it. Solving replaces the
-    /// flow by the head.
+    /// For each row, its conductance to a head of zero, and the flow into it. Solving replaces them
+    /// by the inverse of its pivot, and its head.
     pub rows: Vec<[f64; 2]>,
 }
 
@@ -111,21 +111,16 @@ impl Elimination {
         self.starts[first as usize] + self.later[first].partition_point(|&row| row < second) as u32
     }
 
-    /// A system of the right size, with every value zero.
-    pub fn equations(&self) -> Equations {
-        Equations {
-            entries: vec![0.0; self.later.items().len()],
-            rows: vec![[0.0; 2]; self.rows.len()],
-        }
+    pub fn entry_count(&self) -> usize {
+        self.later.items().len()
     }
 
     /// Solves in place. In a part of the network without any fixed head, one row gets the head zero.
     pub fn solve(&self, Equations { entries, rows }: &mut Equations) {
         let (later, mut fills) = (self.later.items(), &self.fills[..]);
         let (entries, rows) = (&mut entries[..later.len()], &mut rows[..]);
-        let spans = || self.starts.windows(2).map(|pair| (pair[0] as usize, pair[1] as usize));
         // Most rows have one entry or two, and a loop of a constant length is unrolled.
-        for (row, (start, end)) in spans().enumerate() {
+        for (row, (start, end)) in self.spans().enumerate() {
             match end - start {
                 1 => eliminate(row, (start, 1), later, &mut fills, entries, rows),
                 2 => eliminate(row, (start, 2), later, &mut fills, entries, rows),
@@ -133,7 +128,31 @@ impl Elimination {
                 count => eliminate(row, (start, count), later, &mut fills, entries, rows),
             }
         }
-        for (row, (start, end)) in spans().enumerate().rev() {
+        self.substitute_back(entries, rows);
+    }
+
+    /// From a `solved` system, the heads that a unit of flow into one row would give by itself.
+    pub fn respond(&self, solved: &Equations, row: usize, heads: &mut Vec<[f64; 2]>) {
+        heads.clear();
+        heads.resize(solved.rows.len(), [0.0; 2]);
+        heads[row][1] = 1.0;
+        for row in std::iter::successors(Some(row as u32), |&row| self.later[row].first().copied()) {
+            let (inflow, shares) = (heads[row as usize][1], &solved.entries[self.starts[row as usize] as usize..]);
+            self.later[row].iter().zip(shares).for_each(|(&it, share)| heads[it as usize][1] += share * inflow);
+            heads[row as usize][1] = inflow * solved.rows[row as usize][0];
+        }
+        self.substitute_back(&solved.entries, heads);
+    }
+
+    /// For each row, where its entries start and end.
+    fn spans(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> + ExactSizeIterator {
+        self.starts.windows(2).map(|pair| (pair[0] as usize, pair[1] as usize))
+    }
+
+    fn substitute_back(&self, entries: &[f64], rows: &mut [[f64; 2]]) {
+        let later = self.later.items();
+        let entries = &entries[..later.len()];
+        for (row, (start, end)) in self.spans().enumerate().rev() {
             let term = |entry: usize| entries[entry] * rows[later[entry] as usize][1];
             rows[row][1] += match end - start {
                 1 => term(start),
@@ -158,7 +177,7 @@ fn eliminate(
     let [ground, inflow] = rows[row];
     let pivot = own.iter().fold(ground, |sum, entry| sum + entry);
     let inverse = if pivot > 0.0 { 1.0 / pivot } else { 0.0 };
-    rows[row][1] = inflow * inverse;
+    rows[row] = [inverse, inflow * inverse];
     for (place, &other) in later[start..][..count].iter().enumerate() {
         let (share, other) = (own[place] * inverse, &mut rows[other as usize]);
         *other = [other[0] + share * ground, other[1] + share * inflow];

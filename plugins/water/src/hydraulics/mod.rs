@@ -15,6 +15,7 @@ mod state;
 mod supply;
 mod switching;
 mod warnings;
+mod zones;
 
 use std::sync::Arc;
 
@@ -28,8 +29,9 @@ use crate::{design, study};
 pub(crate) use clock::DAY;
 pub(crate) use network::Network;
 pub(crate) use period::{LONGEST_RUN, Reading};
+use newton::Tangent;
 use period::Simulation;
-pub(crate) use simulator::{Simulator, Snapshot};
+pub(crate) use simulator::{Simulator, Snapshot, Tank};
 
 /// `hydraulic`: steady states and extended periods of a water network.
 ///
@@ -79,10 +81,13 @@ impl Solver for Hydraulic {
         let start = simulation.start().map_err(|failure| anyhow!(failure.describe(&network, 0)))?;
         match &experiment.runs[..] {
             // To hand a lone run to another thread can take longer than to solve it.
-            [run] => Ok(vec![simulation.run(start, run)]),
-            runs => tasks::map("hydraulic runs", runs.len(), |run| {
-                Ok(simulation.run(start.clone(), &runs[run]))
-            }),
+            [run] => Ok(vec![simulation.run(start, None, run)]),
+            runs => {
+                let tangent = Tangent::new(&start.0).filter(|_| start.1.is_empty());
+                tasks::map("hydraulic runs", runs.len(), |run| {
+                    Ok(simulation.run(start.clone(), tangent.as_ref(), &runs[run]))
+                })
+            }
         }
     }
 

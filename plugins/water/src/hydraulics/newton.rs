@@ -31,11 +31,14 @@ const LEAST_FLOW: f64 = 1e-14;
 /// Its head is inverse to its flow, so a change that is nothing to the network can halve that head.
 const POWER_PUMP_ACCURACY: f64 = 0.01;
 
+/// How many values a processor works on at once.
+pub(super) const LANES: usize = 4;
+
 /// How many rows a solve that does not converge is blamed on.
 const MOST_BLAMED: usize = 4;
 
 /// Space for the values of one iteration.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Workspace {
     equations: Equations,
     /// Each link's head loss, and then the flow that it would have at the present heads.
@@ -44,6 +47,8 @@ pub(super) struct Workspace {
     conductances: Vec<f64>,
     /// The same two for each outlet.
     outlets: Vec<[Vec<f64>; 2]>,
+    /// The first iteration of the next solve, if it has been done.
+    first_step: Option<Step>,
 }
 
 /// How much an iteration changed the flows.
@@ -62,21 +67,65 @@ impl Step {
         self.change / if is_tiny { CUBIC_FOOT } else { self.total }
     }
 
-    /// Moves a flow by the share `damping` of the way to `target`.
-    #[inline]
     fn take(&mut self, flow: &mut f64, target: f64, damping: f64) {
-        let change = (target - *flow) * damping;
-        *flow = if (*flow + change).abs() < LEAST_FLOW { LEAST_FLOW } else { *flow + change };
-        self.change += change.abs();
+        let change = approach(flow, target, damping);
+        self.change += change;
         self.total += flow.abs();
-        self.largest = if change.abs() > self.largest { change.abs() } else { self.largest };
+        self.largest = self.largest.max(change);
     }
 }
 
-impl Workspace {
-    pub fn new(network: &Network<'_>) -> Workspace {
-        let (flows, equations) = (vec![0.0; network.edges.len()], network.elimination.equations());
-        Workspace { equations, conductances: flows.clone(), flows, outlets: Vec::new() }
+/// Moves a flow by the share `damping` of the way to `target`, and gives the size of that change.
+#[inline(always)]
+fn approach(flow: &mut f64, target: f64, damping: f64) -> f64 {
+    let change = (target - *flow) * damping;
+    *flow = if (*flow + change).abs() < LEAST_FLOW { LEAST_FLOW } else { *flow + change };
+    change.abs()
+}
+
+/// [`Step::take`] for each flow. Each lane has sums of its own, so that the compiler can vectorise them
+/// and still give the same bits on any processor.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn take_all(step: &mut Step, flows: &mut [f64], targets: &[f64], damping: f64) {
+    let ((flows, last_flows), (targets, last_targets)) = (flows.as_chunks_mut::<LANES>(), targets.as_chunks::<LANES>());
+    let [mut changes, mut totals, mut largest] = [[0.0; LANES]; 3];
+    for (flows, targets) in flows.iter_mut().zip(targets) {
+        for lane in 0..LANES {
+            let change = approach(&mut flows[lane], targets[lane], damping);
+            changes[lane] += change;
+            totals[lane] += flows[lane].abs();
+            largest[lane] = if change > largest[lane] { change } else { largest[lane] };
+        }
+    }
+    step.change += changes.iter().sum::<f64>();
+    step.total += totals.iter().sum::<f64>();
+    step.largest = largest.into_iter().fold(step.largest, f64::max);
+    last_flows.iter_mut().zip(last_targets).for_each(|(flow, &to)| step.take(flow, to, damping));
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn invert(slopes: &mut [f64]) {
+    slopes.iter_mut().for_each(|slope| *slope = 1.0 / slope.clamp(LEAST_SLOPE, f64::MAX));
+}
+
+/// The equations of a solved network, factorised. A leak anywhere gets its first iteration from them,
+/// at the cost of one back substitution.
+pub(super) struct Tangent {
+    work: Workspace,
+    /// The state that they lead to.
+    heads: Vec<f64>,
+    flows: Vec<f64>,
+}
+
+impl Tangent {
+    /// `None` if the network has outflows that follow the pressure.
+    pub fn new(solved: &State<'_>) -> Option<Tangent> {
+        if !(solved.outlets.is_empty() && solved.leaks.is_empty() && solved.short_demands.is_empty()) {
+            return None;
+        }
+        let (mut state, mut work) = (solved.clone(), Workspace::default());
+        let step = state.iterate(&mut work, 1.0);
+        (!step.is_unsettled && step.change.is_finite()).then_some(Tangent { work, heads: state.heads, flows: state.flows })
     }
 }
 
@@ -88,7 +137,7 @@ impl State<'_> {
         self.renew_short_demands();
         let extra = if self.goes_on { EXTRA_TRIALS } else { 0 };
         for trial in 1..=options.trials.min(MOST_TRIALS) + extra {
-            let step = self.iterate(work, damping);
+            let step = work.first_step.take().unwrap_or_else(|| self.iterate(work, damping));
             if !step.change.is_finite() {
                 break;
             }
@@ -131,15 +180,43 @@ impl State<'_> {
         })
     }
 
+    /// Does the first iteration after a change at one `row` of the network that has this `tangent`. The
+    /// change has added `demand`, and perhaps an emitter.
+    pub fn start_from(&mut self, tangent: &Tangent, row: usize, demand: f64, work: &mut Workspace) {
+        if self.switches.iter().any(|&link| self.pinned(link).is_some_and(|it| it.0 == row)) {
+            return;
+        }
+        let Network { elimination, ends, .. } = self.network;
+        self.heads.copy_from_slice(&tangent.heads);
+        self.flows.copy_from_slice(&tangent.flows);
+        self.linearise_outlets(work);
+        let changes = &mut work.equations.rows;
+        elimination.respond(&tangent.work.equations, row, changes);
+        let [emitted, conductance] = work.outlets.first().map_or([0.0; 2], |[a, b]| [a[0], b[0]]);
+        let drawn = (demand + emitted) / (1.0 + conductance * changes[row][1]);
+        changes.iter_mut().for_each(|change| change[1] *= -drawn);
+        let links = izip!(&self.flows, &tangent.work.conductances, ends);
+        work.flows.extend(links.map(|(flow, conductance, &[from, to])| {
+            flow + conductance * (changes[from as usize][1] - changes[to as usize][1])
+        }));
+        work.first_step = Some(self.advance(work, 1.0));
+    }
+
     fn iterate(&mut self, work: &mut Workspace, damping: f64) -> Step {
         self.linearise(work);
         self.assemble(work);
         self.network.elimination.solve(&mut work.equations);
+        let changes = &work.equations.rows[..];
+        for (target, conductance, &[from, to]) in izip!(&mut work.flows, &work.conductances, &self.network.ends) {
+            *target += conductance * (changes[from as usize][1] - changes[to as usize][1]);
+        }
         self.advance(work, damping)
     }
 
     /// Works out the head loss of every link, and its slope.
     fn evaluate(&mut self, work: &mut Workspace) {
+        work.flows.resize(self.flows.len(), 0.0);
+        work.conductances.resize(self.flows.len(), 0.0);
         for (index, group) in self.network.groups.iter().enumerate() {
             let links = || group.links.clone();
             self.evaluate_group(
@@ -185,9 +262,7 @@ impl State<'_> {
                 work.flows[link] = CLOSED_SLOPE * self.flows[link];
             }
         }
-        work.conductances
-            .iter_mut()
-            .for_each(|slope| *slope = 1.0 / slope.clamp(LEAST_SLOPE, f64::MAX));
+        invert(&mut work.conductances);
         let heads = &self.heads[..];
         for (loss, conductance, flow, &[from, to]) in
             izip!(&mut work.flows, &work.conductances, &self.flows, &self.network.ends)
@@ -249,9 +324,11 @@ impl State<'_> {
     /// Sets up the equations for the changes of the heads that balance every junction.
     fn assemble(&self, work: &mut Workspace) {
         let (network, Equations { entries, rows }) = (self.network, &mut work.equations);
+        entries.clear();
+        entries.resize(network.elimination.entry_count(), 0.0);
+        rows.clear();
+        rows.extend(self.demands.iter().map(|demand| [0.0, -demand]));
         let (entries, rows) = (&mut entries[..], &mut rows[..]);
-        entries.fill(0.0);
-        rows.iter_mut().zip(&self.demands).for_each(|(row, demand)| *row = [0.0, -demand]);
         for (flow, conductance, &[from, to], &entry) in
             izip!(&work.flows, &work.conductances, &network.ends, &network.entries)
         {
@@ -281,27 +358,22 @@ impl State<'_> {
         network.sources().for_each(|row| rows[row] = [RIGID, 0.0]);
     }
 
-    /// Applies the solved changes of the heads.
+    /// Applies the solved changes of the heads, and the flows that go with them.
     fn advance(&mut self, work: &mut Workspace, damping: f64) -> Step {
         let (network, changes, mut step) =
             (self.network, &work.equations.rows[..], Step::default());
         self.heads.iter_mut().zip(changes).for_each(|(head, row)| *head += row[1]);
-        for (target, conductance, &[from, to]) in
-            izip!(&mut work.flows, &work.conductances, &network.ends)
-        {
-            *target += conductance * (changes[from as usize][1] - changes[to as usize][1]);
-        }
         // The law of a pump of constant power has a second, senseless root at a negative flow.
         for link in network.power_pumps() {
             if work.flows[link] < 0.0 && !self.statuses[link].is_closed() {
                 work.flows[link] = self.flows[link] / 2.0;
             }
-            let is_running = work.conductances[link] > 1.0 / CLOSED_SLOPE;
+            let is_running = work.conductances.get(link).is_none_or(|&it| it > 1.0 / CLOSED_SLOPE);
             let change = (work.flows[link] - self.flows[link]).abs();
             step.is_unsettled |=
                 is_running && change > POWER_PUMP_ACCURACY * self.flows[link];
         }
-        self.flows.iter_mut().zip(&work.flows).for_each(|(flow, &to)| step.take(flow, to, damping));
+        take_all(&mut step, &mut self.flows, &work.flows, damping);
         for (outlets, [targets, conductances]) in self.outlets.iter_mut().zip(&work.outlets) {
             for (flow, &row, law, target, conductance) in
                 izip!(&mut outlets.flows, &outlets.rows, &outlets.one_way, targets, conductances)

@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 
 use super::clock::DAY;
 use super::network::Network;
-use super::newton::Workspace;
+use super::newton::{Tangent, Workspace};
 use super::state::State;
 use super::supply::Failure;
 use super::warnings::Watch;
@@ -133,14 +133,15 @@ impl<'a> Simulation<'a> {
         let mut state = State::new(self.network);
         state.follow_patterns(0, None);
         state.follow_controls(0, &vec![0.0; self.network.tanks.len()]);
-        match state.solve(&mut Workspace::new(self.network))? {
+        match state.solve(&mut Workspace::default())? {
             lost if lost.is_empty() || self.network.pressure_driven.is_some() => Ok((state, lost)),
             lost => Err(Failure::CutOff(lost.into_iter().map(|(row, _)| row).collect())),
         }
     }
 
-    pub fn run(&self, (mut state, mut lost): Start<'a>, run: &Run) -> Outcome {
-        let (network, mut work) = (self.network, Workspace::new(self.network));
+    /// `tangent` is that of the start.
+    pub fn run(&self, (mut state, mut lost): Start<'a>, tangent: Option<&Tangent>, run: &Run) -> Outcome {
+        let (network, mut work) = (self.network, Workspace::default());
         let mut noise = run.seed.map(|seed| Noise::new(network, seed));
         let (mut changes, mut times) =
             (run.changes.iter().peekable(), self.times.iter().peekable());
@@ -151,9 +152,14 @@ impl<'a> Simulation<'a> {
         loop {
             let due = changes.peeking_take_while(|change| change.from <= time as f64);
             let has_changed = due.map(|change| state.apply(change)).count() > 0;
-            if time > 0 || noise.is_some() || !lost.is_empty() || !state.added_demands.is_empty() {
+            if time > 0 || noise.is_some() || !lost.is_empty() {
                 state.follow_patterns(time, noise.as_ref().map(|noise| &noise.factors[..]));
                 state.follow_controls(time, &inflows);
+            } else {
+                let added = state.add_demands(time);
+                if let (Some(tangent), Some(node)) = (tangent, only_junction_changed(run)) {
+                    state.start_from(tangent, network.row(node), added, &mut work);
+                }
             }
             let is_as_at_start = time == 0 && !has_changed && noise.is_none();
             if !(is_as_at_start && lost.is_empty()) {
@@ -195,6 +201,15 @@ impl<'a> Simulation<'a> {
             Reading::Head(row) | Reading::Pressure(row) => rows.binary_search(row).is_ok(),
             Reading::Outflow(_) | Reading::Demand(_) | Reading::Flow(_) => false,
         })
+    }
+}
+
+/// The node that a run changes at time 0, if it changes just one and nothing else.
+fn only_junction_changed(run: &Run) -> Option<u32> {
+    let at_once = run.changes.iter().filter(|change| change.from == 0.0);
+    match at_once.map(|change| change.site).all_equal_value() {
+        Ok(Site::Node(node)) => Some(node),
+        _ => None,
     }
 }
 

@@ -22,6 +22,12 @@ pub(crate) struct Snapshot {
     orders: Vec<[f64; 2]>,
 }
 
+/// A tank, with its cross-section at half its height.
+pub(crate) struct Tank {
+    pub node: u32,
+    pub area: f64,
+}
+
 #[derive(Clone)]
 pub(crate) struct Simulator<'a> {
     state: State<'a>,
@@ -46,7 +52,7 @@ impl<'a> Simulator<'a> {
         Simulator {
             // One hard moment must not end a run of years.
             state: State { goes_on: true, ..State::new(network) },
-            work: Workspace::new(network),
+            work: Workspace::default(),
             watch: Watch::new(network),
             time: 0,
             inflows: vec![0.0; network.tanks.len()],
@@ -141,6 +147,12 @@ impl<'a> Simulator<'a> {
                 self.state.set(link, "length", length * factor);
             }
         }
+    }
+
+    pub fn tank(&self, index: usize) -> Tank {
+        let tank = &self.state.network.tanks[index];
+        let [_, area] = tank.volumes[0].segment((tank.levels[0] + tank.levels[1]) / 2.0);
+        Tank { node: self.state.network.nodes[tank.row], area }
     }
 
     pub fn is_half_full(&self, index: usize) -> bool {

@@ -1,5 +1,7 @@
 //! Everything about a network that changes during a run.
 
+use std::sync::{Arc, OnceLock};
+
 use anyhow::{Result, ensure};
 use cosym_core::library::Place;
 use cosym_core::solver::{Change, Instance, Site};
@@ -8,6 +10,7 @@ use itertools::Itertools;
 
 use super::network::{Kind, Network, Operating, Patterned};
 use super::outflows::{Outflow, pipe_leakage};
+use super::zones::{Reach, Zones};
 use crate::extras::status::{CLOSED, OPEN, REGULATING};
 use crate::extras::{NONE, reference};
 use crate::units::{CUBIC_FOOT, FOOT};
@@ -59,6 +62,8 @@ pub(super) struct State<'a> {
     pub statuses: Vec<Status>,
     /// The links whose status is or may become other than open.
     pub switches: Vec<usize>,
+    /// What lies between those, once it has been asked for.
+    pub zones: OnceLock<Arc<Zones>>,
     /// The parameters of each group of links.
     pub batches: Vec<Batch>,
     pub outlets: Vec<Outlets>,
@@ -103,6 +108,7 @@ impl<'a> State<'a> {
                 .collect(),
             statuses: vec![Status::Open; network.edges.len()],
             switches: edges().positions(|e| statuses[e] != OPEN || one_way[e] != 0.0).collect(),
+            zones: OnceLock::new(),
             batches: batches.collect(),
             outlets: Vec::new(),
             leaks: pipe_leakage(network),
@@ -218,6 +224,7 @@ impl<'a> State<'a> {
         self.switch(link, self.order(link));
         if let Err(place) = self.switches.binary_search(&link) {
             self.switches.insert(place, link);
+            self.zones.take();
         }
     }
 
@@ -231,12 +238,12 @@ impl<'a> State<'a> {
     pub fn restart_idle_pumps(&mut self) {
         for pump in self.network.power_pumps().filter(|&pump| self.is_idle(pump)).collect_vec() {
             self.flows[pump] = self.first_flow(pump);
-            let is_behind = self.reached_from(pump, 1);
-            for link in self.switches.clone() {
-                let starts_behind = is_behind[self.network.ends[link][0] as usize];
-                if starts_behind && self.statuses[link] == Status::Closed {
-                    self.obey(link);
-                }
+            let behind = self.reached_from(pump, 1);
+            let is_shut_behind = |&link: &usize| {
+                behind.has(self.network.ends[link][0] as usize) && self.statuses[link] == Status::Closed
+            };
+            for link in self.switches.iter().copied().filter(is_shut_behind).collect_vec() {
+                self.obey(link);
             }
         }
     }
@@ -247,10 +254,10 @@ impl<'a> State<'a> {
     pub fn restart_stranded_pumps(&mut self) -> bool {
         let is_stranded = |&pump: &usize| {
             let [before, behind] = [0, 1].map(|end| self.reached_from(pump, end));
-            let has_demand = self.demands.iter().zip(&behind).any(|(&d, &is)| is && d > 0.0);
+            let has_demand = self.demands.iter().positions(|&it| it > 0.0).any(|row| behind.has(row));
             let mut outlets = self.network.sources().chain(self.emissions().map(|(row, _)| row));
-            self.network.sources().any(|row| before[row])
-                && (has_demand || outlets.any(|row| behind[row]))
+            self.network.sources().any(|row| before.has(row))
+                && (has_demand || outlets.any(|row| behind.has(row)))
         };
         let idle = self.network.power_pumps().filter(|&pump| self.is_idle(pump));
         let stranded = idle.filter(is_stranded).collect_vec();
@@ -260,10 +267,10 @@ impl<'a> State<'a> {
         !stranded.is_empty()
     }
 
-    /// For each row, whether other links that are not closed join it to one end of a link.
-    fn reached_from(&self, link: usize, end: usize) -> Vec<bool> {
+    /// The rows that other links that are not closed join to one end of a link.
+    fn reached_from(&self, link: usize, end: usize) -> Reach<'_> {
         let is_open = |other: usize, _| other != link && !self.statuses[other].is_closed();
-        self.reached(vec![self.network.ends[link][end] as usize], is_open)
+        self.reached([self.network.ends[link][end] as usize], is_open)
     }
 
     /// Whether a control that gives this status and setting would change anything.

@@ -6,6 +6,7 @@ use super::clock::hours_and_minutes;
 use super::network::{Kind, Network};
 use super::newton::Workspace;
 use super::state::{State, Status};
+use super::zones::{Reach, Zones};
 
 /// How often in one solve idle pumps are started again. Starting one can strand another.
 const MOST_RESTARTS: usize = 4;
@@ -94,10 +95,10 @@ impl State<'_> {
         let is_only_way = |&link: &usize| {
             let [from, to] = self.network.ends[link];
             let has_demand_behind = || {
-                let behind = self.reached(vec![to as usize], |other, row| {
+                let behind = self.reached([to as usize], |other, row| {
                     other != link && (self.feeds(other, row) || self.is_sustaining(other))
                 });
-                cut_off.iter().any(|&row| behind[row] && self.demands[row] > 0.0)
+                cut_off.iter().any(|&row| behind.has(row) && self.demands[row] > 0.0)
             };
             self.is_sustaining(link)
                 && !self.forced_open.contains(&link)
@@ -139,10 +140,8 @@ impl State<'_> {
         if idle.is_empty() && emitters().all(|row| cut_off.binary_search(&row).is_err()) {
             return cut_off.to_vec();
         }
-        let roots = self.network.sources().chain(emitters()).collect();
-        let is_decided =
-            self.reached(roots, |link, row| self.feeds(link, row) && !idle.contains(&link));
-        is_decided.into_iter().positions(|is_decided| !is_decided).collect()
+        let roots = self.network.sources().chain(emitters());
+        self.reached(roots, |link, row| self.feeds(link, row) && !idle.contains(&link)).others()
     }
 
     /// Whether a link can bring any amount of water from the row `from` to its other end.
@@ -167,28 +166,12 @@ impl State<'_> {
 
     /// The rows that no path from a source reaches, through links that `passes` lets it leave a row by.
     fn unreached(&self, passes: impl Fn(usize, usize) -> bool) -> Vec<usize> {
-        let is_reached = self.reached(self.network.sources().collect(), passes);
-        is_reached.into_iter().positions(|is_reached| !is_reached).collect()
+        self.reached(self.network.sources(), passes).others()
     }
 
-    /// For each row, whether such a path reaches it from one of the rows that are `open`.
-    pub fn reached(
-        &self,
-        mut open: Vec<usize>,
-        passes: impl Fn(usize, usize) -> bool,
-    ) -> Vec<bool> {
-        let (network, mut is_reached) = (self.network, vec![false; self.heads.len()]);
-        open.iter().for_each(|&row| is_reached[row] = true);
-        while let Some(row) = open.pop() {
-            for &link in &network.incident[row as u32] {
-                let [from, to] = network.ends[link as usize];
-                let other = (from ^ to) as usize ^ row;
-                if !is_reached[other] && passes(link as usize, row) {
-                    is_reached[other] = true;
-                    open.push(other);
-                }
-            }
-        }
-        is_reached
+    /// What such paths reach from the `roots`. Links that cannot switch are always passed.
+    pub fn reached(&self, roots: impl IntoIterator<Item = usize>, passes: impl Fn(usize, usize) -> bool) -> Reach<'_> {
+        let zones = self.zones.get_or_init(|| Zones::new(self.network, &self.switches).into());
+        zones.reached(self.network, roots.into_iter(), passes)
     }
 }

@@ -9,6 +9,7 @@ use itertools::{Itertools, izip};
 
 use super::clock::hours_and_minutes;
 use super::network::{Kind, Network};
+use super::newton::LANES;
 use super::state::{State, Status};
 use super::switching::{FLOW_TOLERANCE, HEAD_TOLERANCE};
 
@@ -121,6 +122,23 @@ pub(super) struct Pressures {
     impossible: Vec<usize>,
 }
 
+/// The lowest pressure where there is demand, and the greatest either way.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn extremes(demands: &[f64], heads: &[f64], elevations: &[f64]) -> (f64, f64) {
+    let (mut lowest, mut greatest) = ([f64::MAX; LANES], [0.0; LANES]);
+    let mut see = |lane: usize, demand: f64, pressure: f64| {
+        let served = if demand > 0.0 { pressure } else { f64::MAX };
+        lowest[lane] = if served < lowest[lane] { served } else { lowest[lane] };
+        greatest[lane] = if pressure.abs() > greatest[lane] { pressure.abs() } else { greatest[lane] };
+    };
+    let [a, b, c] = [demands, heads, elevations].map(<[f64]>::as_chunks::<LANES>);
+    for (demands, heads, elevations) in izip!(a.0, b.0, c.0) {
+        (0..LANES).for_each(|lane| see(lane, demands[lane], heads[lane] - elevations[lane]));
+    }
+    izip!(a.1, b.1, c.1).for_each(|(&demand, head, elevation)| see(0, demand, head - elevation));
+    (lowest.into_iter().fold(f64::MAX, f64::min), greatest.into_iter().fold(0.0, f64::max))
+}
+
 impl<'a> Watch<'a> {
     pub fn new(network: &'a Network<'a>) -> Watch<'a> {
         Watch { network, sightings: BTreeMap::new(), worst: None }
@@ -152,17 +170,11 @@ impl<'a> Watch<'a> {
 
     fn inspect_pressures(&mut self, state: &State<'_>, time: u64) -> Pressures {
         let elevations = &self.network.elevations;
-        let (mut lowest, mut is_possible) = (f64::MAX, true);
-        for (&demand, head, elevation) in izip!(&state.demands, &state.heads, elevations) {
-            if (head - elevation < lowest) & (demand > 0.0) {
-                lowest = head - elevation;
-            }
-            is_possible &= (head - elevation).abs() <= GREATEST_PRESSURE;
-        }
+        let (mut lowest, greatest) = extremes(&state.demands, &state.heads, elevations);
         let (rows, pressure) =
             (0..elevations.len(), |row: usize| state.heads[row] - elevations[row]);
         let mut impossible = Vec::new();
-        if !is_possible {
+        if greatest > GREATEST_PRESSURE {
             impossible.extend(rows.clone().filter(|&row| pressure(row).abs() > GREATEST_PRESSURE));
         }
         if let Some(law) = self.network.pressure_driven {

@@ -42,14 +42,8 @@ impl<'a> Mesh<'a> {
         let (incident, is_used) =
             (CompressedRows::group(nodes, touching), vec![false; streets.edges.len()]);
         let mut mesh = Mesh { streets, incident, is_used, degrees: vec![0; nodes] };
-        let mean = |axis: usize| {
-            streets.points.iter().map(|point| point[axis]).sum::<f64>() / nodes as f64
-        };
-        let middle = [mean(0), mean(1)];
-        let remoteness = |&node: &usize| {
-            (0..2).map(|i| (streets.points[node][i] - middle[i]).abs() as u64).sum::<u64>()
-        };
-        let mut newest = (0..nodes).min_by_key(remoteness);
+        let remoteness = streets.remoteness();
+        let mut newest = (0..nodes).min_by_key(|&node| remoteness[node]);
         let (mut depths, mut offers) = (vec![0.0; nodes], BinaryHeap::new());
         while let Some(node) = newest.take() {
             for edge in mesh.incident[node as u32].iter().map(|&edge| edge as usize) {
@@ -120,10 +114,16 @@ impl<'a> Mesh<'a> {
     }
 
     /// Adds edges until there are `wanted`: first those that close no tiny loop, as real mains do not.
-    pub fn close_loops(&mut self, wanted: usize, rng: &mut Rng) {
+    /// They keep to the share `looped` of the streets that is nearest to the middle, while that has room.
+    pub fn close_loops(&mut self, wanted: usize, looped: f64, rng: &mut Rng) {
         let mut streets: Vec<usize> =
             (0..self.is_used.len()).filter(|&edge| !self.is_used[edge]).collect();
-        streets.shuffle(rng);
+        if looped < 1.0 {
+            let remoteness = self.streets.remoteness();
+            streets.sort_by_key(|&edge| remoteness[self.ends(edge)[0]]);
+        }
+        let inner = (looped.min(1.0) * streets.len() as f64) as usize;
+        streets[..inner].shuffle(rng);
         let mut missing = wanted + 1 - self.degrees.len();
         let preferences: [fn(&Mesh<'_>, usize) -> bool; 3] = [
             |mesh, edge| mesh.has_room(edge) && mesh.detour(edge, TINY_LOOP).is_none(),

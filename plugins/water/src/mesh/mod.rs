@@ -35,6 +35,9 @@ const SPREAD_PER_SHORTFALL: f64 = 3.0;
 /// The spread at which the tree is all trunk mains.
 const LEAST_SPREAD: f64 = -2.0;
 
+/// The share of the nodes that are not in branches, where loops are laid at random.
+const USUAL_CORE: f64 = 0.8;
+
 /// Its claim to make the twins of a water network.
 const SUITS_WATER: u32 = 10;
 
@@ -72,6 +75,9 @@ struct MeshShape {
     mean_degree: f64,
     share_degree_1: f64,
     mean_path: f64,
+    /// The share of the nodes that are in branches, which have no loop.
+    #[serde(default)]
+    share_in_branches: f64,
     /// Only for a water network, whose twin is one too.
     water: Option<(Likeness, Arc<Library>)>,
 }
@@ -81,6 +87,8 @@ struct Counts {
     nodes: usize,
     edges: usize,
     dead_ends: usize,
+    /// The share of the town, around its middle, to which the loops keep.
+    looped: f64,
 }
 
 impl Counts {
@@ -89,7 +97,7 @@ impl Counts {
         let rng = &mut seed.rng();
         let streets = Streets::scatter(self.nodes, self.edges, spread.max(0.0).exp(), rng);
         let mut mesh = Mesh::tree(&streets, (spread / LEAST_SPREAD).clamp(0.0, 1.0), rng);
-        mesh.close_loops(self.edges, rng);
+        mesh.close_loops(self.edges, self.looped, rng);
         mesh.tune_dead_ends(self.dead_ends, rng);
         let mut topology = Topology::new(self.nodes, mesh.edges());
         for (axis, name) in ["x", "y"].into_iter().enumerate() {
@@ -124,8 +132,23 @@ impl Counts {
     }
 }
 
-impl TopologyGenerator for PlanarMesh {
-    fn generate(&self, options: &Options, seed: Seed) -> Result<Topology> {
+/// The share of the nodes that go if dead ends are cut off again and again.
+fn share_in_branches(graph: &SimpleGraph) -> f64 {
+    let mut degrees: Vec<usize> = graph.degrees().collect();
+    let mut tips: Vec<u32> = (0..graph.nodes() as u32).filter(|&it| degrees[it as usize] == 1).collect();
+    let mut count = 0.0;
+    while let Some(tip) = tips.pop() {
+        count += 1.0;
+        for &next in &graph.neighbours()[tip] {
+            degrees[next as usize] -= 1;
+            tips.extend((degrees[next as usize] == 1).then_some(next));
+        }
+    }
+    count / graph.nodes() as f64
+}
+
+impl PlanarMesh {
+    fn lay_out(options: &Options, looped: f64, seed: Seed) -> Result<Topology> {
         let nodes: usize = options.get("nodes")?;
         let count = |name, per: f64| {
             options.get(name).map(|x: f64| (x * nodes as f64 / per).round() as usize)
@@ -134,6 +157,7 @@ impl TopologyGenerator for PlanarMesh {
             nodes,
             edges: count("degree", 2.0)?.max(nodes - 1),
             dead_ends: count("dead_ends", 1.0)?,
+            looped,
         };
         let _memory = FOOTPRINT.claim("a mesh", nodes, counts.edges)?;
         let topology = match options.get("mean_path")? {
@@ -146,6 +170,12 @@ impl TopologyGenerator for PlanarMesh {
             "these {nodes} nodes allow a `degree` of at most {most:.2}"
         );
         Ok(topology)
+    }
+}
+
+impl TopologyGenerator for PlanarMesh {
+    fn generate(&self, options: &Options, seed: Seed) -> Result<Topology> {
+        PlanarMesh::lay_out(options, 1.0, seed)
     }
 
     fn suitability(&self, original: &Document) -> u32 {
@@ -167,6 +197,7 @@ impl TopologyGenerator for PlanarMesh {
             mean_degree,
             share_degree_1,
             mean_path: graph.distances_from(LARGEST_EXACT).mean,
+            share_in_branches: if water.is_some() { share_in_branches(&graph) } else { 0.0 },
             water,
         };
         Ok(Some(serde_json::to_value(profile)?))
@@ -174,14 +205,15 @@ impl TopologyGenerator for PlanarMesh {
 
     /// Paths in a plane grow with the square root of the size.
     fn twin(&self, profile: &Value, scale: f64, _: &Options, seed: Seed) -> Result<Document> {
-        let MeshShape { nodes, mean_degree, share_degree_1, mean_path, water } =
+        let MeshShape { nodes, mean_degree, share_degree_1, mean_path, share_in_branches, water } =
             MeshShape::deserialize(profile)?;
         let options = Options::default()
             .with("nodes", (nodes * scale).round().max(3.0))
             .with("degree", mean_degree.max(1.0))
             .with("dead_ends", share_degree_1)
             .with("mean_path", (mean_path * scale.sqrt()).max(1.0));
-        let topology = self.generate(&options.checked(&self.info().parameters)?, seed.child(0))?;
+        let looped = (1.0 - share_in_branches) / USUAL_CORE;
+        let topology = PlanarMesh::lay_out(&options.checked(&self.info().parameters)?, looped, seed.child(0))?;
         let topology = topology.shuffled(seed.child(2));
         let Some((likeness, library)) = water else { return Ok(topology.into()) };
         library.validate()?;

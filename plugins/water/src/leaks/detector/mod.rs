@@ -26,13 +26,13 @@ use serde::Serialize;
 use super::distances::{along_pipes, spread_junctions};
 use super::gauges::{Gauge, Quantity};
 use super::{NEARBY, TimeSeries, Timestamp};
-use crate::hydraulics::{Network, Reading};
+use crate::hydraulics::{Network, Reading, Tank};
 use history::{History, Trace};
 use regimes::Regimes;
 use residuals::Residuals;
 
 /// A file's own accuracy can be too coarse to show a small leak.
-const ACCURACY: f64 = 1e-4;
+const ACCURACY: f64 = 1e-3;
 
 /// The candidates times the nodes of the network, and the least number of candidates.
 const EFFORT: usize = 2_000_000;
@@ -99,6 +99,7 @@ pub struct Findings {
 /// The columns of the readings, in metres and seconds.
 struct Gauges {
     all: Vec<Gauge>,
+    /// One for each of `all`, and after tracking one for the flow into each tank whose level they show.
     readings: Vec<Reading>,
     values: Vec<Vec<f64>>,
     /// For each, a difference that is worth noticing.
@@ -144,6 +145,14 @@ impl Gauges {
             demands,
         })
     }
+
+    fn add_balances(&mut self, network: &Network<'_>, tanks: &[Tank]) -> Result<()> {
+        for &Tank { node, area } in tanks {
+            self.readings.push(Reading::new(network, "outflow", Site::Node(node))?);
+            self.scales.extend([HEAD_SCALE * area / HOUR]);
+        }
+        Ok(())
+    }
 }
 
 fn read(network: &Network<'_>, source: &Source, dialect: &Dialect, origin: Option<Timestamp>) -> Result<TimeSeries<Gauge>> {
@@ -170,13 +179,14 @@ pub fn find_leaks(
     let network = precise_network(plant)?;
     let TimeSeries { origin, times, columns, notes } = read(&network, source, dialect, origin)?;
     notes.iter().for_each(progress::note);
-    let (gauges, name) = (Gauges::new(&network, columns)?, source.name());
+    let (mut gauges, name) = (Gauges::new(&network, columns)?, source.name());
     let count = gauges.all.len();
     ensure!(count > 0, "{name} has no readings in a column such as `pressure_NODE` or `flow_LINK`");
     ensure!(count <= MOST_GAUGES, "{name} has {count} sensors, but at most {MOST_GAUGES} can be used");
     let candidates = spread_junctions(plant, (EFFORT / plant.nodes.len()).max(FEWEST_CANDIDATES));
     ensure!(!candidates.is_empty(), "the network has no junctions");
-    let periods = tracking::track(&network, &gauges, &times)?;
+    let (periods, balances) = tracking::track(&network, &gauges, &times)?;
+    gauges.add_balances(&network, &balances)?;
     ensure!(periods.len() >= FEWEST_PERIODS, "{name} needs readings in {FEWEST_PERIODS} or more different hours");
     let regimes = Regimes::new(&network, &gauges.readings, &periods)?;
     let residuals = Residuals::new(&network, &gauges, periods, &regimes, candidates, seed)?;
@@ -224,7 +234,7 @@ fn describe(network: &Network<'_>, residuals: &Residuals, leak: &Trace, origin: 
 
 fn warnings(network: &Network<'_>, gauges: &Gauges, residuals: &Residuals, history: &History<'_>) -> Vec<String> {
     let (title, mean) = (|gauge: usize| gauges.all[gauge].title(network.plant), residuals.mean(0..residuals.periods.len()));
-    let far_off = (0..mean.len()).filter(|&it| mean[it].abs() > FAR_OFF * gauges.scales[it]).map(title).join(", ");
+    let far_off = (0..gauges.all.len()).filter(|&it| mean[it].abs() > FAR_OFF * gauges.scales[it]).map(title).join(", ");
     let far_off = (!far_off.is_empty()).then(|| {
         let units = &network.extras.units;
         format!("these readings are far from the model: {far_off}; check that they are in {} and {}", units.pressure_name(), units.flow)
@@ -233,7 +243,7 @@ fn warnings(network: &Network<'_>, gauges: &Gauges, residuals: &Residuals, histo
         let hour = residuals.periods[period].time as f64 / HOUR;
         format!("{} changes by itself at hour {hour:.0}, which looks like a fault of the sensor", title(gauge))
     };
-    far_off.into_iter().chain(history.jumps.iter().map(jump)).collect()
+    far_off.into_iter().chain(history.jumps.iter().filter(|it| it.0 < gauges.all.len()).map(jump)).collect()
 }
 
 fn trend(gauges: &Gauges, residuals: &Residuals) -> Vec<[f64; 2]> {

@@ -13,7 +13,7 @@ use rand_distr::StandardNormal;
 use super::tracking::{Period, demand_effect, level_effects};
 use crate::hydraulics::{Network, Reading, Simulator, Snapshot};
 
-const MOST_REGIMES: usize = 20;
+const MOST_REGIMES: usize = 16;
 const CLUSTERING_ROUNDS: usize = 8;
 
 /// How many networks with random errors stand for all that the real one might be.

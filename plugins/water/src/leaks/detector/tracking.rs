@@ -2,7 +2,8 @@
 //!
 //! A model with any error soon has its tanks at other levels than the real ones, and starts its pumps
 //! at other times. That would hide every leak. So at each reading the levels are moved to where they fit
-//! best, and a pump or a valve is switched if the readings then fit better.
+//! best, and a pump or a valve is switched if the readings then fit better. Where a level must be
+//! moved one way again and again, water is lost: so those corrections count as one more gauge.
 
 use anyhow::{Context, Result};
 use cosym_core::progress::Progress;
@@ -12,7 +13,7 @@ use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 
 use super::Gauges;
-use crate::hydraulics::{Network, Reading, Simulator, Snapshot};
+use crate::hydraulics::{Network, Reading, Simulator, Snapshot, Tank};
 
 /// How far a tank's level, in metres, and the whole demand, as a share, may be off at one reading.
 const LEVEL_ERROR: f64 = 0.5;
@@ -58,6 +59,11 @@ impl Freedoms {
         let precision = effects.tr_mul(&effects) + DMatrix::identity(count, count);
         let factor = precision.cholesky().context("the model gives no numbers at the sensors")?;
         Ok(Freedoms { gain: factor.solve(&effects.transpose()), effects })
+    }
+
+    /// Whether the readings say more of a tank's level than the model does.
+    fn shows_level(&self, tank: usize) -> bool {
+        self.gain.row(tank).tr_dot(&self.effects.column(tank)) > 0.5
     }
 
     fn misfit(&self, surprise: &DVector<f64>) -> f64 {
@@ -125,15 +131,17 @@ impl Tracker<'_> {
         Ok(misfit)
     }
 
-    /// Moves the tanks' levels towards the readings, and gives the residual that is left.
-    fn correct_levels(&mut self, read: &DVector<f64>, freedoms: &Freedoms) -> DVector<f64> {
-        let mut residual = self.residual(read);
+    /// Moves the tanks' levels towards the readings, and gives the residual that is left, and how far
+    /// each has risen.
+    fn correct_levels(&mut self, read: &DVector<f64>, freedoms: &Freedoms) -> (DVector<f64>, Vec<f64>) {
+        let (mut residual, mut rises) = (self.residual(read), Vec::new());
         let amounts = &freedoms.gain * self.surprise(&residual);
         for tank in 0..self.simulator.tanks() {
-            let amount = self.simulator.raise_tank(tank, LEVEL_ERROR * amounts[tank]) / LEVEL_ERROR;
-            residual -= freedoms.effects.column(tank).component_mul(&self.gauges.scales) * amount;
+            rises.push(self.simulator.raise_tank(tank, LEVEL_ERROR * amounts[tank]));
+            let effect = freedoms.effects.column(tank).component_mul(&self.gauges.scales);
+            residual -= effect * (rises[tank] / LEVEL_ERROR);
         }
-        residual
+        (residual, rises)
     }
 
     /// `weight` is that of this reading against all before it.
@@ -154,7 +162,9 @@ fn merge(mut readings: Vec<Period>) -> Period {
     Period { time, readings: count, residual, ..readings.swap_remove(count / 2) }
 }
 
-pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Result<Vec<Period>> {
+/// Also gives the tanks whose level the readings show. After the gauges' residuals come those of their
+/// inflows.
+pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Result<(Vec<Period>, Vec<Tank>)> {
     let simulator = Simulator::new(network);
     let (switched, links) = (simulator.switched_links(), network.plant.edges.len());
     let watched = (0..links as u32).step_by(links.div_ceil(WATCHED_LINKS)).chain(switched.clone());
@@ -164,6 +174,8 @@ pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Re
     let mut tracker = Tracker { simulator, gauges, switched, bias, usual_misfit: 0.0 };
     tracker.simulator.run_until(0)?;
     let mut freedoms = Freedoms::new(&mut tracker.simulator, gauges)?;
+    let shown = (0..tracker.simulator.tanks()).filter(|&tank| freedoms.shows_level(tank)).collect_vec();
+    let tanks = shown.iter().map(|&tank| tracker.simulator.tank(tank)).collect_vec();
     let (mut periods, mut open) = (Vec::new(), Vec::<Period>::new());
     let progress = Progress::start("following the readings", times.len());
     for (row, &time) in times.iter().enumerate() {
@@ -181,12 +193,14 @@ pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Re
             freedoms = Freedoms::new(&mut tracker.simulator, gauges)?;
         }
         let flows = DVector::from_iterator(watched.len(), tracker.simulator.read(&watched));
-        let residual = tracker.correct_levels(&read, &freedoms);
+        let (mut residual, rises) = tracker.correct_levels(&read, &freedoms);
         let passed = (time - times[row.saturating_sub(1)]) as f64;
         tracker.learn(&residual, misfit, (passed / MEMORY).clamp(1.0 / (row + 1) as f64, 1.0));
+        let inflow = |(&tank, it): (&usize, &Tank)| if row > 0 { rises[tank] * it.area / passed } else { f64::NAN };
+        residual.extend(shown.iter().zip(&tanks).map(inflow));
         open.push(Period { time, readings: 1, residual, snapshot, flows });
         progress.advance(1);
     }
     periods.push(merge(open));
-    Ok(periods)
+    Ok((periods, tanks))
 }
