@@ -42,10 +42,10 @@ const DEALS: usize = 3;
 const EXCHANGES: usize = 3;
 
 /// The most by which the tanks' flows are scaled to meet the velocities, either way.
-const MOST_SCALING: f64 = 3.0;
+const MOST_SCALING: f64 = 20.0;
 
 /// Each attempt aims the mean velocity at the original's times a factor from this range.
-const AIMS: Range<f64> = 0.5..1.1;
+const AIMS: Range<f64> = 0.55..1.1;
 
 /// The shares of the ranks by which the demands in branches are moved down.
 const SORTINGS: Range<f64> = -0.3..0.7;

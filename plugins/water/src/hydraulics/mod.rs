@@ -38,7 +38,7 @@ pub(crate) use simulator::{Simulator, Snapshot, Tank};
 /// Times are in seconds, and the steady state is that at time 0. It measures `head`, `pressure`,
 /// `outflow` and the `demand` that is met at nodes and `flow` at links, in metres and cubic metres a second. A run's totals are
 /// `lowest_pressure` where there is demand, and the means of `lost_supply` and `emitted` flow.
-/// It warns of `negative_pressure`, `impossible_pressure`, `undetermined_head`, `cut_off`, `short_supply`, `unbalanced`,
+/// It warns of `negative_pressure`, `impossible_pressure`, `undetermined_head`, `cut_off`, `short_supply`, `unbalanced`, `runaway_pressure`,
 /// `pump_stalled`, `pump_idle`, `pump_beyond_curve`, `valve_short_of_flow`,
 /// `valve_short_of_pressure` and a doubtful `file`.
 #[derive(Clone, Copy, Debug)]

@@ -30,6 +30,15 @@ pub(super) struct Outflow {
     pub tangent: [f64; 2],
 }
 
+/// Most outflows are orifices, whose powers have a quicker way.
+fn power(base: f64, exponent: f64) -> f64 {
+    match exponent {
+        0.5 => base.sqrt(),
+        2.0 => base * base,
+        _ => base.powf(exponent),
+    }
+}
+
 impl Outflow {
     pub fn leak(network: &Network<'_>, row: usize, coefficient: f64, exponent: f64) -> Outflow {
         let (base, most) = (network.elevations[row], f64::INFINITY);
@@ -50,7 +59,7 @@ impl Outflow {
     }
 
     fn at(&self, head: f64) -> f64 {
-        (self.coefficient * (head - self.base).max(0.0).powf(self.exponent)).min(self.most)
+        (self.coefficient * power((head - self.base).max(0.0), self.exponent)).min(self.most)
     }
 
     fn linearise(&mut self, head: f64) {
@@ -62,7 +71,7 @@ impl Outflow {
         }
         self.tangent = [self.flow, 0.0];
         if self.flow > 0.0 && !stays_full {
-            let pressure = (self.flow / self.coefficient).powf(self.exponent.recip());
+            let pressure = power(self.flow / self.coefficient, self.exponent.recip());
             let slope = (self.exponent * self.flow / pressure).min(LEAST_SLOPE.recip());
             self.tangent = [self.flow + slope * (head - self.base - pressure), slope];
         }

@@ -77,8 +77,7 @@ impl State<'_> {
             let link = self.switches[place];
             let mut next = self.own_status(link);
             let ends = self.network.ends[link];
-            let tanks = ends.into_iter().filter_map(|row| self.network.tank_at(row as usize));
-            let mut tanks = tanks.map(|index| &self.network.tanks[index]);
+            let mut tanks = ends.into_iter().filter_map(|row| self.network.tank_at(row as usize));
             let is_stalled = self.stalled.contains(&link);
             if !next.is_closed() && (is_stalled || tanks.any(|tank| self.is_blocked_by(tank, link)))
             {
@@ -141,8 +140,8 @@ impl State<'_> {
     }
 
     /// Whether a link would fill a full tank or drain an empty one.
-    fn is_blocked_by(&self, tank: &Tank, link: usize) -> bool {
-        let level = self.heads[tank.row] - self.network.elevations[tank.row];
+    fn is_blocked_by(&self, index: usize, link: usize) -> bool {
+        let tank = &self.network.tanks[index];
         let outwards = if self.network.ends[link][0] as usize == tank.row { 1.0 } else { -1.0 };
         let drains = match self.network.kind(link) {
             Kind::Pump | Kind::PowerPump => Some(outwards > 0.0),
@@ -150,7 +149,7 @@ impl State<'_> {
         };
         match drains {
             Some(true) => self.is_empty(tank),
-            Some(false) => level >= tank.levels[1] - HEAD_TOLERANCE && !tank.overflows,
+            Some(false) => self.volumes[index] >= tank.limits[1] && !tank.overflows,
             None => false,
         }
     }

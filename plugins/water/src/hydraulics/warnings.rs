@@ -20,6 +20,7 @@ const GREATEST_PRESSURE: f64 = 10_000.0;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Symptom {
     ImpossiblePressure,
+    RunawayPressure,
     NegativePressure,
     CutOff,
     ShortSupply,
@@ -44,6 +45,12 @@ impl Symptom {
                 "impossible_pressure",
                 format!(
                     "the pressure at {places} is beyond {GREATEST_PRESSURE} m either way, so no head is given there; look for a pipe that is far too narrow, or for wrong units"
+                ),
+            ),
+            Symptom::RunawayPressure => (
+                "runaway_pressure",
+                format!(
+                    "the pressure at {places} is above {GREATEST_PRESSURE} m, so no head is given there; look for a pump of constant power whose tank is full"
                 ),
             ),
             Symptom::NegativePressure => (
@@ -189,7 +196,11 @@ impl<'a> Watch<'a> {
             }
             self.record(Symptom::NegativePressure, time, negative);
         }
-        self.record(Symptom::ImpossiblePressure, time, impossible.iter().copied());
+        // Such a pump raises any head that it takes to force its water out.
+        let is_pumped = self.network.power_pumps().next().is_some();
+        let (runaway, others): (Vec<_>, Vec<_>) = impossible.iter().partition(|&&row| is_pumped && pressure(row) > 0.0);
+        self.record(Symptom::RunawayPressure, time, runaway);
+        self.record(Symptom::ImpossiblePressure, time, others);
         Pressures { lowest: (lowest < f64::MAX).then_some(lowest), impossible }
     }
 

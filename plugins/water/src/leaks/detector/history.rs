@@ -35,6 +35,9 @@ const SAME_LEAK: f64 = 5.0;
 /// end is seen.
 const FROM_THE_START: [f64; 2] = [20.0, 4.0];
 
+/// A gauge that changes by itself is reported if that is by so many times its scale. Less is drift.
+const LARGE_JUMP: f64 = 4.0;
+
 /// A change of the flow from one leak.
 struct Step {
     /// For each candidate: the change of flow there, what that gains, and the log likelihood.
@@ -205,7 +208,9 @@ impl<'a> History<'a> {
         if let Some(gauge) = rough.best.checked_sub(residuals.candidates.len())
             && rough.significance() - step.significance > 2.0 * SAME_LEAK
         {
-            self.jumps.push((gauge, moment));
+            if rough.matches.size(rough.best).abs() > LARGE_JUMP * residuals.scales[gauge] {
+                self.jumps.push((gauge, moment));
+            }
             return Ok(());
         }
         if !is_large_enough(residuals, step.flow()) {
