@@ -205,6 +205,11 @@ fn water() {
     let recorded = |n| { let it = placed.call(n); record(it, draw_scenarios(it, 10)) };
     let learnt = |n| { let it = placed.call(n); [fault_locator(it, 20), record(it, draw_scenarios(it, 10))] };
     let measured = |n| { let it = water_network(n); [it, parameter_values(it, "length")] };
+    let leaky = |n| {
+        let it = water_network(50);
+        write(write_leak_data(it, out_path(""), #{ days: n, leaks: 3 }).leaks, out_path("leaks.csv"));
+        it
+    };
     let aged = |n| {
         let it = water_network(n);
         let life = simulate(read_rules("example:water/ageing.yaml"), #{ time: 30, start: ageing_graph(it), graph: true });
@@ -216,6 +221,11 @@ fn water() {
         timed("pressures", 2000, "junctions", network, |it| pressures(it)),
         timed("check_hydraulics", 2000, "junctions", network, |it| check_hydraulics(it)),
         timed("leak_sweep", 200, "junctions", network, |it| leak_sweep(it, 1, it.node_names().extract(0, 5)), 2),
+        timed("compare_hydraulics", 2000, "junctions", network, |it| compare_hydraulics(it, it)),
+        timed("place_sensors", 1000, "junctions", network, |it| place_sensors(it, 5)),
+        timed("write_leak_data", 30, "days", |n| [water_network(50), n], |it| write_leak_data(it[0], out_path(""), #{ days: it[1], leaks: 3 })),
+        timed("find_leaks", 30, "days", leaky, |it| find_leaks(it, out_path("readings.csv"))),
+        timed("score_leaks", 30, "days", leaky, |it| score_leaks(it, out_path(""), out_path("leaks.csv"))),
         timed("study", 2000, "junctions", network, |it| study(it, #{ sensors: 5 })),
         timed("draw_scenarios", 2000, "junctions", placed, |it| draw_scenarios(it, 100)),
         timed("read_scenarios", 2000, "scenarios", saved, |it| read_scenarios(it[0], it[1])),

@@ -45,6 +45,7 @@ fn check_flags(args) {
         throw `${spelt.call(jobs[0])} and ${spelt.call(jobs[1])} are for different jobs; give one of them`;
     }
     if args.readings != () && args.network == () { throw "--readings needs the network that they were measured in"; }
+    if (args.days ?? args.readings) != () && args.solver != "hydraulic" { throw "--days and --readings need the solver `hydraulic`"; }
     if args.leak_file != () && args.leaks != () { throw "give --leaks or --leak-file, not both"; }
 }
 
@@ -168,7 +169,7 @@ fn score_flags() {
 // The folder of a data set, if `path` is one or its list of leaks.
 fn folder_of(path) {
     let folder = if path.ends_with("leaks.csv") { path.sub_string(0, path.len() - "leaks.csv".len()) + "." } else { path };
-    if checksum(`${folder}/leak_flows.csv`) != () { folder }
+    if checksum(`${folder}/leaks.csv`) != () { folder }
 }
 
 // `cosym score` for leaks.

@@ -48,7 +48,8 @@ pub struct Batch {
 
 impl Clone for Batch {
     fn clone(&self) -> Batch {
-        let (kernel, parameters, prepared) = (self.kernel.clone(), self.parameters.clone(), self.prepared.clone());
+        let (kernel, parameters, prepared) =
+            (self.kernel.clone(), self.parameters.clone(), self.prepared.clone());
         Batch { kernel, rows: self.rows, parameters, prepared, scratch: Default::default() }
     }
 }
@@ -221,7 +222,9 @@ impl Stage {
         if scratch.is_empty() {
             let width = rows.min(BLOCK);
             scratch.reserve(self.blocks() * width);
-            self.constants.iter().for_each(|&value| scratch.extend(std::iter::repeat_n(value, width)));
+            self.constants
+                .iter()
+                .for_each(|&value| scratch.extend(std::iter::repeat_n(value, width)));
             scratch.resize(self.blocks() * width, 0.0);
         }
     }

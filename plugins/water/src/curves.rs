@@ -18,7 +18,10 @@ impl Curve {
     pub fn of_opening(points: &[[f64; 2]]) -> Option<Curve> {
         let shut = points.first().is_none_or(|first| first[0] > 0.0).then_some([0.0; 2]);
         let partly = points.iter().copied().filter(|point| point[0] < 100.0);
-        Curve::new(&shut.into_iter().chain(partly).chain([[100.0; 2]]).collect::<Vec<_>>(), [1.0; 2])
+        Curve::new(
+            &shut.into_iter().chain(partly).chain([[100.0; 2]]).collect::<Vec<_>>(),
+            [1.0; 2],
+        )
     }
 
     /// The intercept and the slope of the segment at `x`.

@@ -52,6 +52,24 @@ fn twins_are_planar_alike_and_sound() {
 }
 
 #[test]
+fn twins_run_as_their_originals_do() {
+    let (Some(data), folder) = (shared("data/water"), Folder::new()) else { return };
+    for name in ["ky4.inp", "L-TOWN.inp", "C-Town.inp"] {
+        let result = folder.json(&format!("twin {} --count 1", folder.bring(data.join(name))));
+        for (quantity, distance) in result["hydraulic_distances"].as_object().unwrap() {
+            assert!(number(distance) < 0.15, "{name} {quantity} {distance}");
+        }
+        let counts = [name, result["files"][0].as_str().unwrap()]
+            .map(|file| folder.json(&format!("stats {file} --metrics pumps,valves,tanks")));
+        assert!(
+            ["pumps", "valves", "tanks"].iter().all(|it| counts[0][it] == counts[1][it]),
+            "{counts:?}"
+        );
+        assert!(folder.read("twin-out/report.html").contains("Kolmogorov-Smirnov"));
+    }
+}
+
+#[test]
 fn a_dropped_in_pump_law_is_solved_and_reaches_epanet_as_a_curve() {
     let folder = Folder::new();
     let library = folder.bring(repository("examples/water/screw_pump.yaml"));

@@ -50,15 +50,15 @@ fn what_is_not_interpreted_is_kept_and_a_copy_is_stable() {
 fn bad_networks_are_refused_with_their_cause() {
     let folder = Folder::new();
     let mistakes = [
-        ("[END]", "[RULES]\nRULE 1"),
-        ("[OPTIONS]", "[OPTIONS]\nDemand Model PDA"),
+        ("[END]", "[RULES]\nRULE 1\nTHEN PUMP well STATUS IS OPEN"),
+        ("[OPTIONS]", "[OPTIONS]\nDemand Model PDA\nMinimum Pressure 9\nRequired Pressure 5"),
         ("[OPTIONS]", "[OPTIONS]\nTrials 2"),
         (
             "[END]",
             "[STATUS]\nreduce Closed\nbreak Closed\nsustain Closed\nnarrow Closed\ntrack Closed",
         ),
         ("[PIPES]", "[PIEPS]"),
-        ("TCV", "PCV"),
+        ("TCV", "XCV"),
         ("Works   Square", "Works   Sqaure"),
         ("600     250", "600,5   250"),
         ("Gate    28         0", "Gate 28 1 night"),
@@ -164,8 +164,7 @@ fn nothing_that_could_bear_on_heads_is_passed_over_in_silence() {
     let folder = Folder::new();
     let with = |lines: &str| town().replace("[END]", lines);
     for (lines, cause) in [
-        ("[LEAKAGE]\nmain 1 0.5", "[LEAKAGE]"),
-        ("[OPTIONS]\nBackflow Allowed NO", "without backflow"),
+        ("[OPTIONS]\nHydraulics USE saved.hyd", "Hydraulics USE"),
         ("[OPTIONS]\nSurge YES", "Surge YES"),
         ("[OPTIONS]\nUnits=GPM", "put a space"),
     ] {

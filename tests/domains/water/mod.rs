@@ -3,6 +3,8 @@
 mod design;
 mod files;
 mod hydraulics;
+mod leaks;
+mod operation;
 mod studies;
 mod versions;
 mod warnings;

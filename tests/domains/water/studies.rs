@@ -75,8 +75,18 @@ fn negative_pressure_without_a_fault_names_its_junction() {
     let folder = Folder::new();
     folder
         .write("a.inp", town().replace("School  31", "School  131"))
-        .ok("fluid a.inp --scenarios 10");
+        .ok("fluid a.inp --scenarios 10 --demand-model fixed");
     assert!(folder.read("fluid-out/report.html").contains("without a fault, the demand at School"));
+}
+
+#[test]
+fn a_leak_that_ends_early_raises_an_alarm() {
+    let folder = Folder::new();
+    let leak = |at| format!("- [{{ fault: leak, at: J{at}, size: 0.02, start: 2, end: 9 }}]\n");
+    folder.write("own.yaml", (1..=8).map(leak).collect::<String>());
+    let location = &folder.json("fluid --junctions 50 --scenario-file own.yaml")["location"];
+    assert_eq!(location["detected"], 1.0);
+    assert!(number(&location["bayesian"]["within_300_m"]) >= 0.75, "{location}");
 }
 
 const NUMBERED: &str = "[JUNCTIONS]\n7 0 1\n2.5 0\n2.50 0\n[RESERVOIRS]\nR 40\n[PIPES]\np R 7 1 500 140\n\

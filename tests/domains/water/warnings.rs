@@ -77,5 +77,7 @@ fn a_head_that_means_nothing_is_left_empty() {
     let empty = heads.iter().filter(|(_, head)| head.is_nan()).map(|(node, _)| node).sorted();
     assert_eq!(empty.collect_vec(), ["Between", "Far", "Island", "Islet", "Stub"]);
     assert!(warnings.iter().any(|it| it.contains("Stub, Between, Island, Islet")), "{warnings:?}");
-    assert!(folder.error("fluid a.inp").contains("the pressure at Far is beyond"));
+    assert!(
+        folder.error("fluid a.inp --demand-model fixed").contains("the pressure at Far is beyond")
+    );
 }

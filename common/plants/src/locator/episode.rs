@@ -24,7 +24,9 @@ impl Background {
     pub fn learn(study: &Study, runs: &[&[f64]]) -> Background {
         let mut variances = study.resolutions().iter().map(|it| it * it).collect_vec();
         let count = (runs.len() * study.times.len()) as f64;
-        for (place, (value, healthy)) in runs.iter().flat_map(|run| run.iter().zip(&study.healthy.values).enumerate()) {
+        for (place, (value, healthy)) in
+            runs.iter().flat_map(|run| run.iter().zip(&study.healthy.values).enumerate())
+        {
             variances[place % study.width()] += (value - healthy).powi(2) / count;
         }
         let background = Background { variances, loudest: 0.0 };
@@ -36,9 +38,14 @@ impl Background {
     fn disturbances(&self, study: &Study, values: &[f64]) -> Vec<f64> {
         let disturbance = |(read, healthy): (&[f64], &[f64])| {
             let gauges = itertools::izip!(read, healthy, &self.variances);
-            gauges.map(|(read, healthy, variance)| (read - healthy).powi(2) / variance).sum::<f64>() / read.len() as f64
+            gauges.map(|(read, healthy, variance)| (read - healthy).powi(2) / variance).sum::<f64>()
+                / read.len() as f64
         };
-        values.chunks(study.width()).zip(study.healthy.values.chunks(study.width())).map(disturbance).collect()
+        values
+            .chunks(study.width())
+            .zip(study.healthy.values.chunks(study.width()))
+            .map(disturbance)
+            .collect()
     }
 
     /// If the last window shows no fault, the run of readings before it that shows one most.
@@ -50,7 +57,8 @@ impl Background {
             return None;
         }
         let loud = (0..last.start).filter(is_loud).map(|reading| reading..reading + 1);
-        let runs = loud.coalesce(|a, b| if a.end == b.start { Ok(a.start..b.end) } else { Err((a, b)) });
+        let runs =
+            loud.coalesce(|a, b| if a.end == b.start { Ok(a.start..b.end) } else { Err((a, b)) });
         let total = |run: &Range<usize>| disturbances[run.clone()].iter().sum::<f64>();
         runs.max_by(|a, b| total(a).total_cmp(&total(b)))
     }

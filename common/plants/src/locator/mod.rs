@@ -96,7 +96,11 @@ impl Locator {
         let likelihood = Likelihood::learn(&study, registry, &signatures, seed.child(1))?;
         let cases = (0..QUIET_RUNS).map(|run| (Vec::new(), Some(seed.child(2).child(run))));
         let outcomes = study.observe(registry, &cases.collect_vec())?;
-        let quiet = outcomes.iter().filter(|run| run.failure.is_none()).map(|run| &run.values[..]).collect_vec();
+        let quiet = outcomes
+            .iter()
+            .filter(|run| run.failure.is_none())
+            .map(|run| &run.values[..])
+            .collect_vec();
         let odds = healthy_odds(&study, &signatures, &likelihood, &quiet);
         Ok(Locator {
             background: Background::learn(&study, &quiet),
@@ -240,7 +244,12 @@ impl Locator {
 }
 
 /// The prior odds of no fault, against any. `quiet` has the values of noisy runs without one.
-fn healthy_odds(study: &Study, signatures: &Signatures, likelihood: &Likelihood, quiet: &[&[f64]]) -> f64 {
+fn healthy_odds(
+    study: &Study,
+    signatures: &Signatures,
+    likelihood: &Likelihood,
+    quiet: &[&[f64]],
+) -> f64 {
     let alarm = |values: &[f64]| {
         let (healthy, faulty) = likelihood.of(&study.residuals(values));
         let of_kind = |kind: usize| {

@@ -60,7 +60,12 @@ impl Study {
         self.residuals_in(values, self.windows().map(|_| readings.clone()), readings.clone())
     }
 
-    fn residuals_in(&self, values: &[f64], windows: impl Iterator<Item = Range<usize>>, all: Range<usize>) -> Residuals {
+    fn residuals_in(
+        &self,
+        values: &[f64],
+        windows: impl Iterator<Item = Range<usize>>,
+        all: Range<usize>,
+    ) -> Residuals {
         let gaps = |readings: Range<usize>, column: usize| {
             let places = readings.map(move |reading| reading * self.width() + column);
             places.map(|place| values[place] - self.healthy.values[place])

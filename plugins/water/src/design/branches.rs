@@ -17,10 +17,12 @@ impl Draft {
     pub(super) fn stems(&self, may_be_in: impl Fn(u32) -> bool) -> Vec<Stem> {
         let forest = self.forest();
         let mut degrees = forest.incident.iter().map(<[u32]>::len).collect_vec();
-        let mut tips = (0..degrees.len() as u32).filter(|&it| degrees[it as usize] == 1).collect_vec();
+        let mut tips =
+            (0..degrees.len() as u32).filter(|&it| degrees[it as usize] == 1).collect_vec();
         let mut stems = Vec::new();
         while let Some(node) = tips.pop() {
-            let mut ways = forest.incident[node].iter().map(|&edge| (edge, forest.other(edge, node)));
+            let mut ways =
+                forest.incident[node].iter().map(|&edge| (edge, forest.other(edge, node)));
             let Some((edge, parent)) = ways.find(|&(_, other)| degrees[other as usize] > 0) else {
                 continue;
             };

@@ -32,7 +32,8 @@ pub(super) fn by_flow(diameters: &[f64], flows: &[f64]) -> Vec<f64> {
 /// velocities nearer to `wanted`, which has the means of equally large groups.
 pub(super) fn exchange(diameters: &mut [f64], flows: &[f64], wanted: &[f64], rng: &mut Rng) {
     let class = |speed: f64| wanted.partition_point(|&bound| bound < speed);
-    let mut classes = flows.iter().zip(&*diameters).map(|(&flow, &it)| class(velocity(flow, it))).collect_vec();
+    let mut classes =
+        flows.iter().zip(&*diameters).map(|(&flow, &it)| class(velocity(flow, it))).collect_vec();
     // For each bound, how many more pipes are at or below it than should be.
     let excess = |(place, &bound): (usize, &f64)| {
         let due = (wanted.partition_point(|&it| it <= bound) as f64 - 0.5) / wanted.len() as f64;
@@ -42,7 +43,9 @@ pub(super) fn exchange(diameters: &mut [f64], flows: &[f64], wanted: &[f64], rng
     let mut shift = |from: usize, to: usize| {
         let change = if to < from { 1.0 } else { -1.0 };
         let passed = excesses[from.min(to)..from.max(to)].iter_mut();
-        passed.map(|excess| 2.0 * change * std::mem::replace(excess, *excess + change) + 1.0).sum::<f64>()
+        passed
+            .map(|excess| 2.0 * change * std::mem::replace(excess, *excess + change) + 1.0)
+            .sum::<f64>()
     };
     for _ in 0..TRIES * flows.len() {
         let [a, b] = [(); 2].map(|()| rng.random_range(0..flows.len()));

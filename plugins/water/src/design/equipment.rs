@@ -39,7 +39,8 @@ impl Draft {
 
     pub(super) fn install_pump(&mut self, edge: usize, from: u32, flow: f64) -> Result<()> {
         let flow = rounded(flow, 4).max(LEAST_DESIGN_FLOW);
-        self.plant.edges[edge] = self.draw("pump", &[("design_flow", flow), ("design_head", LIFT)])?;
+        self.plant.edges[edge] =
+            self.draw("pump", &[("design_flow", flow), ("design_head", LIFT)])?;
         self.point_away(edge, from);
         Ok(())
     }
@@ -51,7 +52,9 @@ impl Draft {
 
     /// Puts valves in so many of the pipes that are `spare`.
     pub(super) fn add_throttles(&mut self, mut spare: Vec<usize>, count: usize) -> Result<()> {
-        spare.retain(|&edge| !self.plant.topology.edges[edge].iter().any(|&end| self.is_source(end)));
+        spare.retain(|&edge| {
+            !self.plant.topology.edges[edge].iter().any(|&end| self.is_source(end))
+        });
         for edge in spare.into_iter().sample(&mut self.rng, count) {
             let diameter = self.value(Site::Edge(edge as u32), "diameter");
             self.plant.edges[edge] = self.draw("throttling", &[("diameter", diameter)])?;

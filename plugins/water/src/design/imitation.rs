@@ -17,13 +17,13 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use super::Draft;
 use super::branches::Stem;
 use super::diameters::{by_flow, exchange, of_rank};
 use super::operation::{Hours, Operation, distance, mean, sorted, velocity};
 use super::pressure::{LEVEL, WIDENING};
 use super::stations::Branch;
 use super::town::rounded;
-use super::Draft;
 use crate::extras::{NONE, Series};
 use crate::hydraulics::DAY;
 
@@ -78,7 +78,8 @@ pub(super) fn closest(
     operation: &Operation,
     options: &Options,
 ) -> Result<Option<Draft>> {
-    let (is_pumped, least_pressure) = (!options.get::<bool>("gravity")?, options.get("least_pressure")?);
+    let (is_pumped, least_pressure) =
+        (!options.get::<bool>("gravity")?, options.get("least_pressure")?);
     let mut best: Option<(f64, Draft)> = None;
     for attempt in 1.. {
         let mut draft = draft(attempt as u64)?;
@@ -98,9 +99,16 @@ pub(super) fn closest(
 
 impl Draft {
     /// Gives the distance from the original, or `None` if the result is not sound.
-    fn imitate(&mut self, demands: &[f64], operation: &Operation, is_pumped: bool, least_pressure: f64) -> Result<Option<f64>> {
+    fn imitate(
+        &mut self,
+        demands: &[f64],
+        operation: &Operation,
+        is_pumped: bool,
+        least_pressure: f64,
+    ) -> Result<Option<f64>> {
         let values = operation.pattern.clone();
-        self.extras.patterns = vec![Series { name: "demand".to_owned(), values, comment: String::new() }];
+        self.extras.patterns =
+            vec![Series { name: "demand".to_owned(), values, comment: String::new() }];
         self.extras.options.default_pattern = "none".to_owned();
         self.extras.times.duration = operation.duration;
         self.settle(demands)?;
@@ -116,7 +124,10 @@ impl Draft {
         stations.iter().for_each(|it| is_free[it.edge as usize] = false);
         let zones = self.zones(&stems, &branches, count(operation.reducing_valves));
         stems.iter().for_each(|stem| is_free[stem.edge as usize] = false);
-        self.add_throttles(is_free.into_iter().positions(|it| it).collect(), count(operation.other_valves))?;
+        self.add_throttles(
+            is_free.into_iter().positions(|it| it).collect(),
+            count(operation.other_valves),
+        )?;
         self.build_stations(&stations, &flows, count(operation.controls))?;
         let heads = self.solve(0)?.heads.remove(0);
         for &Stem { node, edge, parent } in &zones {
@@ -146,7 +157,9 @@ impl Draft {
         let consumers = (0..demands.len()).filter(|&node| !sources.contains(&(node as u32)));
         let dealt = sorted(consumers.clone().map(|node| demands[node]));
         let order = consumers.sorted_by(|&a, &b| keys[a].total_cmp(&keys[b]));
-        order.zip(dealt).try_for_each(|(node, demand)| self.plant.set(Site::Node(node as u32), "demand", demand))
+        order.zip(dealt).try_for_each(|(node, demand)| {
+            self.plant.set(Site::Node(node as u32), "demand", demand)
+        })
     }
 
     fn solve(&mut self, seconds: u64) -> Result<Hours> {
@@ -164,11 +177,13 @@ impl Draft {
             let pipe = self.draw(self.formula, &given)?;
             self.plant.edges.push(pipe);
         }
-        let demand = operation.pattern[0] * self.plant.column(Place::Node, "demand", 0.0).iter().sum::<f64>();
+        let demand = operation.pattern[0]
+            * self.plant.column(Place::Node, "demand", 0.0).iter().sum::<f64>();
         for reservoir in self.reservoirs.clone() {
             self.plant.nodes[reservoir as usize] = self.draw("reservoir", &[("elevation", 0.0)])?;
         }
-        let (mut diameters, mut scale) = (vec![sizes[sizes.len() / 2]; self.plant.edges.len()], 1.0);
+        let (mut diameters, mut scale) =
+            (vec![sizes[sizes.len() / 2]; self.plant.edges.len()], 1.0);
         let (mut flows, aim) = (Vec::new(), self.rng.random_range(AIMS));
         for round in 0..=DEALS + EXCHANGES {
             self.draw_from_tanks(&operation.tank_inflows, scale, demand)?;
@@ -191,7 +206,8 @@ impl Draft {
     /// The first tanks get the greatest of the `inflows`.
     fn draw_from_tanks(&mut self, inflows: &[f64], scale: f64, demand: f64) -> Result<()> {
         let count = self.tanks.len();
-        let inflow = |rank| if inflows.is_empty() { 0.0 } else { scale * of_rank(inflows, rank, count) };
+        let inflow =
+            |rank| if inflows.is_empty() { 0.0 } else { scale * of_rank(inflows, rank, count) };
         let inflows = (0..count).rev().map(inflow).collect_vec();
         let lacking = ((LEAST_SUPPLY - 1.0) * demand - inflows.iter().sum::<f64>()).max(0.0);
         for (&tank, inflow) in self.tanks.iter().zip(inflows) {
@@ -204,14 +220,21 @@ impl Draft {
     /// The stems of the largest branches that have no tank.
     fn zones(&self, stems: &[Stem], branches: &[Branch], count: usize) -> Vec<Stem> {
         let largest = LARGEST_ZONE * branches.len() as f64;
-        let suits = |node: u32| branches[node as usize].tanks == 0 && branches[node as usize].size as f64 <= largest.max(1.0);
+        let suits = |node: u32| {
+            branches[node as usize].tanks == 0
+                && branches[node as usize].size as f64 <= largest.max(1.0)
+        };
         let mut is_stemmed = vec![false; branches.len()];
         stems.iter().for_each(|stem| is_stemmed[stem.node as usize] = true);
         let is_outermost = |it: &&Stem| {
-            suits(it.node) && !(is_stemmed[it.parent as usize] && suits(it.parent)) && !self.is_source(it.parent)
+            suits(it.node)
+                && !(is_stemmed[it.parent as usize] && suits(it.parent))
+                && !self.is_source(it.parent)
         };
         let outermost = stems.iter().filter(is_outermost).copied();
-        outermost.k_largest_by_key(count, |stem| (branches[stem.node as usize].size, stem.edge)).collect()
+        outermost
+            .k_largest_by_key(count, |stem| (branches[stem.node as usize].size, stem.edge))
+            .collect()
     }
 
     /// Stands each tank at the head that its junction has, so that the flows stay. Widens them until the
@@ -229,14 +252,20 @@ impl Draft {
             self.plant.nodes[tank as usize] = self.draw("tank", &given)?;
         }
         for widenings in 0..=WIDENINGS {
-            let is_sound = |hours: &Hours| hours.warnings.iter().all(|it| PRESSURE_WARNINGS.contains(&&*it.kind));
+            let is_sound = |hours: &Hours| {
+                hours.warnings.iter().all(|it| PRESSURE_WARNINGS.contains(&&*it.kind))
+            };
             if let Some(hours) = self.solve(DAY).ok().filter(is_sound)
                 && (widenings == WIDENINGS || self.tanks.is_empty() || hours.mean_fall() < STEADY)
             {
                 return Ok(Some(hours));
             }
             for site in self.tanks.iter().map(|&tank| Site::Node(tank)) {
-                self.plant.set(site, "diameter", (WIDENING * self.value(site, "diameter")).round())?;
+                self.plant.set(
+                    site,
+                    "diameter",
+                    (WIDENING * self.value(site, "diameter")).round(),
+                )?;
             }
         }
         Ok(None)
@@ -244,11 +273,20 @@ impl Draft {
 
     /// Gives the higher `pressures` to the junctions that lie deeper below their heads among the town's
     /// hills, and none less than `lowest` at any hour. Gives the hours with the heads as they then are.
-    fn lay_ground(&mut self, mut hours: Hours, pressures: &[f64], lowest: f64, zones: &[Stem]) -> Result<Hours> {
+    fn lay_ground(
+        &mut self,
+        mut hours: Hours,
+        pressures: &[f64],
+        lowest: f64,
+        zones: &[Stem],
+    ) -> Result<Hours> {
         let (hills, heads) = (self.town.elevations.clone(), &hours.heads[0]);
         let mut ground = self.plant.column(Place::Node, "elevation", 0.0);
-        let junctions = (0..hills.len()).filter(|&node| self.plant.part(Site::Node(node as u32)).is("junction"));
-        let junctions = junctions.sorted_by(|&a, &b| (heads[a] - hills[a]).total_cmp(&(heads[b] - hills[b]))).collect_vec();
+        let junctions = (0..hills.len())
+            .filter(|&node| self.plant.part(Site::Node(node as u32)).is("junction"));
+        let junctions = junctions
+            .sorted_by(|&a, &b| (heads[a] - hills[a]).total_cmp(&(heads[b] - hills[b])))
+            .collect_vec();
         for (rank, &node) in junctions.iter().enumerate() {
             let pressure = between(pressures, (rank as f64 + 0.5) / junctions.len() as f64);
             ground[node] = (heads[node] - pressure).min(hours.least_head(node) - lowest);
@@ -258,7 +296,8 @@ impl Draft {
             self.plant.set(Site::Node(node), "elevation", rounded(elevation + rise, 2))?;
         }
         for &Stem { node, edge, .. } in zones {
-            let setting = self.value(Site::Edge(edge), "setting") + hills[node as usize] - ground[node as usize];
+            let setting = self.value(Site::Edge(edge), "setting") + hills[node as usize]
+                - ground[node as usize];
             self.plant.set(Site::Edge(edge), "setting", rounded(setting, 1))?;
         }
         hours.heads.iter_mut().flatten().for_each(|head| *head += rise);

@@ -83,10 +83,14 @@ pub(crate) fn design(
     let _memory = FOOTPRINT.claim("a water network", topology.nodes, topology.edges.len())?;
     if let Some(operation) = like.and_then(|like| like.operation.as_ref()) {
         let draft = |attempt| draft(topology, library, like, options, seed.child(attempt));
-        if let Some(imitation) = imitation::closest(draft, like.map_or(&[], |it| &it.demands), operation, options)? {
+        if let Some(imitation) =
+            imitation::closest(draft, like.map_or(&[], |it| &it.demands), operation, options)?
+        {
             return imitation.finish();
         }
-        progress::note("no twin that runs as the original does is sound, so this one is designed afresh");
+        progress::note(
+            "no twin that runs as the original does is sound, so this one is designed afresh",
+        );
     }
     let mut draft = draft(topology, library, like, options, seed)?;
     let demands = like.map_or(&[][..], |like| &like.demands);

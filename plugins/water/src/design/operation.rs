@@ -37,7 +37,8 @@ pub(super) fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
 
 fn groups(sorted: &[f64]) -> impl Iterator<Item = &[f64]> {
     let count = (sorted.len() / SMALLEST_GROUP).clamp(1, GROUPS).min(sorted.len());
-    (0..count).map(move |group| &sorted[group * sorted.len() / count..(group + 1) * sorted.len() / count])
+    (0..count)
+        .map(move |group| &sorted[group * sorted.len() / count..(group + 1) * sorted.len() / count])
 }
 
 pub(super) fn group_means(sorted: &[f64]) -> Vec<f64> {
@@ -54,7 +55,8 @@ pub(super) fn distance(a: &[f64], b: &[f64]) -> f64 {
     /// Sizes that went through another unit are the same.
     const ROUNDING: f64 = 1e-9;
     let share = |all: &[f64], value: f64| {
-        all.partition_point(|&it| it <= value + ROUNDING * value.abs()) as f64 / all.len().max(1) as f64
+        all.partition_point(|&it| it <= value + ROUNDING * value.abs()) as f64
+            / all.len().max(1) as f64
     };
     // The greatest gap is at, or just before, a value of the shorter.
     let shorter = if a.len() < b.len() { a } else { b };
@@ -80,10 +82,17 @@ pub(super) struct Hours {
 impl Hours {
     pub fn simulate(plant: &Plant, seconds: u64) -> Result<Hours> {
         let network = Network::new(plant, &Options::default())?;
-        let reading = |site| Reading::new(&network, if matches!(site, Site::Node(_)) { "head" } else { "flow" }, site);
+        let reading = |site| {
+            Reading::new(
+                &network,
+                if matches!(site, Site::Node(_)) { "head" } else { "flow" },
+                site,
+            )
+        };
         let readings: Vec<Reading> = plant.sites().map(reading).try_collect()?;
         let (at_nodes, at_links) = readings.split_at(plant.nodes.len());
-        let (mut simulator, mut heads, mut flows) = (Simulator::new(&network), Vec::new(), Vec::new());
+        let (mut simulator, mut heads, mut flows) =
+            (Simulator::new(&network), Vec::new(), Vec::new());
         for time in (0..=seconds).step_by(HOUR as usize) {
             simulator.run_until(time)?;
             heads.push(simulator.read(at_nodes).collect());
@@ -98,7 +107,13 @@ impl Hours {
 
     /// How far the heads fall below those at time 0, on average.
     pub fn mean_fall(&self) -> f64 {
-        mean(&self.heads[0].iter().enumerate().map(|(node, head)| head - self.least_head(node)).collect_vec())
+        mean(
+            &self.heads[0]
+                .iter()
+                .enumerate()
+                .map(|(node, head)| head - self.least_head(node))
+                .collect_vec(),
+        )
     }
 
     /// The sorted pressures at the junctions, and velocities in the pipes, of the first `hours`.
@@ -145,8 +160,10 @@ fn sizes(plant: &Plant, parameter: &str) -> Vec<f64> {
 
 /// The whole demand in each hour of so many seconds.
 fn hourly_demands(plant: &Plant, extras: &Extras, seconds: u64) -> Vec<f64> {
-    let demands = extras.all_demands(plant).into_iter().map(|(_, flow, pattern)| (pattern, flow.max(0.0)));
-    let totals = demands.into_grouping_map().sum().into_iter().sorted_by_key(|it| it.0).collect_vec();
+    let demands =
+        extras.all_demands(plant).into_iter().map(|(_, flow, pattern)| (pattern, flow.max(0.0)));
+    let totals =
+        demands.into_grouping_map().sum().into_iter().sorted_by_key(|it| it.0).collect_vec();
     let at = |time| totals.iter().map(|&(it, flow)| flow * extras.factor(it, time)).sum::<f64>();
     let (hour, step) = (HOUR as u64, extras.times.pattern_step as usize);
     let of_hour = |start: u64| mean(&(start..start + hour).step_by(step).map(at).collect_vec());
@@ -172,7 +189,8 @@ impl Operation {
     pub fn of(plant: &Plant) -> Result<Operation> {
         let extras = Extras::of(plant)?;
         let hours = Hours::simulate(plant, DAY).or_else(|_| Hours::simulate(plant, 0))?;
-        let [at_start, over_a_day] = [1, usize::MAX].map(|count| hours.distributions(plant, count).map(|it| group_means(&it)));
+        let [at_start, over_a_day] = [1, usize::MAX]
+            .map(|count| hours.distributions(plant, count).map(|it| group_means(&it)));
         ensure!(at_start.iter().all(|it| !it.is_empty()), "it has no junctions, or no pipes");
         let mut inflows = vec![0.0; plant.nodes.len()];
         for (&[from, to], flow) in plant.topology.edges.iter().zip(&hours.flows[0]) {
@@ -181,7 +199,8 @@ impl Operation {
         }
         let inflows = plant.sites().zip(inflows).filter(|it| plant.part(it.0).is("tank"));
         let volume = |tank| {
-            let [diameter, least, most] = ["diameter", "min_level", "max_level"].map(|it| plant.value(tank, it).unwrap_or(0.0));
+            let [diameter, least, most] = ["diameter", "min_level", "max_level"]
+                .map(|it| plant.value(tank, it).unwrap_or(0.0));
             FRAC_PI_4 * diameter * diameter * (most - least)
         };
         let longest = extras.patterns.iter().map(|it| it.values.len()).max().unwrap_or(0);
@@ -197,7 +216,10 @@ impl Operation {
             roughnesses: group_medians(&sizes(plant, "roughness")),
             tank_inflows: sorted(inflows.map(|(_, inflow)| two_digits(inflow))),
             tank_volume: two_digits(mean(&plant.sites_of("tank").map(volume).collect_vec())),
-            pattern: demands.iter().map(|it| if usual > 0.0 { rounded(it / usual, 2) } else { 1.0 }).collect(),
+            pattern: demands
+                .iter()
+                .map(|it| if usual > 0.0 { rounded(it / usual, 2) } else { 1.0 })
+                .collect(),
             duration: extras.times.duration,
             intake_pumps: share(intakes),
             booster_pumps: share(count("pump") - intakes),
@@ -237,7 +259,8 @@ pub(crate) struct Comparison {
 pub(crate) fn compare(original: &Plant, twin: &Plant) -> Result<Comparison> {
     let seconds = Extras::of(original)?.times.duration.min(DAY);
     let measure = |plant: &Plant| {
-        let [pressures, velocities] = Hours::simulate(plant, seconds)?.distributions(plant, usize::MAX);
+        let [pressures, velocities] =
+            Hours::simulate(plant, seconds)?.distributions(plant, usize::MAX);
         let (diameters, extras) = (sizes(plant, "diameter"), Extras::of(plant)?);
         let figures = Figures {
             pressure: group_means(&pressures),

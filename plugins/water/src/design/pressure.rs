@@ -122,7 +122,8 @@ impl Draft {
         let mut branches = (0..surpluses.len() as u32).map(own).collect_vec();
         let stems = self.stems(|node| self.plant.part(Site::Node(node)).is("junction"));
         for &Stem { node, parent, .. } in &stems {
-            let ((size, surplus, demand), above) = (branches[node as usize], &mut branches[parent as usize]);
+            let ((size, surplus, demand), above) =
+                (branches[node as usize], &mut branches[parent as usize]);
             *above = (above.0 + size, above.1.min(surplus), above.2 + demand);
         }
         let (mut is_behind_valve, mut zones) = (vec![false; surpluses.len()], Vec::new());
@@ -147,7 +148,12 @@ impl Draft {
         Ok(())
     }
 
-    pub(super) fn install_reducing_valve(&mut self, edge: u32, from: u32, setting: f64) -> Result<()> {
+    pub(super) fn install_reducing_valve(
+        &mut self,
+        edge: u32,
+        from: u32,
+        setting: f64,
+    ) -> Result<()> {
         let given = [("diameter", self.value(Site::Edge(edge), "diameter")), ("setting", setting)];
         self.plant.edges[edge as usize] = self.draw("pressure_reducing", &given)?;
         self.point_away(edge as usize, from);

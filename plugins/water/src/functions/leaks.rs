@@ -43,11 +43,14 @@ script_functions!(
         let mut settings = settings.unwrap_or_default();
         settings.0.retain(|_, value| !value.is_null());
         let file: Option<String> = settings.get("leak_file")?;
-        let [options, table] = ["options", "table"].map(|name| settings.get::<Option<Options>>(name));
+        let [options, table] =
+            ["options", "table"].map(|name| settings.get::<Option<Options>>(name));
         settings.0.retain(|name, _| !["leak_file", "options", "table"].contains(&name.as_str()));
         let Data::<Plan>(plan) = Data::from_json(settings.0.into())?;
-        let (dialect, origin) = (Dialect::from_options(&table?.unwrap_or_default())?, plan.origin(&network)?);
-        let given = file.map(|path| read_leaks(&network, &call.job.load(&path)?, &dialect, Some(origin)));
+        let (dialect, origin) =
+            (Dialect::from_options(&table?.unwrap_or_default())?, plan.origin(&network)?);
+        let given =
+            file.map(|path| read_leaks(&network, &call.job.load(&path)?, &dialect, Some(origin)));
         let options = options?.unwrap_or_default().checked(&crate::Hydraulic::parameters())?;
         let data = DataSet::new(&network, plan, given.transpose()?, options, call.seed())?;
         let (files, mut summary) = ([READINGS, FLOWS].map(|name| file_in(&folder, name)), None);
@@ -58,7 +61,8 @@ script_functions!(
             })
         })?;
         // A run that only repeats a job's steps writes no files, but needs the same answer.
-        let summary = summary.unwrap_or_else(|| data.simulate(&mut std::io::sink(), &mut std::io::sink()))?;
+        let summary =
+            summary.unwrap_or_else(|| data.simulate(&mut std::io::sink(), &mut std::io::sink()))?;
         summary.warnings.iter().for_each(|warning| progress::note(&warning.message));
         let entries = [
             ("sensors", ScriptValue::Table(data.sensors()?)),
@@ -82,7 +86,8 @@ script_functions!(
         settings: Option<Data<ReadingSettings>>,
     ) -> Result<Data<Findings>> {
         let Data(ReadingSettings { start, table }) = settings.unwrap_or_default();
-        let (origin, dialect) = (start.map(|it| it.parse()).transpose()?, Dialect::from_options(&table)?);
+        let (origin, dialect) =
+            (start.map(|it| it.parse()).transpose()?, Dialect::from_options(&table)?);
         leaks::find_leaks(&network, &call.job.load(&path)?, &dialect, origin, call.seed()).map(Data)
     }
 
@@ -98,7 +103,11 @@ script_functions!(
         prices: Option<Data<Prices>>,
         table: Option<Options>,
     ) -> Result<Data<Score>> {
-        let load = |name| call.job.load(&file_in(&folder, name)).with_context(|| format!("{folder} is no whole data set"));
+        let load = |name| {
+            call.job
+                .load(&file_in(&folder, name))
+                .with_context(|| format!("{folder} is no whole data set"))
+        };
         let is_leak = |title: &str| Ok(title.starts_with("leak").then_some(()));
         let flows = TimeSeries::read(&load(FLOWS)?, &Dialect::default(), |first| first, is_leak)?;
         let truth = read_leaks(&network, &load(LEAKS)?, &Dialect::default(), flows.origin)?;

@@ -197,7 +197,11 @@ script_functions!(
     /// the Kolmogorov-Smirnov `distances` of `pressure`, `velocity` and `diameter`. For the `original` and
     /// the `twin` it has the quantiles of those in metres and seconds, the total `demand` in each hour,
     /// and the numbers of `pumps`, `valves` and `controls`. It is `()` unless both can be solved.
-    fn compare_hydraulics(_: &Call, original: Document, twin: Document) -> Result<Data<Option<Comparison>>> {
+    fn compare_hydraulics(
+        _: &Call,
+        original: Document,
+        twin: Document,
+    ) -> Result<Data<Option<Comparison>>> {
         let plants = original.plant().ok().zip(twin.plant().ok());
         Ok(Data(plants.and_then(|(original, twin)| compare(&original, &twin).ok())))
     }

@@ -29,9 +29,14 @@ impl State<'_> {
         let factor = |pattern: Option<usize>| factors[pattern.unwrap_or(factors.len() - 1)];
         let demands = &mut self.demands[..];
         demands.fill(0.0);
-        let plain = network.demands.iter().map(|&(row, flow, pattern)| (row as usize, flow * factor(pattern)));
+        let plain = network
+            .demands
+            .iter()
+            .map(|&(row, flow, pattern)| (row as usize, flow * factor(pattern)));
         match noise {
-            Some(noise) => plain.zip(noise).for_each(|((row, flow), noise)| demands[row] += flow * noise),
+            Some(noise) => {
+                plain.zip(noise).for_each(|((row, flow), noise)| demands[row] += flow * noise)
+            }
             None => plain.for_each(|(row, flow)| demands[row] += flow),
         }
         self.add_demands(time);
@@ -131,7 +136,11 @@ impl State<'_> {
         let mut now = time;
         while now < end {
             let since = now;
-            now = if extras.rules.is_empty() { end } else { end.min((now + 1).next_multiple_of(rule_step)) };
+            now = if extras.rules.is_empty() {
+                end
+            } else {
+                end.min((now + 1).next_multiple_of(rule_step))
+            };
             self.fill_tanks(now - since, inflows);
             if self.follow_rules(since, now) {
                 break;
@@ -143,7 +152,8 @@ impl State<'_> {
 
     fn fill_tanks(&mut self, seconds: u64, inflows: &[f64]) {
         for (index, (tank, inflow)) in self.network.tanks.iter().zip(inflows).enumerate() {
-            let ([empty, full], volume) = (tank.limits, self.volumes[index] + inflow * seconds as f64);
+            let ([empty, full], volume) =
+                (tank.limits, self.volumes[index] + inflow * seconds as f64);
             // EPANET leaves a tank that is within a second of empty as it is, and may then draw a whole
             // step from it.
             let volume = match volume + inflow {

@@ -63,7 +63,9 @@ fn interleaved(later: &CompressedRows) -> Vec<u32> {
                 heights[parent as usize] = heights[parent as usize].max(heights[row as usize] + 1);
             }
         }
-        let rank = |row: u32| (MANY_ENTRIES + 1) * heights[row as usize] + MANY_ENTRIES.min(later[row].len() as u32);
+        let rank = |row: u32| {
+            (MANY_ENTRIES + 1) * heights[row as usize] + MANY_ENTRIES.min(later[row].len() as u32)
+        };
         let ranks = stretch.clone().map(rank).max().unwrap_or(0) as usize + 1;
         order.extend_from_slice(
             CompressedRows::group(ranks, stretch.map(|row| [rank(row), row])).items(),
@@ -136,9 +138,14 @@ impl Elimination {
         heads.clear();
         heads.resize(solved.rows.len(), [0.0; 2]);
         heads[row][1] = 1.0;
-        for row in std::iter::successors(Some(row as u32), |&row| self.later[row].first().copied()) {
-            let (inflow, shares) = (heads[row as usize][1], &solved.entries[self.starts[row as usize] as usize..]);
-            self.later[row].iter().zip(shares).for_each(|(&it, share)| heads[it as usize][1] += share * inflow);
+        for row in std::iter::successors(Some(row as u32), |&row| self.later[row].first().copied())
+        {
+            let (inflow, shares) =
+                (heads[row as usize][1], &solved.entries[self.starts[row as usize] as usize..]);
+            self.later[row]
+                .iter()
+                .zip(shares)
+                .for_each(|(&it, share)| heads[it as usize][1] += share * inflow);
             heads[row as usize][1] = inflow * solved.rows[row as usize][0];
         }
         self.substitute_back(&solved.entries, heads);

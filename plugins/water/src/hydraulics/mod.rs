@@ -28,9 +28,9 @@ use cosym_core::{
 use crate::{design, study};
 pub(crate) use clock::DAY;
 pub(crate) use network::Network;
-pub(crate) use period::{LONGEST_RUN, Reading};
 use newton::Tangent;
 use period::Simulation;
+pub(crate) use period::{LONGEST_RUN, Reading};
 pub(crate) use simulator::{Simulator, Snapshot, Tank};
 
 /// `hydraulic`: steady states and extended periods of a water network.
@@ -56,7 +56,8 @@ impl Plugin for Hydraulic {
         let step = "seconds between solves, which then skip the patterns' finer steps";
         let noise = "standard deviation of each demand in a noisy run, as a share of it";
         let model = "whether demands are always met, or fall with the pressure [default: the file's for a solve, and `pressure` for scenarios]";
-        let required = "metres of pressure at which a demand is met in full [default: the file's, or 10]";
+        let required =
+            "metres of pressure at which a demand is met in full [default: the file's, or 10]";
         let info = PluginInfo::new("hydraulic", "heads and flows of a water network")
             .with(Parameter::number("accuracy", accuracy).min(1e-12).max(0.1).optional())
             .with(Parameter::text("demand_model", model).choices(&["fixed", "pressure"]).optional())

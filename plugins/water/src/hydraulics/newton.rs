@@ -87,7 +87,8 @@ fn approach(flow: &mut f64, target: f64, damping: f64) -> f64 {
 /// and still give the same bits on any processor.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn take_all(step: &mut Step, flows: &mut [f64], targets: &[f64], damping: f64) {
-    let ((flows, last_flows), (targets, last_targets)) = (flows.as_chunks_mut::<LANES>(), targets.as_chunks::<LANES>());
+    let ((flows, last_flows), (targets, last_targets)) =
+        (flows.as_chunks_mut::<LANES>(), targets.as_chunks::<LANES>());
     let [mut changes, mut totals, mut largest] = [[0.0; LANES]; 3];
     for (flows, targets) in flows.iter_mut().zip(targets) {
         for lane in 0..LANES {
@@ -120,12 +121,19 @@ pub(super) struct Tangent {
 impl Tangent {
     /// `None` if the network has outflows that follow the pressure.
     pub fn new(solved: &State<'_>) -> Option<Tangent> {
-        if !(solved.outlets.is_empty() && solved.leaks.is_empty() && solved.short_demands.is_empty()) {
+        if !(solved.outlets.is_empty()
+            && solved.leaks.is_empty()
+            && solved.short_demands.is_empty())
+        {
             return None;
         }
         let (mut state, mut work) = (solved.clone(), Workspace::default());
         let step = state.iterate(&mut work, 1.0);
-        (!step.is_unsettled && step.change.is_finite()).then_some(Tangent { work, heads: state.heads, flows: state.flows })
+        (!step.is_unsettled && step.change.is_finite()).then_some(Tangent {
+            work,
+            heads: state.heads,
+            flows: state.flows,
+        })
     }
 }
 
@@ -207,7 +215,9 @@ impl State<'_> {
         self.assemble(work);
         self.network.elimination.solve(&mut work.equations);
         let changes = &work.equations.rows[..];
-        for (target, conductance, &[from, to]) in izip!(&mut work.flows, &work.conductances, &self.network.ends) {
+        for (target, conductance, &[from, to]) in
+            izip!(&mut work.flows, &work.conductances, &self.network.ends)
+        {
             *target += conductance * (changes[from as usize][1] - changes[to as usize][1]);
         }
         self.advance(work, damping)
@@ -370,8 +380,7 @@ impl State<'_> {
             }
             let is_running = work.conductances.get(link).is_none_or(|&it| it > 1.0 / CLOSED_SLOPE);
             let change = (work.flows[link] - self.flows[link]).abs();
-            step.is_unsettled |=
-                is_running && change > POWER_PUMP_ACCURACY * self.flows[link];
+            step.is_unsettled |= is_running && change > POWER_PUMP_ACCURACY * self.flows[link];
         }
         take_all(&mut step, &mut self.flows, &work.flows, damping);
         for (outlets, [targets, conductances]) in self.outlets.iter_mut().zip(&work.outlets) {

@@ -37,7 +37,9 @@ impl Reading {
             ("outflow", Site::Node(node)) => Reading::Outflow(network.row(node)),
             ("demand", Site::Node(node)) => Reading::Demand(network.row(node)),
             ("flow", Site::Edge(edge)) => Reading::Flow(network.links[edge as usize] as usize),
-            (other, Site::Edge(_)) => bail!(suggest::unknown("quantity of a link", other, ["flow"])),
+            (other, Site::Edge(_)) => {
+                bail!(suggest::unknown("quantity of a link", other, ["flow"]))
+            }
             (other, Site::Node(_)) => {
                 let known = ["head", "pressure", "outflow", "demand"];
                 bail!(suggest::unknown("quantity of a node", other, known))
@@ -140,7 +142,12 @@ impl<'a> Simulation<'a> {
     }
 
     /// `tangent` is that of the start.
-    pub fn run(&self, (mut state, mut lost): Start<'a>, tangent: Option<&Tangent>, run: &Run) -> Outcome {
+    pub fn run(
+        &self,
+        (mut state, mut lost): Start<'a>,
+        tangent: Option<&Tangent>,
+        run: &Run,
+    ) -> Outcome {
         let (network, mut work) = (self.network, Workspace::default());
         let mut noise = run.seed.map(|seed| Noise::new(network, seed));
         let (mut changes, mut times) =

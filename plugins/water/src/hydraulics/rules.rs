@@ -107,7 +107,8 @@ impl State<'_> {
         if !is_due || self.is_stuck(link) {
             return false;
         }
-        let speed = matches!(kind, Kind::Pump | Kind::PowerPump).then_some(f64::from(status == OPEN));
+        let speed =
+            matches!(kind, Kind::Pump | Kind::PowerPump).then_some(f64::from(status == OPEN));
         self.command(link, status, setting.or(speed));
         self.obey(link);
         true

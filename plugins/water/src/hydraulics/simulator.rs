@@ -10,8 +10,8 @@ use super::outflows::Outflow;
 use super::period::Reading;
 use super::state::State;
 use super::warnings::Watch;
-use crate::extras::status::{CLOSED, OPEN};
 use crate::extras::Trigger;
+use crate::extras::status::{CLOSED, OPEN};
 
 /// What decides the heads and flows at one time.
 #[derive(Clone, Debug)]
@@ -190,8 +190,8 @@ impl<'a> Simulator<'a> {
         let network = self.state.network;
         let link = network.links[edge as usize] as usize;
         if self.state.ordered_status(link) == CLOSED {
-            let is_stopped = network.plant.part(Site::Edge(edge)).is("pump")
-                && self.state.setting(link) == 0.0;
+            let is_stopped =
+                network.plant.part(Site::Edge(edge)).is("pump") && self.state.setting(link) == 0.0;
             self.state.command(link, OPEN, is_stopped.then_some(1.0));
         } else {
             self.state.command(link, CLOSED, None);
@@ -217,11 +217,17 @@ impl<'a> Simulator<'a> {
 
     /// How much a change would add to each reading: nothing, if there is then no solution. The change
     /// is undone.
-    pub fn effect_of(&mut self, readings: &[Reading], change: impl FnOnce(&mut Simulator<'a>)) -> Vec<f64> {
+    pub fn effect_of(
+        &mut self,
+        readings: &[Reading],
+        change: impl FnOnce(&mut Simulator<'a>),
+    ) -> Vec<f64> {
         let (before, mut effect) = (self.state.clone(), self.read(readings).collect_vec());
         change(self);
         match self.state.solve(&mut self.work) {
-            Ok(_) => effect.iter_mut().zip(self.read(readings)).for_each(|(it, after)| *it = after - *it),
+            Ok(_) => {
+                effect.iter_mut().zip(self.read(readings)).for_each(|(it, after)| *it = after - *it)
+            }
             Err(_) => effect.fill(0.0),
         }
         self.state = before;

@@ -167,7 +167,9 @@ impl<'a> State<'a> {
     pub fn operating(&self, link: usize, parameter: Operating) -> Option<f64> {
         let index = self.network.group_of(link);
         let group = &self.network.groups[index];
-        Some(self.batches[index].get(link - group.links.start, group.operating[parameter as usize]?))
+        Some(
+            self.batches[index].get(link - group.links.start, group.operating[parameter as usize]?),
+        )
     }
 
     pub fn setting(&self, link: usize) -> f64 {
@@ -240,7 +242,8 @@ impl<'a> State<'a> {
             self.flows[pump] = self.first_flow(pump);
             let behind = self.reached_from(pump, 1);
             let is_shut_behind = |&link: &usize| {
-                behind.has(self.network.ends[link][0] as usize) && self.statuses[link] == Status::Closed
+                behind.has(self.network.ends[link][0] as usize)
+                    && self.statuses[link] == Status::Closed
             };
             for link in self.switches.iter().copied().filter(is_shut_behind).collect_vec() {
                 self.obey(link);
@@ -254,7 +257,8 @@ impl<'a> State<'a> {
     pub fn restart_stranded_pumps(&mut self) -> bool {
         let is_stranded = |&pump: &usize| {
             let [before, behind] = [0, 1].map(|end| self.reached_from(pump, end));
-            let has_demand = self.demands.iter().positions(|&it| it > 0.0).any(|row| behind.has(row));
+            let has_demand =
+                self.demands.iter().positions(|&it| it > 0.0).any(|row| behind.has(row));
             let mut outlets = self.network.sources().chain(self.emissions().map(|(row, _)| row));
             self.network.sources().any(|row| before.has(row))
                 && (has_demand || outlets.any(|row| behind.has(row)))

@@ -77,7 +77,9 @@ impl State<'_> {
             if !has_dropped {
                 self.unbalanced.clear();
                 match outcome {
-                    Err(rows) if self.goes_on && self.converge_unswitched(work) => self.unbalanced = rows,
+                    Err(rows) if self.goes_on && self.converge_unswitched(work) => {
+                        self.unbalanced = rows
+                    }
                     outcome => outcome.map_err(Failure::NotConverged)?,
                 }
                 return Ok(lost);
@@ -150,7 +152,8 @@ impl State<'_> {
             Status::Open => true,
             Status::Active => {
                 // Demands that follow the pressure make do with whatever a valve lets through.
-                (self.network.kind(link) == Kind::Reducing || self.network.pressure_driven.is_some())
+                (self.network.kind(link) == Kind::Reducing
+                    || self.network.pressure_driven.is_some())
                     && self.network.ends[link][0] as usize == from
             }
             Status::Closed | Status::Held => false,
@@ -170,7 +173,11 @@ impl State<'_> {
     }
 
     /// What such paths reach from the `roots`. Links that cannot switch are always passed.
-    pub fn reached(&self, roots: impl IntoIterator<Item = usize>, passes: impl Fn(usize, usize) -> bool) -> Reach<'_> {
+    pub fn reached(
+        &self,
+        roots: impl IntoIterator<Item = usize>,
+        passes: impl Fn(usize, usize) -> bool,
+    ) -> Reach<'_> {
         let zones = self.zones.get_or_init(|| Zones::new(self.network, &self.switches).into());
         zones.reached(self.network, roots.into_iter(), passes)
     }

@@ -95,7 +95,9 @@ impl State<'_> {
         let status = if self.statuses[link] == Held { Open } else { self.statuses[link] };
         match self.network.kind(link) {
             _ if order == Closed => Closed,
-            Kind::Passive if self.operating(link, Operating::OneWay).is_some_and(|it| it != 0.0) => {
+            Kind::Passive
+                if self.operating(link, Operating::OneWay).is_some_and(|it| it != 0.0) =>
+            {
                 passes(drop, flow).map_or(status, |passes| if passes { Open } else { Closed })
             }
             Kind::FlowControl if order == Active => match passes(drop, flow) {
@@ -110,7 +112,8 @@ impl State<'_> {
     }
 
     fn minor_loss(&self, valve: usize) -> f64 {
-        let [coefficient, diameter] = ["minor_loss", "diameter"].map(|name| self.value(valve, name));
+        let [coefficient, diameter] =
+            ["minor_loss", "diameter"].map(|name| self.value(valve, name));
         let velocity = diameter.map_or(0.0, |it| self.flows[valve] / (FRAC_PI_4 * it * it));
         coefficient.unwrap_or(0.0) * velocity * velocity / (2.0 * GRAVITY)
     }
@@ -164,8 +167,7 @@ impl State<'_> {
                 Trigger::Time(_) | Trigger::Clock(_) => continue,
             };
             let excess = sign * (self.heads[row] - network.elevations[row] - limit);
-            let is_due =
-                excess >= -HEAD_TOLERANCE && network.tank_at(row).is_none();
+            let is_due = excess >= -HEAD_TOLERANCE && network.tank_at(row).is_none();
             let link = network.links[control.link as usize] as usize;
             if is_due && self.command(link, control.status, control.setting) {
                 switched.push(link);

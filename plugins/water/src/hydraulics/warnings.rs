@@ -62,7 +62,9 @@ impl Symptom {
             }
             Symptom::Unbalanced => (
                 "unbalanced",
-                format!("the valves or pumps around {places} do not stop switching, so they are held as they were"),
+                format!(
+                    "the valves or pumps around {places} do not stop switching, so they are held as they were"
+                ),
             ),
             Symptom::ShortSupply => (
                 "short_supply",
@@ -136,7 +138,8 @@ fn extremes(demands: &[f64], heads: &[f64], elevations: &[f64]) -> (f64, f64) {
     let mut see = |lane: usize, demand: f64, pressure: f64| {
         let served = if demand > 0.0 { pressure } else { f64::MAX };
         lowest[lane] = if served < lowest[lane] { served } else { lowest[lane] };
-        greatest[lane] = if pressure.abs() > greatest[lane] { pressure.abs() } else { greatest[lane] };
+        greatest[lane] =
+            if pressure.abs() > greatest[lane] { pressure.abs() } else { greatest[lane] };
     };
     let [a, b, c] = [demands, heads, elevations].map(<[f64]>::as_chunks::<LANES>);
     for (demands, heads, elevations) in izip!(a.0, b.0, c.0) {
@@ -198,7 +201,8 @@ impl<'a> Watch<'a> {
         }
         // Such a pump raises any head that it takes to force its water out.
         let is_pumped = self.network.power_pumps().next().is_some();
-        let (runaway, others): (Vec<_>, Vec<_>) = impossible.iter().partition(|&&row| is_pumped && pressure(row) > 0.0);
+        let (runaway, others): (Vec<_>, Vec<_>) =
+            impossible.iter().partition(|&&row| is_pumped && pressure(row) > 0.0);
         self.record(Symptom::RunawayPressure, time, runaway);
         self.record(Symptom::ImpossiblePressure, time, others);
         Pressures { lowest: (lowest < f64::MAX).then_some(lowest), impossible }

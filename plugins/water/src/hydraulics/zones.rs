@@ -24,7 +24,8 @@ impl Zones {
             of_row[first] = count;
             open.push(first as u32);
             while let Some(row) = open.pop() {
-                for &link in network.incident[row].iter().filter(|&&link| !is_switch[link as usize]) {
+                for &link in network.incident[row].iter().filter(|&&link| !is_switch[link as usize])
+                {
                     let [from, to] = network.ends[link as usize];
                     if std::mem::replace(&mut of_row[(from ^ to ^ row) as usize], count) == NONE {
                         open.push(from ^ to ^ row);
@@ -33,13 +34,22 @@ impl Zones {
             }
             count += 1;
         }
-        let ends = |&link: &usize| network.ends[link].map(|row| [of_row[row as usize], link as u32]);
-        Zones { borders: CompressedRows::group(count as usize, switches.iter().flat_map(ends)), of_row }
+        let ends =
+            |&link: &usize| network.ends[link].map(|row| [of_row[row as usize], link as u32]);
+        Zones {
+            borders: CompressedRows::group(count as usize, switches.iter().flat_map(ends)),
+            of_row,
+        }
     }
 
     /// For each zone, whether a path reaches it from one of the `roots`. It `passes` a switch from a
     /// row, or does not.
-    pub fn reached(&self, network: &Network<'_>, roots: impl Iterator<Item = usize>, passes: impl Fn(usize, usize) -> bool) -> Reach<'_> {
+    pub fn reached(
+        &self,
+        network: &Network<'_>,
+        roots: impl Iterator<Item = usize>,
+        passes: impl Fn(usize, usize) -> bool,
+    ) -> Reach<'_> {
         let mut is_reached = vec![false; self.borders.len()];
         let mut open: Vec<u32> = roots.map(|row| self.of_row[row]).collect();
         while let Some(zone) = open.pop() {

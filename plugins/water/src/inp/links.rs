@@ -71,7 +71,9 @@ impl Reader<'_> {
         ];
         if row.words.len() < 6 {
             let name = row.words[0];
-            self.extras.doubts.push(format!("the row of the pipe {name} ends early, so it gets the usual sizes of EPANET 2.3"));
+            self.extras.doubts.push(format!(
+                "the row of the pipe {name} ends early, so it gets the usual sizes of EPANET 2.3"
+            ));
         }
         self.add(row, site, self.physics.pipe, &given)
     }
@@ -218,7 +220,10 @@ impl Reader<'_> {
             None => (first..=last).contains(&id),
         };
         let named = (0..).zip(self.link_names.iter());
-        named.filter(|&(link, id)| is_within(id) && !self.is_check_valve(link)).map(|it| it.0).collect()
+        named
+            .filter(|&(link, id)| is_within(id) && !self.is_check_valve(link))
+            .map(|it| it.0)
+            .collect()
     }
 
     fn read_status(&mut self, row: &Row<'_>) -> Result<()> {

@@ -64,7 +64,8 @@ impl Reader<'_> {
                 }
                 ("DISABLED", "THEN" | "ELSE" | "PRIORITY", Some(rule)) => *rule = Rule::default(),
                 _ => {
-                    let order = "the clauses of a rule go in the order RULE, IF, THEN, ELSE, PRIORITY";
+                    let order =
+                        "the clauses of a rule go in the order RULE, IF, THEN, ELSE, PRIORITY";
                     return Err(row.error(0, order));
                 }
             }

@@ -44,7 +44,12 @@ pub(super) struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(plant: &'a Plant, forest: &ShortestPathForest<'_>, centre: Site, radius: f64) -> Self {
+    pub fn new(
+        plant: &'a Plant,
+        forest: &ShortestPathForest<'_>,
+        centre: Site,
+        radius: f64,
+    ) -> Self {
         let nodes = entrances(plant, centre).map(|(node, way)| (forest.around(node, radius), way));
         Surroundings { plant, centre, radius, nodes }
     }
@@ -52,7 +57,8 @@ impl<'a> Surroundings<'a> {
     /// The distance to a site, if it lies within them.
     pub fn distance(&self, site: Site) -> Option<f64> {
         let ways = itertools::iproduct!(&self.nodes, entrances(self.plant, site));
-        let ways = ways.filter_map(|((near, first), (node, last))| Some(first + near.get(&node)? + last));
+        let ways =
+            ways.filter_map(|((near, first), (node, last))| Some(first + near.get(&node)? + last));
         let ways = ways.chain((site == self.centre).then_some(0.0));
         ways.reduce(f64::min).filter(|&distance| distance <= self.radius)
     }

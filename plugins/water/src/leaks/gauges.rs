@@ -74,7 +74,8 @@ impl Gauge {
     }
 
     pub fn reading(&self, network: &Network<'_>) -> Result<Reading> {
-        let quantity = if self.quantity == Quantity::Level { Quantity::Pressure } else { self.quantity };
+        let quantity =
+            if self.quantity == Quantity::Level { Quantity::Pressure } else { self.quantity };
         Reading::new(network, quantity.name(), self.site)
     }
 }

@@ -67,9 +67,9 @@ pub fn read_leaks(
     }
     let is_bare = table.title(0).is_none() && table.width() == 2;
     let required = |titles: &[&str], place: usize| {
-        column_titled(&table, titles).or(is_bare.then_some(place)).with_context(|| {
-            format!("{} needs the columns `at` and `start_hour`", source.name())
-        })
+        column_titled(&table, titles)
+            .or(is_bare.then_some(place))
+            .with_context(|| format!("{} needs the columns `at` and `start_hour`", source.name()))
     };
     let (at, start) = (required(&places, 0)?, required(&START_TITLES, 1)?);
     let is_titled = |titles: &[&str]| column_titled(&table, titles) == Some(at);
@@ -84,7 +84,8 @@ pub fn read_leaks(
     let sizes = column_titled(&table, &["hole"]);
     let holes = sizes.map(|column| table.numbers(&cells[column])).transpose()?;
     let leak = |row: usize| {
-        let (name, error) = (cells[at][row].text(), |column: usize, it| table.error(cells[column][row], it));
+        let (name, error) =
+            (cells[at][row].text(), |column: usize, it| table.error(cells[column][row], it));
         let kind = kinds.map(|column| plain_title(&cells[column][row].text())).unwrap_or_default();
         let site = if is_titled(&LINK_TITLES) || LINK_TITLES.contains(&&*kind) {
             find_site(plant, On::Edges, &name)

@@ -51,8 +51,10 @@ pub fn place_sensors(plant: &Plant, count: usize, seed: Seed) -> Result<Vec<u32>
     let forest = along_pipes(plant);
     let near = leaks.iter().map(|&leak| forest.around(leak, NEARBY)).collect_vec();
     let pairs = (0..leaks.len()).cartesian_product(0..leaks.len());
-    let pairs = pairs.filter(|&(a, b)| !near[a].contains_key(&leaks[b])).sample(&mut seed.rng(), PAIRS);
-    let mut by_site = (0..sites.len()).map(|site| effects.iter().map(|it| it[site]).collect_vec()).collect_vec();
+    let pairs =
+        pairs.filter(|&(a, b)| !near[a].contains_key(&leaks[b])).sample(&mut seed.rng(), PAIRS);
+    let mut by_site =
+        (0..sites.len()).map(|site| effects.iter().map(|it| it[site]).collect_vec()).collect_vec();
     let (mut overlaps, mut chosen) = (vec![Overlap::default(); pairs.len()], Vec::new());
     while chosen.len() < count {
         let with = |seen: &[f64]| {
@@ -66,7 +68,8 @@ pub fn place_sensors(plant: &Plant, count: usize, seed: Seed) -> Result<Vec<u32>
                 false => with(seen).into_iter().map(Overlap::distinction).sum(),
             }
         };
-        let best = by_site.iter().map(merit).position_max_by(f64::total_cmp).context("no junctions")?;
+        let best =
+            by_site.iter().map(merit).position_max_by(f64::total_cmp).context("no junctions")?;
         overlaps = with(&by_site.swap_remove(best));
         chosen.push(sites.swap_remove(best));
     }

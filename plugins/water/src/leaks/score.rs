@@ -102,7 +102,8 @@ pub fn score<T>(
     let (forest, mut is_found, mut judged) = (along_pipes(plant), vec![false; listed], Vec::new());
     for alarm in alarms.iter().sorted_by(|a, b| a.start.total_cmp(&b.start)) {
         let near = Surroundings::new(plant, &forest, alarm.site, within);
-        let is_running = |leak: &Leak| (leak.start..=leak.end.unwrap_or(last)).contains(&alarm.start);
+        let is_running =
+            |leak: &Leak| (leak.start..=leak.end.unwrap_or(last)).contains(&alarm.start);
         let running = truth.iter().positions(is_running);
         let reached = running.filter_map(|leak| Some((leak, near.distance(truth[leak].site)?)));
         let (repeats, new): (Vec<_>, Vec<_>) = reached.partition(|&(leak, _)| is_found[leak]);

@@ -74,16 +74,17 @@ impl<T> TimeSeries<T> {
         let is_dated = |&column: &usize| Timestamp::parse(&cells[column][0].text()).is_some();
         let hours = column_titled(&table, &HOUR_TITLES);
         let dates = column_titled(&table, &TIMESTAMP_TITLES).or(Some(0).filter(is_dated));
-        let clock = hours.or(dates).with_context(|| {
-            format!("{} needs a column `hour` or `timestamp`", source.name())
-        })?;
+        let clock = hours
+            .or(dates)
+            .with_context(|| format!("{} needs a column `hour` or `timestamp`", source.name()))?;
         let (seconds, origin): (Vec<f64>, _) = if is_dated(&clock) || hours.is_none() {
             let dates = timestamps(&table, &cells[clock])?;
             let origin = origin(dates.iter().copied().min().unwrap_or(dates[0]));
             (dates.iter().map(|date| (date.0 - origin.0) as f64).collect(), Some(origin))
         } else {
             let hours = table.numbers(&cells[clock])?;
-            let seconds = hours.iter().map(|it| (it.unwrap_or(f64::NAN) * HOUR).round()).collect_vec();
+            let seconds =
+                hours.iter().map(|it| (it.unwrap_or(f64::NAN) * HOUR).round()).collect_vec();
             let first = dates.and_then(|column| Timestamp::parse(&cells[column][0].text()));
             let origin = first.map(|(date, _)| Timestamp(date.0.saturating_sub(seconds[0] as i64)));
             (seconds, origin)
@@ -92,14 +93,16 @@ impl<T> TimeSeries<T> {
         let (mut columns, mut unused) = (Vec::new(), Vec::new());
         for column in (0..cells.len()).filter(|&it| ![hours, dates].contains(&Some(it))) {
             let title = table.title(column).unwrap_or_default();
-            let meant = meaning(&title)
-                .with_context(|| format!("the column `{title}` in the header of {}", source.name()))?;
+            let meant = meaning(&title).with_context(|| {
+                format!("the column `{title}` in the header of {}", source.name())
+            })?;
             let Some(meant) = meant else {
                 unused.push(table.describe(column));
                 continue;
             };
             let values = table.numbers(&cells[column])?;
-            columns.push((meant, order.iter().map(|&row| values[row].unwrap_or(f64::NAN)).collect()));
+            columns
+                .push((meant, order.iter().map(|&row| values[row].unwrap_or(f64::NAN)).collect()));
         }
         if !unused.is_empty() {
             table.note(format!("these columns are not used: {}", unused.join(", ")));
@@ -112,7 +115,9 @@ impl<T> TimeSeries<T> {
 /// The rows, from the earliest to the latest.
 fn in_order<'a>(table: &Table<'a>, cells: &[Cell<'a>], seconds: &[f64]) -> Result<Vec<usize>> {
     if let Some(row) = seconds.iter().position(|time| !(0.0..=LONGEST_RUN).contains(time)) {
-        return Err(table.error(cells[row], "each row needs a time, from time 0 to ten years after"));
+        return Err(
+            table.error(cells[row], "each row needs a time, from time 0 to ten years after")
+        );
     }
     let order = (0..cells.len()).sorted_by_key(|&row| seconds[row] as u64).collect_vec();
     if let Some(pair) = order.windows(2).find(|pair| seconds[pair[0]] == seconds[pair[1]]) {

@@ -135,7 +135,8 @@ impl Counts {
 /// The share of the nodes that go if dead ends are cut off again and again.
 fn share_in_branches(graph: &SimpleGraph) -> f64 {
     let mut degrees: Vec<usize> = graph.degrees().collect();
-    let mut tips: Vec<u32> = (0..graph.nodes() as u32).filter(|&it| degrees[it as usize] == 1).collect();
+    let mut tips: Vec<u32> =
+        (0..graph.nodes() as u32).filter(|&it| degrees[it as usize] == 1).collect();
     let mut count = 0.0;
     while let Some(tip) = tips.pop() {
         count += 1.0;
@@ -213,7 +214,8 @@ impl TopologyGenerator for PlanarMesh {
             .with("dead_ends", share_degree_1)
             .with("mean_path", (mean_path * scale.sqrt()).max(1.0));
         let looped = (1.0 - share_in_branches) / USUAL_CORE;
-        let topology = PlanarMesh::lay_out(&options.checked(&self.info().parameters)?, looped, seed.child(0))?;
+        let topology =
+            PlanarMesh::lay_out(&options.checked(&self.info().parameters)?, looped, seed.child(0))?;
         let topology = topology.shuffled(seed.child(2));
         let Some((likeness, library)) = water else { return Ok(topology.into()) };
         library.validate()?;

@@ -64,9 +64,12 @@ impl Streets {
 
     /// For each point, the metres to the middle of the town, along the axes.
     pub fn remoteness(&self) -> Vec<u64> {
-        let mean = |axis: usize| self.points.iter().map(|it| it[axis]).sum::<f64>() / self.points.len() as f64;
+        let mean = |axis: usize| {
+            self.points.iter().map(|it| it[axis]).sum::<f64>() / self.points.len() as f64
+        };
         let middle = [mean(0), mean(1)];
-        let remoteness = |point: &[f64; 2]| (0..2).map(|i| (point[i] - middle[i]).abs() as u64).sum();
+        let remoteness =
+            |point: &[f64; 2]| (0..2).map(|i| (point[i] - middle[i]).abs() as u64).sum();
         self.points.iter().map(remoteness).collect()
     }
 

@@ -92,7 +92,13 @@ impl Plan {
 
 impl DataSet {
     /// Makes the real network, and draws the leaks unless they are `given`. `options` are the solver's.
-    pub fn new(model: &Plant, plan: Plan, given: Option<Vec<Leak>>, mut options: Options, seed: Seed) -> Result<DataSet> {
+    pub fn new(
+        model: &Plant,
+        plan: Plan,
+        given: Option<Vec<Leak>>,
+        mut options: Options,
+        seed: Seed,
+    ) -> Result<DataSet> {
         plan.validate()?;
         let extras = Extras::of(model)?;
         let step = plan.step.unwrap_or(extras.times.hydraulic_step.min(extras.times.pattern_step));
@@ -100,9 +106,13 @@ impl DataSet {
         let mut leaks = given.map_or_else(|| plan.draw_leaks(model, step, rng), Ok)?;
         for Leak { site, start, .. } in &leaks {
             let (name, hour, last) = (model.name(*site), start / HOUR, plan.seconds() / HOUR);
-            ensure!((0.0..=last).contains(&hour), "the leak at {name} starts at hour {hour}, but the data run from 0 to {last}");
+            ensure!(
+                (0.0..=last).contains(&hour),
+                "the leak at {name} starts at hour {hour}, but the data run from 0 to {last}"
+            );
         }
-        let (network, junctions) = truth::real_network(model, &plan, &leaks, &mut seed.named("network").rng())?;
+        let (network, junctions) =
+            truth::real_network(model, &plan, &leaks, &mut seed.named("network").rng())?;
         options.0.retain(|name, value| name != "step" && !value.is_null());
         options.0.entry("demand_model").or_insert("pressure".into());
         options.0.entry("accuracy").or_insert(extras.options.accuracy.min(ACCURACY).into());
@@ -110,7 +120,8 @@ impl DataSet {
         let mut simulator = Simulator::new(&arranged);
         simulator.run_until(0)?;
         for (leak, &node) in leaks.iter_mut().zip(&junctions).filter(|it| it.0.hole.is_none()) {
-            let pressure = simulator.read(&[Reading::new(&arranged, "pressure", Site::Node(node))?]).sum();
+            let pressure =
+                simulator.read(&[Reading::new(&arranged, "pressure", Site::Node(node))?]).sum();
             leak.hole = Some(plan.draw_hole(model, &extras, pressure, rng)?);
         }
         let (gauges, origin) = (plan.gauges(model)?, plan.origin(model)?);
@@ -122,21 +133,30 @@ impl DataSet {
         let (plant, units) = (&self.network, Extras::of(&self.network)?.units);
         let row = |gauge: &Gauge| {
             let (Gauge { quantity, site }, title) = (gauge, gauge.title(plant));
-            [&*title, quantity.name(), &plant.name(*site), quantity.unit(&units).1].map(Value::from).into()
+            [&*title, quantity.name(), &plant.name(*site), quantity.unit(&units).1]
+                .map(Value::from)
+                .into()
         };
         let columns = ["column", "quantity", "at", "unit"].map(String::from).into();
         Ok(Table { columns, rows: self.gauges.iter().map(row).collect() })
     }
 
     /// Writes what the sensors read, and the flow of each leak, as CSV.
-    pub fn simulate(&self, readings_out: &mut dyn Write, flows_out: &mut dyn Write) -> Result<Summary> {
+    pub fn simulate(
+        &self,
+        readings_out: &mut dyn Write,
+        flows_out: &mut dyn Write,
+    ) -> Result<Summary> {
         let DataSet { network: plant, leaks, gauges, plan, step, seed, .. } = self;
         let network = Network::new(plant, &self.options)?;
         let units = &network.extras.units;
         write_header(readings_out, gauges.iter().map(|gauge| gauge.title(plant)))?;
         write_header(flows_out, (1..=leaks.len()).map(|number| format!("leak_{number}")))?;
         let readings: Vec<Reading> = gauges.iter().map(|it| it.reading(&network)).try_collect()?;
-        let mut sensors = gauges.iter().map(|it| (Sensor::new(it.quantity), it.quantity.unit(units).0)).collect_vec();
+        let mut sensors = gauges
+            .iter()
+            .map(|it| (Sensor::new(it.quantity), it.quantity.unit(units).0))
+            .collect_vec();
         let mut simulator = Simulator::new(&network);
         let holes = self.junctions.iter().map(|&node| simulator.add_hole(node)).collect_vec();
         let mut demands = Demands::new(plan, network.demands.len(), seed.named("demands").rng());
@@ -166,14 +186,21 @@ impl DataSet {
             }
             writeln!(readings_out, "{row}")?;
             row.truncate(when);
-            for (loss, flow) in losses.iter_mut().zip(holes.iter().map(|&it| simulator.flow_from(it))) {
-                *loss = Loss { peak: loss.peak.max(flow), volume: loss.volume + flow * *step as f64 };
+            for (loss, flow) in
+                losses.iter_mut().zip(holes.iter().map(|&it| simulator.flow_from(it)))
+            {
+                *loss =
+                    Loss { peak: loss.peak.max(flow), volume: loss.volume + flow * *step as f64 };
                 push_number(&mut row, flow / flow_unit);
             }
             writeln!(flows_out, "{row}")?;
             progress.advance(1);
         }
-        Ok(Summary { rows, leaks: self.listing(&losses, flow_unit), warnings: simulator.warnings() })
+        Ok(Summary {
+            rows,
+            leaks: self.listing(&losses, flow_unit),
+            warnings: simulator.warnings(),
+        })
     }
 
     fn listing(&self, losses: &[Loss], flow_unit: f64) -> Table {
@@ -198,7 +225,8 @@ impl DataSet {
                 cell(Some(loss.volume), 1.0, Some(1)),
             ]
         };
-        let columns = "leak at on near start_hour peak_hour end_hour start end hole peak_flow volume_m3";
+        let columns =
+            "leak at on near start_hour peak_hour end_hour start end hole peak_flow volume_m3";
         let rows = (1..).zip(self.leaks.iter().zip(losses)).map(row).collect();
         Table { columns: columns.split(' ').map(String::from).collect(), rows }
     }

@@ -119,7 +119,10 @@ impl Default for Plan {
 
 impl Plan {
     pub(super) fn validate(&self) -> Result<()> {
-        ensure!(self.days > 0.0 && self.seconds() <= LONGEST_RUN, "a data set lasts from above 0 to 3650 `days`");
+        ensure!(
+            self.days > 0.0 && self.seconds() <= LONGEST_RUN,
+            "a data set lasts from above 0 to 3650 `days`"
+        );
         ensure!(self.step != Some(0), "a `step` is a second or more");
         ensure!(self.leaks <= Some(MOST_LEAKS), "a data set has at most {MOST_LEAKS} `leaks`");
         let is_range = match self.leak_flow[..] {
@@ -128,7 +131,10 @@ impl Plan {
             [least, most] => 0.0 < least && least <= most,
             _ => false,
         };
-        ensure!(is_range, "`leak_flow` is a flow above 0, or the least and the greatest, as in 10,20");
+        ensure!(
+            is_range,
+            "`leak_flow` is a flow above 0, or the least and the greatest, as in 10,20"
+        );
         for (name, value, most) in [
             ("growing", self.growing, 1.0),
             ("repaired", self.repaired, 1.0),
@@ -161,7 +167,11 @@ impl Plan {
         let inlets = inlets.map(|edge| Site::Edge(edge as u32)).chain(plant.sites_of("pump"));
         let is_spread = self.sensors_at.is_empty();
         let kinds = [
-            (Quantity::Pressure, (!is_spread).then_some(&self.sensors_at), if is_spread { spread() } else { Vec::new() }),
+            (
+                Quantity::Pressure,
+                (!is_spread).then_some(&self.sensors_at),
+                if is_spread { spread() } else { Vec::new() },
+            ),
             (Quantity::Flow, self.flows_at.as_ref(), inlets.collect()),
             (Quantity::Level, self.levels_at.as_ref(), plant.sites_of("tank").collect()),
             (Quantity::Demand, Some(&self.demands_at), Vec::new()),
@@ -185,12 +195,15 @@ impl Plan {
         let pipes = plant.sites_of("pipe").collect_vec();
         let quiet = (QUIET_SHARE * self.seconds()).min(LONGEST_QUIET);
         let at_reading = |time: f64| (time / step as f64).ceil() * step as f64;
-        let days = |[least, most]: [f64; 2], rng: &mut Rng| at_reading(rng.random_range(least..most) * DAY as f64);
+        let days = |[least, most]: [f64; 2], rng: &mut Rng| {
+            at_reading(rng.random_range(least..most) * DAY as f64)
+        };
         let draw = |_| {
             let site = *pipes.choose(rng).context("the network has no pipe that could leak")?;
             let start = at_reading(rng.random_range(quiet..=self.seconds() - quiet));
             let peak = start + days(GROWTH_DAYS, rng) * f64::from(rng.random_bool(self.growing));
-            let (end, is_repaired) = (peak + days(RUNNING_DAYS, rng), rng.random_bool(self.repaired));
+            let (end, is_repaired) =
+                (peak + days(RUNNING_DAYS, rng), rng.random_bool(self.repaired));
             let end = (is_repaired && end < self.seconds()).then_some(end);
             Ok(Leak { site, start, peak, end, hole: None })
         };
@@ -200,7 +213,13 @@ impl Plan {
     }
 
     /// The diameter of a hole at a place that has this pressure without it.
-    pub(super) fn draw_hole(&self, plant: &Plant, extras: &Extras, pressure: f64, rng: &mut Rng) -> Result<f64> {
+    pub(super) fn draw_hole(
+        &self,
+        plant: &Plant,
+        extras: &Extras,
+        pressure: f64,
+        rng: &mut Rng,
+    ) -> Result<f64> {
         /// Keeps a hole small where there is next to no pressure.
         const LEAST_PRESSURE: f64 = 5.0;
         if let (Some(&least), Some(&most)) = (self.leak_flow.first(), self.leak_flow.last()) {
@@ -208,7 +227,8 @@ impl Plan {
             return Ok((flow / flow_coefficient(1.0) / pressure.max(LEAST_PRESSURE).sqrt()).sqrt());
         }
         let catalogue = plant.catalogue();
-        let values = catalogue.defects[usize::from(catalogue.require_defect("leak")?)].draw(&[], rng)?;
+        let values =
+            catalogue.defects[usize::from(catalogue.require_defect("leak")?)].draw(&[], rng)?;
         values.first().copied().context("the library's `leak` has no size")
     }
 }

@@ -18,7 +18,12 @@ use crate::extras::{Extras, Leakage, Remarks};
 use crate::leaks::Leak;
 
 /// The real network, and the junction of each leak. The model's nodes and links keep their numbers.
-pub(super) fn real_network(model: &Plant, plan: &Plan, leaks: &[Leak], rng: &mut Rng) -> Result<(Plant, Vec<u32>)> {
+pub(super) fn real_network(
+    model: &Plant,
+    plan: &Plan,
+    leaks: &[Leak],
+    rng: &mut Rng,
+) -> Result<(Plant, Vec<u32>)> {
     let mut plant = Arc::unwrap_or_clone(cosym_plants::with_edge_names(model.clone().into()));
     let mut extras = Extras { remarks: Remarks::of(model)?, ..Extras::of(model)? };
     let mut factor = |error: f64| 1.0 + error * rng.random_range(-1.0..=1.0);
@@ -45,7 +50,9 @@ pub(super) fn real_network(model: &Plant, plan: &Plan, leaks: &[Leak], rng: &mut
         junctions.push(match leak.site {
             Site::Node(node) => node,
             Site::Edge(pipe) if middles.contains_key(&pipe) => middles[&pipe],
-            Site::Edge(pipe) => *middles.entry(pipe).or_insert(split(&mut plant, &mut extras, pipe)?),
+            Site::Edge(pipe) => {
+                *middles.entry(pipe).or_insert(split(&mut plant, &mut extras, pipe)?)
+            }
         });
     }
     plant.extras = serde_json::to_value(&extras)?;
@@ -75,7 +82,11 @@ fn spare_pipes(plant: &Plant, extras: &Extras, count: usize, rng: &mut Rng) -> R
     }
     let needed: HashSet<u32> = forest.via.iter().flatten().copied().collect();
     let spare = edges.filter(|edge| is_plain(*edge) && !needed.contains(edge)).collect_vec();
-    ensure!(count <= spare.len(), "at most {} pipes can be closed without cutting off a junction", spare.len());
+    ensure!(
+        count <= spare.len(),
+        "at most {} pipes can be closed without cutting off a junction",
+        spare.len()
+    );
     Ok(spare.into_iter().map(Site::Edge).sample(rng, count))
 }
 

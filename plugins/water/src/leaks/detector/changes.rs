@@ -53,7 +53,13 @@ impl<'a> Explanation<'a> {
         let matches = fit.compare(signatures);
         let gains = (0..matches.products.len()).map(|column| matches.gain(column));
         let best = gains.position_max_by(f64::total_cmp).unwrap_or(0);
-        Ok(Explanation { whole_gain: matches.gain_of_any_change(gauges), fit, matches, best, gauges })
+        Ok(Explanation {
+            whole_gain: matches.gain_of_any_change(gauges),
+            fit,
+            matches,
+            best,
+            gauges,
+        })
     }
 
     pub fn plain(residuals: &'a Residuals, window: Window) -> Result<Explanation<'a>> {
@@ -99,7 +105,12 @@ pub(super) fn is_large_enough(residuals: &Residuals, flow: f64) -> bool {
 }
 
 /// A window of some `span` around a moment, within a `stretch` that has no other change.
-pub(super) fn window(residuals: &Residuals, moment: usize, span: u64, stretch: &Range<usize>) -> Window {
+pub(super) fn window(
+    residuals: &Residuals,
+    moment: usize,
+    span: u64,
+    stretch: &Range<usize>,
+) -> Window {
     let periods = residuals.around(moment, [2 * span.max(DAY), span], stretch);
     Window { periods, moment, has_history: stretch.start > 0 }
 }
@@ -116,7 +127,8 @@ fn proposals(residuals: &Residuals, stretch: &Range<usize>, span: u64) -> Result
     }
     let score = |moment: usize| {
         let near = residuals.around(moment, [span.max(DAY), span], stretch);
-        let [first, middle, last] = [near.start, moment, near.end].map(|it| &sums[it - stretch.start]);
+        let [first, middle, last] =
+            [near.start, moment, near.end].map(|it| &sums[it - stretch.start]);
         let (before, after) = (middle.0 - first.0, last.0 - middle.0);
         let change = (&last.1 - &middle.1) / after - (&middle.1 - &first.1) / before;
         (moment, change.amax().powi(2) * before * after / (before + after))
@@ -133,7 +145,12 @@ fn proposals(residuals: &Residuals, stretch: &Range<usize>, span: u64) -> Result
 }
 
 /// The moment of a real change at or near this one, if there is one.
-fn confirm(residuals: &Residuals, mut moment: usize, span: u64, stretch: &Range<usize>) -> Result<Option<usize>> {
+fn confirm(
+    residuals: &Residuals,
+    mut moment: usize,
+    span: u64,
+    stretch: &Range<usize>,
+) -> Result<Option<usize>> {
     let mut best = None;
     for _ in 0..RETIMINGS {
         let explanation = Explanation::plain(residuals, window(residuals, moment, span, stretch))?;
@@ -154,9 +171,11 @@ fn confirm(residuals: &Residuals, mut moment: usize, span: u64, stretch: &Range<
 pub(super) fn find_changes(residuals: &Residuals) -> Result<Vec<usize>> {
     let mut bounds = vec![0, residuals.periods.len()];
     for span in SPANS {
-        let mut stretches = bounds.iter().tuple_windows().map(|(&start, &end)| start..end).collect_vec();
+        let mut stretches =
+            bounds.iter().tuple_windows().map(|(&start, &end)| start..end).collect_vec();
         while let Some(stretch) = stretches.pop() {
-            let [first, last] = [stretch.start, stretch.end - 1].map(|it| residuals.periods[it].time);
+            let [first, last] =
+                [stretch.start, stretch.end - 1].map(|it| residuals.periods[it].time);
             if stretch.len() < 2 || (span > DAY && last - first < span) {
                 continue;
             }

@@ -66,12 +66,17 @@ fn likeliest(likelihoods: &[f64]) -> usize {
 impl Step {
     /// From each candidate's flow and gain.
     fn new(residuals: &Residuals, fits: &[(f64, f64)], dispersion: f64) -> Step {
-        let (flows, gains): (Vec<f64>, Vec<f64>) = fits[..residuals.candidates.len()].iter().copied().unzip();
+        let (flows, gains): (Vec<f64>, Vec<f64>) =
+            fits[..residuals.candidates.len()].iter().copied().unzip();
         let sign = flows[likeliest(&gains)].signum();
-        let gains = flows.iter().zip(gains).map(|(flow, gain)| gain * f64::from(flow * sign > 0.0) / dispersion);
+        let gains = flows
+            .iter()
+            .zip(gains)
+            .map(|(flow, gain)| gain * f64::from(flow * sign > 0.0) / dispersion);
         let gains = gains.collect_vec();
         let likelihood = |(flow, gain): (&f64, &f64)| {
-            let unusual = (flow.abs().max(f64::MIN_POSITIVE) / residuals.typical_leak).ln() / SPREAD_OF_FLOWS;
+            let unusual =
+                (flow.abs().max(f64::MIN_POSITIVE) / residuals.typical_leak).ln() / SPREAD_OF_FLOWS;
             (gain - unusual * unusual) / 2.0
         };
         let likelihoods = flows.iter().zip(&gains).map(likelihood).collect_vec();
@@ -102,11 +107,13 @@ impl Step {
         let first = partner(partner(partner(second).0).0).0;
         let (second, gain) = partner(first);
         let dispersion = explanation.dispersion(gain);
-        let steps = [second, first].map(|other| Step::new(residuals, &matches.beside(other), dispersion));
+        let steps =
+            [second, first].map(|other| Step::new(residuals, &matches.beside(other), dispersion));
         let [a, b] = steps.each_ref().map(|step| step.flow().abs());
         let is_better = (gain - matches.gain(explanation.best)) / dispersion >= SIGNIFICANT;
         // Opposite changes side by side are how a signature's error looks.
-        let is_alike = steps[0].flow() * steps[1].flow() > 0.0 && a.min(b) >= SECOND_LEAK * a.max(b);
+        let is_alike =
+            steps[0].flow() * steps[1].flow() > 0.0 && a.min(b) >= SECOND_LEAK * a.max(b);
         (is_better && is_alike).then_some(steps)
     }
 }
@@ -153,15 +160,24 @@ pub(super) struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    pub fn new(residuals: &'a Residuals, regimes: &'a Regimes<'a>, changes: &[usize]) -> Result<Self> {
+    pub fn new(
+        residuals: &'a Residuals,
+        regimes: &'a Regimes<'a>,
+        changes: &[usize],
+    ) -> Result<Self> {
         let bounds = [&[0], changes, &[residuals.periods.len()]].concat();
         let periods = residuals.around(0, [0, 7 * DAY], &(0..bounds[1]));
-        let first = Explanation::plain(residuals, Window { periods, moment: 0, has_history: false })?;
+        let first =
+            Explanation::plain(residuals, Window { periods, moment: 0, has_history: false })?;
         let at_start = Step::single(residuals, &first);
-        let mut history = History { residuals, regimes, leaks: Vec::new(), jumps: Vec::new(), at_start };
+        let mut history =
+            History { residuals, regimes, leaks: Vec::new(), jumps: Vec::new(), at_start };
         let step = Step::single(residuals, &first);
         let is_leak = first.best < residuals.candidates.len() && step.flow() > 0.0;
-        if is_leak && step.significance >= FROM_THE_START[0] && is_large_enough(residuals, step.flow()) {
+        if is_leak
+            && step.significance >= FROM_THE_START[0]
+            && is_large_enough(residuals, step.flow())
+        {
             history.leaks.push(Trace::new(step, 0, None));
         }
         for (&start, &moment, &end) in bounds.iter().tuple_windows() {
@@ -176,7 +192,8 @@ impl<'a> History<'a> {
 
     /// Longer windows have less noise, but more drift.
     fn clearest(&self, moment: usize, stretch: &Range<usize>) -> Result<Option<Explanation<'a>>> {
-        let windows = SPANS.iter().sorted().map(|&span| window(self.residuals, moment, span, stretch));
+        let windows =
+            SPANS.iter().sorted().map(|&span| window(self.residuals, moment, span, stretch));
         let windows = windows.dedup_by(|a, b| a.periods == b.periods);
         let all: Vec<_> = windows.map(|it| Explanation::plain(self.residuals, it)).try_collect()?;
         Ok(all.into_iter().max_by(|a, b| a.significance().total_cmp(&b.significance())))
@@ -185,15 +202,18 @@ impl<'a> History<'a> {
     /// The signatures, with the likeliest simulated again at this step's flow and beside the running leaks.
     fn signatures_for(&self, step: &Step) -> Result<Vec<DMatrix<f64>>> {
         let Residuals { candidates, whitening, signatures, .. } = self.residuals;
-        let by_likelihood = |&a: &usize, &b: &usize| step.likelihoods[a].total_cmp(&step.likelihoods[b]);
+        let by_likelihood =
+            |&a: &usize, &b: &usize| step.likelihoods[a].total_cmp(&step.likelihoods[b]);
         let shortlist = (0..candidates.len()).k_largest_by(SHORTLIST, by_likelihood).collect_vec();
         let junctions = shortlist.iter().map(|&it| candidates[it]).collect_vec();
         let running = self.running().map(|(_, leak)| (candidates[leak.place()], leak.flow));
         let others = running.filter(|it| step.flow() > 0.0 || !junctions.contains(&it.0));
-        let simulated = self.regimes.signatures(&junctions, step.flow().abs(), &others.collect_vec())?;
+        let simulated =
+            self.regimes.signatures(&junctions, step.flow().abs(), &others.collect_vec())?;
         let mut signatures = signatures.clone();
         for (all, simulated) in signatures.iter_mut().zip(simulated) {
-            for (&column, signature) in shortlist.iter().zip((whitening * simulated).column_iter()) {
+            for (&column, signature) in shortlist.iter().zip((whitening * simulated).column_iter())
+            {
                 all.set_column(column, &signature);
             }
         }
@@ -203,7 +223,9 @@ impl<'a> History<'a> {
     fn explain(&mut self, moment: usize, stretch: &Range<usize>) -> Result<()> {
         let residuals = self.residuals;
         let clearest = self.clearest(moment, stretch)?;
-        let Some(rough) = clearest.filter(|it| it.significance() >= SIGNIFICANT) else { return Ok(()) };
+        let Some(rough) = clearest.filter(|it| it.significance() >= SIGNIFICANT) else {
+            return Ok(());
+        };
         let step = Step::single(residuals, &rough);
         if let Some(gauge) = rough.best.checked_sub(residuals.candidates.len())
             && rough.significance() - step.significance > 2.0 * SAME_LEAK
@@ -235,8 +257,10 @@ impl<'a> History<'a> {
             false => step.gains[leak.place()] >= FITS_AN_END * step.significance,
         };
         let fitting = self.running().filter(|(_, leak)| fits(leak));
-        let same = fitting.min_by(|a, b| a.1.disagreement(&step).total_cmp(&b.1.disagreement(&step)));
-        let was_there = self.at_start.flows[place] > 0.0 && self.at_start.gains[place] >= FROM_THE_START[1];
+        let same =
+            fitting.min_by(|a, b| a.1.disagreement(&step).total_cmp(&b.1.disagreement(&step)));
+        let was_there =
+            self.at_start.flows[place] > 0.0 && self.at_start.gains[place] >= FROM_THE_START[1];
         match same.map(|(number, _)| number) {
             Some(number) => self.leaks[number].follow(&step, moment),
             None if is_rise => self.leaks.push(Trace::new(step, moment, None)),

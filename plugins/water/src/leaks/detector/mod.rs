@@ -120,7 +120,9 @@ pub(super) fn precise_network(plant: &Plant) -> Result<Network<'_>> {
 impl Gauges {
     fn new(network: &Network<'_>, columns: Vec<(Gauge, Vec<f64>)>) -> Result<Gauges> {
         let (mut all, mut values, mut demands) = (Vec::new(), Vec::<Vec<f64>>::new(), Vec::new());
-        for (gauge, mut column) in columns.into_iter().filter(|it| it.1.iter().any(|it| !it.is_nan())) {
+        for (gauge, mut column) in
+            columns.into_iter().filter(|it| it.1.iter().any(|it| !it.is_nan()))
+        {
             let (unit, _) = gauge.quantity.unit(&network.extras.units);
             column.iter_mut().for_each(|value| *value *= unit);
             if let Gauge { quantity: Quantity::Demand, site: Site::Node(node) } = gauge {
@@ -136,7 +138,8 @@ impl Gauges {
         };
         let flows = all.iter().zip(&values).filter(|it| it.0.quantity.is_flow());
         let greatest = flows.map(|it| mean_size(it.1)).fold(typical_leak(0.0), f64::max);
-        let scale = |it: &Gauge| if it.quantity.is_flow() { FLOW_SCALE * greatest } else { HEAD_SCALE };
+        let scale =
+            |it: &Gauge| if it.quantity.is_flow() { FLOW_SCALE * greatest } else { HEAD_SCALE };
         Ok(Gauges {
             readings: all.iter().map(|gauge| gauge.reading(network)).try_collect()?,
             scales: all.iter().map(scale).collect_vec().into(),
@@ -155,7 +158,12 @@ impl Gauges {
     }
 }
 
-fn read(network: &Network<'_>, source: &Source, dialect: &Dialect, origin: Option<Timestamp>) -> Result<TimeSeries<Gauge>> {
+fn read(
+    network: &Network<'_>,
+    source: &Source,
+    dialect: &Dialect,
+    origin: Option<Timestamp>,
+) -> Result<TimeSeries<Gauge>> {
     let clock = network.extras.times.start_clock;
     let mut seen = foldhash::HashSet::default();
     let gauge = |title: &str| {
@@ -182,12 +190,18 @@ pub fn find_leaks(
     let (mut gauges, name) = (Gauges::new(&network, columns)?, source.name());
     let count = gauges.all.len();
     ensure!(count > 0, "{name} has no readings in a column such as `pressure_NODE` or `flow_LINK`");
-    ensure!(count <= MOST_GAUGES, "{name} has {count} sensors, but at most {MOST_GAUGES} can be used");
+    ensure!(
+        count <= MOST_GAUGES,
+        "{name} has {count} sensors, but at most {MOST_GAUGES} can be used"
+    );
     let candidates = spread_junctions(plant, (EFFORT / plant.nodes.len()).max(FEWEST_CANDIDATES));
     ensure!(!candidates.is_empty(), "the network has no junctions");
     let (periods, balances) = tracking::track(&network, &gauges, &times)?;
     gauges.add_balances(&network, &balances)?;
-    ensure!(periods.len() >= FEWEST_PERIODS, "{name} needs readings in {FEWEST_PERIODS} or more different hours");
+    ensure!(
+        periods.len() >= FEWEST_PERIODS,
+        "{name} needs readings in {FEWEST_PERIODS} or more different hours"
+    );
     let regimes = Regimes::new(&network, &gauges.readings, &periods)?;
     let residuals = Residuals::new(&network, &gauges, periods, &regimes, candidates, seed)?;
     let history = History::new(&residuals, &regimes, &changes::find_changes(&residuals)?)?;
@@ -202,20 +216,30 @@ pub fn find_leaks(
     })
 }
 
-fn describe(network: &Network<'_>, residuals: &Residuals, leak: &Trace, origin: Option<Timestamp>) -> Found {
+fn describe(
+    network: &Network<'_>,
+    residuals: &Residuals,
+    leak: &Trace,
+    origin: Option<Timestamp>,
+) -> Found {
     let (plant, candidates) = (network.plant, &residuals.candidates);
     let greatest = leak.likelihoods.iter().copied().fold(f64::MIN, f64::max);
     let odds = leak.likelihoods.iter().map(|it| (it - greatest).exp()).collect_vec();
-    let likeliest = (0..odds.len()).k_largest_by(CENTRES, |&a, &b| odds[a].total_cmp(&odds[b])).collect_vec();
+    let likeliest =
+        (0..odds.len()).k_largest_by(CENTRES, |&a, &b| odds[a].total_cmp(&odds[b])).collect_vec();
     let forest = along_pipes(plant);
     // Of the junctions that have the same odds within reach, the one in their middle is best.
     let around = |&centre: &usize| {
         let near = forest.around(candidates[centre], NEARBY);
-        let reached = candidates.iter().zip(&odds).filter_map(|(it, odds)| Some((odds, near.get(it)? / NEARBY)));
+        let reached = candidates
+            .iter()
+            .zip(&odds)
+            .filter_map(|(it, odds)| Some((odds, near.get(it)? / NEARBY)));
         let merit: f64 = reached.clone().map(|(odds, way)| odds * (1.0 - way * way / 2.0)).sum();
         (centre, merit, reached.map(|(odds, _)| odds).sum::<f64>())
     };
-    let (centre, _, within) = likeliest.iter().map(around).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+    let (centre, _, within) =
+        likeliest.iter().map(around).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
     let name = |&candidate: &usize| plant.topology.name(candidates[candidate]).into_owned();
     let hour = |period: usize| residuals.periods[period].time as f64 / HOUR;
     let date = |period: usize| Some(origin?.after(residuals.periods[period].time).to_string());
@@ -232,18 +256,39 @@ fn describe(network: &Network<'_>, residuals: &Residuals, leak: &Trace, origin: 
     }
 }
 
-fn warnings(network: &Network<'_>, gauges: &Gauges, residuals: &Residuals, history: &History<'_>) -> Vec<String> {
-    let (title, mean) = (|gauge: usize| gauges.all[gauge].title(network.plant), residuals.mean(0..residuals.periods.len()));
-    let far_off = (0..gauges.all.len()).filter(|&it| mean[it].abs() > FAR_OFF * gauges.scales[it]).map(title).join(", ");
+fn warnings(
+    network: &Network<'_>,
+    gauges: &Gauges,
+    residuals: &Residuals,
+    history: &History<'_>,
+) -> Vec<String> {
+    let (title, mean) = (
+        |gauge: usize| gauges.all[gauge].title(network.plant),
+        residuals.mean(0..residuals.periods.len()),
+    );
+    let far_off = (0..gauges.all.len())
+        .filter(|&it| mean[it].abs() > FAR_OFF * gauges.scales[it])
+        .map(title)
+        .join(", ");
     let far_off = (!far_off.is_empty()).then(|| {
         let units = &network.extras.units;
-        format!("these readings are far from the model: {far_off}; check that they are in {} and {}", units.pressure_name(), units.flow)
+        format!(
+            "these readings are far from the model: {far_off}; check that they are in {} and {}",
+            units.pressure_name(),
+            units.flow
+        )
     });
     let jump = |&(gauge, period): &(usize, usize)| {
         let hour = residuals.periods[period].time as f64 / HOUR;
-        format!("{} changes by itself at hour {hour:.0}, which looks like a fault of the sensor", title(gauge))
+        format!(
+            "{} changes by itself at hour {hour:.0}, which looks like a fault of the sensor",
+            title(gauge)
+        )
     };
-    far_off.into_iter().chain(history.jumps.iter().filter(|it| it.0 < gauges.all.len()).map(jump)).collect()
+    far_off
+        .into_iter()
+        .chain(history.jumps.iter().filter(|it| it.0 < gauges.all.len()).map(jump))
+        .collect()
 }
 
 fn trend(gauges: &Gauges, residuals: &Residuals) -> Vec<[f64; 2]> {

@@ -22,11 +22,13 @@ const FILLING: usize = 24;
 pub(super) fn fill_gaps(periods: &mut [Period]) -> Vec<Vec<usize>> {
     let mut gaps = vec![Vec::new(); periods.len()];
     for gauge in 0..periods[0].residual.len() {
-        let known = periods.iter().map(|it| it.residual[gauge]).filter(|it| !it.is_nan()).collect_vec();
+        let known =
+            periods.iter().map(|it| it.residual[gauge]).filter(|it| !it.is_nan()).collect_vec();
         let mut seen = 0_usize;
         for (period, gaps) in periods.iter_mut().zip(&mut gaps) {
             if period.residual[gauge].is_nan() {
-                let recent = &known[seen.saturating_sub(FILLING)..seen.max(FILLING).min(known.len())];
+                let recent =
+                    &known[seen.saturating_sub(FILLING)..seen.max(FILLING).min(known.len())];
                 period.residual[gauge] = recent.iter().sum::<f64>() / recent.len().max(1) as f64;
                 gaps.push(gauge);
             } else {
@@ -67,13 +69,20 @@ pub(super) struct Noise {
 }
 
 impl Noise {
-    pub fn learn(periods: &[Period], scales: &DVector<f64>, level_effects: &[DVector<f64>]) -> Result<Noise> {
+    pub fn learn(
+        periods: &[Period],
+        scales: &DVector<f64>,
+        level_effects: &[DVector<f64>],
+    ) -> Result<Noise> {
         let change = |(a, b): (&Period, &Period)| (&b.residual - &a.residual) / 2_f64.sqrt();
-        let changes = DMatrix::from_columns(&periods.iter().tuple_windows().map(change).collect_vec());
+        let changes =
+            DMatrix::from_columns(&periods.iter().tuple_windows().map(change).collect_vec());
         let floor = scales.map(|scale| (RESOLUTION * scale).powi(2));
         // Medians first, as one wild reading would make its gauge seem useless.
-        let typical = |gauge: usize, _| median(&changes.row(gauge).iter().map(|it| it * it).collect_vec());
-        let mut covariance = DMatrix::from_diagonal(&(DVector::from_fn(floor.len(), typical) + &floor));
+        let typical =
+            |gauge: usize, _| median(&changes.row(gauge).iter().map(|it| it * it).collect_vec());
+        let mut covariance =
+            DMatrix::from_diagonal(&(DVector::from_fn(floor.len(), typical) + &floor));
         let mut excesses = Vec::new();
         for _ in 0..3 {
             let whitened = whitening(covariance)? * &changes;
@@ -88,7 +97,8 @@ impl Noise {
         let usual = median(&periods.iter().map(|it| it.readings as f64).collect_vec());
         let weight = |(place, period): (usize, &Period)| {
             let beside = &excesses[place.saturating_sub(1)..excesses.len().min(place + 1)];
-            (period.readings as f64 / usual).min(1.0) / beside.iter().copied().fold(f64::MAX, f64::min)
+            (period.readings as f64 / usual).min(1.0)
+                / beside.iter().copied().fold(f64::MAX, f64::min)
         };
         let weights = periods.iter().enumerate().map(weight).collect();
         Ok(Noise { whitening: whitening(covariance)?, weights })

@@ -54,7 +54,8 @@ fn typical_periods(periods: &[Period]) -> Vec<&Period> {
             *sum += flows;
             *count += 1.0;
         }
-        centres = sums.into_iter().filter(|it| it.1 > 0.0).map(|(sum, count)| sum / count).collect();
+        centres =
+            sums.into_iter().filter(|it| it.1 > 0.0).map(|(sum, count)| sum / count).collect();
     }
     let typical = centres.iter().map(|centre| nearest(periods.iter().map(|it| &it.flows), centre));
     typical.unique().map(|period| &periods[period]).collect()
@@ -65,7 +66,11 @@ fn nearest<'a>(all: impl Iterator<Item = &'a DVector<f64>>, point: &DVector<f64>
 }
 
 impl<'a> Regimes<'a> {
-    pub fn new(network: &'a Network<'a>, readings: &'a [Reading], periods: &[Period]) -> Result<Self> {
+    pub fn new(
+        network: &'a Network<'a>,
+        readings: &'a [Reading],
+        periods: &[Period],
+    ) -> Result<Self> {
         let typical = typical_periods(periods);
         let solved = |period: &&Period| {
             let mut simulator = Simulator::new(network);
@@ -84,7 +89,8 @@ impl<'a> Regimes<'a> {
 
     pub fn mean_demand(&self) -> f64 {
         let demands = self.simulators.iter().map(Simulator::total_demand).collect_vec();
-        self.of_period.iter().map(|&regime| demands[regime]).sum::<f64>() / self.of_period.len() as f64
+        self.of_period.iter().map(|&regime| demands[regime]).sum::<f64>()
+            / self.of_period.len() as f64
     }
 
     pub fn demand_effects(&self) -> Vec<DVector<f64>> {
@@ -101,17 +107,24 @@ impl<'a> Regimes<'a> {
 
     /// For each regime, a column for each junction: what a leak of `flow` there adds to the `running`
     /// ones, for each unit of its flow.
-    pub fn signatures(&self, junctions: &[u32], flow: f64, running: &[(u32, f64)]) -> Result<Vec<DMatrix<f64>>> {
+    pub fn signatures(
+        &self,
+        junctions: &[u32],
+        flow: f64,
+        running: &[(u32, f64)],
+    ) -> Result<Vec<DMatrix<f64>>> {
         let all = tasks::map("simulating leaks", self.simulators.len(), |regime| {
             let mut simulator = self.simulators[regime].clone();
             running.iter().for_each(|&(node, flow)| simulator.draw_from(node, flow));
             if simulator.settle().is_err() {
                 simulator = self.simulators[regime].clone();
             }
-            let effect = |&node: &u32| simulator.effect_of(self.readings, |it| it.draw_from(node, flow));
+            let effect =
+                |&node: &u32| simulator.effect_of(self.readings, |it| it.draw_from(node, flow));
             Ok(junctions.iter().flat_map(effect).collect_vec())
         })?;
-        let matrix = |effects| DMatrix::from_vec(self.readings.len(), junctions.len(), effects) / flow;
+        let matrix =
+            |effects| DMatrix::from_vec(self.readings.len(), junctions.len(), effects) / flow;
         Ok(all.into_iter().map(matrix).collect())
     }
 

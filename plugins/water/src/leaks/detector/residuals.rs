@@ -79,7 +79,8 @@ impl Residuals {
         seed: Seed,
     ) -> Result<Residuals> {
         let gaps = fill_gaps(&mut periods);
-        let Noise { whitening, weights } = Noise::learn(&periods, &gauges.scales, &regimes.level_effects())?;
+        let Noise { whitening, weights } =
+            Noise::learn(&periods, &gauges.scales, &regimes.level_effects())?;
         let typical_leak = typical_leak(regimes.mean_demand());
         let leaks = regimes.signatures(&candidates, typical_leak, &[])?;
         let (errors, demands) = (regimes.model_errors(network, seed)?, regimes.demand_effects());
@@ -104,20 +105,24 @@ impl Residuals {
                 earlier_leaks: &whitening * leaks.select_columns(&representatives) * typical_leak,
             }
         };
-        let observed = |(period, &regime, weight, gaps): (Period, &usize, f64, Vec<usize>)| Observed {
-            time: period.time,
-            regime,
-            weight,
-            whitened: &whitening * &period.residual,
-            residual: period.residual,
-            gaps,
-        };
+        let observed =
+            |(period, &regime, weight, gaps): (Period, &usize, f64, Vec<usize>)| Observed {
+                time: period.time,
+                regime,
+                weight,
+                whitened: &whitening * &period.residual,
+                residual: period.residual,
+                gaps,
+            };
         Ok(Residuals {
             periods: izip!(periods, &regimes.of_period, weights, gaps).map(observed).collect(),
             regimes: izip!(&errors, &demands, &leaks).map(effects).collect(),
             scales: gauges.scales.clone(),
             model_error: errors.iter().map(spread).sum::<DVector<f64>>() / count,
-            signatures: leaks.iter().map(|it| side_by_side(&[&(&whitening * it), &whitening])).collect(),
+            signatures: leaks
+                .iter()
+                .map(|it| side_by_side(&[&(&whitening * it), &whitening]))
+                .collect(),
             directions: directions.select_columns(&watched.collect_vec()).transpose(),
             whitening,
             candidates,
@@ -138,7 +143,12 @@ impl Residuals {
     }
 
     /// Those of the periods `within` that lie up to so many seconds before a moment, and after it.
-    pub fn around(&self, moment: usize, [before, after]: [u64; 2], within: &Range<usize>) -> Range<usize> {
+    pub fn around(
+        &self,
+        moment: usize,
+        [before, after]: [u64; 2],
+        within: &Range<usize>,
+    ) -> Range<usize> {
         let time = self.periods[moment].time;
         let first_from = |time: u64| self.periods.partition_point(|period| period.time < time);
         let start = first_from(time.saturating_sub(before)).min(moment.saturating_sub(1));

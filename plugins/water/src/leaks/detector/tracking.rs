@@ -72,7 +72,10 @@ impl Freedoms {
 }
 
 /// For each tank, what a metre of its level does to the readings.
-pub(super) fn level_effects(simulator: &mut Simulator<'_>, readings: &[Reading]) -> Vec<DVector<f64>> {
+pub(super) fn level_effects(
+    simulator: &mut Simulator<'_>,
+    readings: &[Reading],
+) -> Vec<DVector<f64>> {
     const NUDGE: f64 = 0.05;
     let tanks = 0..simulator.tanks();
     let of_tank = |tank: usize| {
@@ -133,7 +136,11 @@ impl Tracker<'_> {
 
     /// Moves the tanks' levels towards the readings, and gives the residual that is left, and how far
     /// each has risen.
-    fn correct_levels(&mut self, read: &DVector<f64>, freedoms: &Freedoms) -> (DVector<f64>, Vec<f64>) {
+    fn correct_levels(
+        &mut self,
+        read: &DVector<f64>,
+        freedoms: &Freedoms,
+    ) -> (DVector<f64>, Vec<f64>) {
         let (mut residual, mut rises) = (self.residual(read), Vec::new());
         let amounts = &freedoms.gain * self.surprise(&residual);
         for tank in 0..self.simulator.tanks() {
@@ -164,7 +171,11 @@ fn merge(mut readings: Vec<Period>) -> Period {
 
 /// Also gives the tanks whose level the readings show. After the gauges' residuals come those of their
 /// inflows.
-pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Result<(Vec<Period>, Vec<Tank>)> {
+pub(super) fn track(
+    network: &Network<'_>,
+    gauges: &Gauges,
+    times: &[u64],
+) -> Result<(Vec<Period>, Vec<Tank>)> {
     let simulator = Simulator::new(network);
     let (switched, links) = (simulator.switched_links(), network.plant.edges.len());
     let watched = (0..links as u32).step_by(links.div_ceil(WATCHED_LINKS)).chain(switched.clone());
@@ -174,7 +185,8 @@ pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Re
     let mut tracker = Tracker { simulator, gauges, switched, bias, usual_misfit: 0.0 };
     tracker.simulator.run_until(0)?;
     let mut freedoms = Freedoms::new(&mut tracker.simulator, gauges)?;
-    let shown = (0..tracker.simulator.tanks()).filter(|&tank| freedoms.shows_level(tank)).collect_vec();
+    let shown =
+        (0..tracker.simulator.tanks()).filter(|&tank| freedoms.shows_level(tank)).collect_vec();
     let tanks = shown.iter().map(|&tank| tracker.simulator.tank(tank)).collect_vec();
     let (mut periods, mut open) = (Vec::new(), Vec::<Period>::new());
     let progress = Progress::start("following the readings", times.len());
@@ -182,7 +194,8 @@ pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Re
         let metered = gauges.demands.iter().map(|(node, values)| (*node, values[row]));
         tracker.simulator.known_demands = metered.filter(|it| !it.1.is_nan()).collect();
         tracker.simulator.run_until(time)?;
-        let read = DVector::from_iterator(gauges.values.len(), gauges.values.iter().map(|it| it[row]));
+        let read =
+            DVector::from_iterator(gauges.values.len(), gauges.values.iter().map(|it| it[row]));
         let misfit = tracker.switch_links(&read, &freedoms)?;
         let snapshot = tracker.simulator.snapshot();
         let goes_on = |last: &Period| {
@@ -196,7 +209,9 @@ pub(super) fn track(network: &Network<'_>, gauges: &Gauges, times: &[u64]) -> Re
         let (mut residual, rises) = tracker.correct_levels(&read, &freedoms);
         let passed = (time - times[row.saturating_sub(1)]) as f64;
         tracker.learn(&residual, misfit, (passed / MEMORY).clamp(1.0 / (row + 1) as f64, 1.0));
-        let inflow = |(&tank, it): (&usize, &Tank)| if row > 0 { rises[tank] * it.area / passed } else { f64::NAN };
+        let inflow = |(&tank, it): (&usize, &Tank)| {
+            if row > 0 { rises[tank] * it.area / passed } else { f64::NAN }
+        };
         residual.extend(shown.iter().zip(&tanks).map(inflow));
         open.push(Period { time, readings: 1, residual, snapshot, flows });
         progress.advance(1);

@@ -86,18 +86,25 @@ impl<'a> Fit<'a> {
     pub fn new(residuals: &'a Residuals, window: Window, slack: &DVector<f64>) -> Result<Fit<'a>> {
         let sides = [window.periods.start..window.moment, window.moment..window.periods.end];
         let scaled = |sizes: DVector<f64>| &residuals.whitening * DMatrix::from_diagonal(&sizes);
-        let shown = residuals.mean(sides[0].clone()).abs() - &residuals.model_error * BEYOND_THE_MODEL;
+        let shown =
+            residuals.mean(sides[0].clone()).abs() - &residuals.model_error * BEYOND_THE_MODEL;
         let mut drifts = slack + &residuals.scales * RESOLUTION;
         for side in &sides {
             let gaps = residuals.periods[side.clone()].iter().flat_map(|it| &it.gaps).counts();
-            for (&gauge, _) in gaps.into_iter().filter(|it| it.1 as f64 > MOSTLY_GAPS * side.len() as f64) {
+            for (&gauge, _) in
+                gaps.into_iter().filter(|it| it.1 as f64 > MOSTLY_GAPS * side.len() as f64)
+            {
                 drifts[gauge] = ANY_CHANGE * residuals.scales[gauge];
             }
         }
         let mut fit = Fit {
             residuals,
             window,
-            cells: sides.into_iter().zip([false, true]).flat_map(|it| cells(residuals, it)).collect(),
+            cells: sides
+                .into_iter()
+                .zip([false, true])
+                .flat_map(|it| cells(residuals, it))
+                .collect(),
             offsets: scaled(shown.sup(&(&residuals.scales * OFFSET))),
             drifts: scaled(drifts),
             root: DMatrix::zeros(0, 0),
@@ -152,7 +159,12 @@ impl<'a> Fit<'a> {
     }
 
     /// For each period of the window, the log likelihood of its being the first with this change.
-    pub fn timing(&self, signatures: &[DMatrix<f64>], matches: &Matches, column: usize) -> Vec<f64> {
+    pub fn timing(
+        &self,
+        signatures: &[DMatrix<f64>],
+        matches: &Matches,
+        column: usize,
+    ) -> Vec<f64> {
         let size = matches.size(column);
         let amounts = self.root.tr_mul(&(&self.explained - matches.absorbed.column(column) * size));
         let expected = |regime: usize| {
@@ -162,7 +174,8 @@ impl<'a> Fit<'a> {
         let expected = (0..signatures.len()).map(expected).collect_vec();
         let periods = self.residuals.periods[self.window.periods.clone()].iter();
         let running = periods.scan(0.0, |sum, period| {
-            let [before, after] = expected[period.regime].each_ref().map(|it| it.metric_distance(&period.whitened));
+            let [before, after] =
+                expected[period.regime].each_ref().map(|it| it.metric_distance(&period.whitened));
             let until_now = *sum;
             *sum += period.weight * (after * after - before * before) / 2.0;
             Some(until_now)
@@ -178,13 +191,21 @@ fn cells(residuals: &Residuals, (periods, is_after): (Range<usize>, bool)) -> Ve
         sums[period.regime].1.axpy(period.weight, &period.whitened, 1.0);
     }
     let cell = |(regime, (weight, sum)): (usize, (f64, DVector<f64>))| {
-        (weight > 0.0).then(|| Cell { regime, is_after, root_weight: weight.sqrt(), mean: sum / weight })
+        (weight > 0.0).then(|| Cell {
+            regime,
+            is_after,
+            root_weight: weight.sqrt(),
+            mean: sum / weight,
+        })
     };
     sums.into_iter().enumerate().filter_map(cell).collect()
 }
 
 fn data<'a>(cells: impl Iterator<Item = &'a Cell>) -> DVector<f64> {
-    cells.flat_map(|cell| cell.mean.iter().map(|value| value * cell.root_weight)).collect_vec().into()
+    cells
+        .flat_map(|cell| cell.mean.iter().map(|value| value * cell.root_weight))
+        .collect_vec()
+        .into()
 }
 
 impl Matches {
@@ -199,7 +220,8 @@ impl Matches {
     }
 
     fn overlaps(&self, column: usize) -> DVector<f64> {
-        self.stacked.tr_mul(&self.stacked.column(column)) - self.absorbed.tr_mul(&self.absorbed.column(column))
+        self.stacked.tr_mul(&self.stacked.column(column))
+            - self.absorbed.tr_mul(&self.absorbed.column(column))
     }
 
     /// The size and the gain of each signature, if any amount of the one in `column` is there too.
@@ -221,7 +243,8 @@ impl Matches {
     /// The gain if each of the last `gauges` signatures may have any amount.
     pub fn gain_of_any_change(&self, gauges: usize) -> f64 {
         let first = self.products.len() - gauges;
-        let [stacked, absorbed] = [&self.stacked, &self.absorbed].map(|it| it.columns(first, gauges));
+        let [stacked, absorbed] =
+            [&self.stacked, &self.absorbed].map(|it| it.columns(first, gauges));
         let mut overlaps = stacked.tr_mul(&stacked) - absorbed.tr_mul(&absorbed);
         overlaps.set_diagonal(&self.squares.rows(first, gauges));
         let products = self.products.rows(first, gauges).into_owned();
