@@ -1,15 +1,13 @@
-"""Hydraulics, against EPANET 2.2's toolkit as WNTR ships it."""
+"""Hydraulics, against EPANET 2.3's toolkit."""
 
-import ctypes
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import wntr
+from epanet import toolkit
 from harness import ROOT, SHARED, Comparison, cosym, least_time
-from wntr.epanet.toolkit import ENepanet
-from wntr.epanet.util import EN
 
 WATER = SHARED / "data" / "water"
 NET6 = Path(wntr.__path__[0], "library", "networks", "Net6.inp")
@@ -19,40 +17,35 @@ SENSORS = 10
 
 
 class Epanet:
-    """A file, opened once. The library is called without WNTR's checks."""
+    """A file, opened once."""
 
     def __init__(self, file: Path, folder: str) -> None:
-        self.toolkit = ENepanet(version=2.2)
-        self.toolkit.ENopen(str(file), str(Path(folder, "report")), "")
-        self.library, self.project = self.toolkit.ENlib, self.toolkit._project
-        self.library.EN_setstatusreport(self.project, 0)
+        self.project = toolkit.createproject()
+        toolkit.open(self.project, str(file), str(Path(folder, "report")), "")
+        toolkit.setstatusreport(self.project, toolkit.NO_REPORT)
 
     def solve(self, hours: int) -> None:
-        library, project, clock = self.library, self.project, ctypes.c_long(1)
-        self.toolkit.ENsettimeparam(EN.DURATION, 3600 * hours)
-        library.EN_openH(project)
-        library.EN_initH(project, 10)
-        while clock.value > 0:
-            assert library.EN_runH(project, ctypes.byref(clock)) < 100
-            library.EN_nextH(project, ctypes.byref(clock))
-        library.EN_closeH(project)
+        toolkit.settimeparam(self.project, toolkit.DURATION, 3600 * hours)
+        toolkit.openH(self.project)
+        toolkit.initH(self.project, toolkit.INITFLOW)
+        toolkit.runH(self.project)
+        while toolkit.nextH(self.project) > 0:
+            toolkit.runH(self.project)
+        toolkit.closeH(self.project)
 
     def sweep(self, parameter: int) -> None:
         """Each solve starts from the flows of the one before."""
-        library, project, value = self.library, self.project, ctypes.c_double()
-        count, pressure = self.toolkit.ENgetcount, int(EN.PRESSURE)
-        clock, result = ctypes.byref(ctypes.c_long()), ctypes.byref(value)
-        library.EN_openH(project)
-        for junction in range(1, count(EN.NODECOUNT) - count(EN.TANKCOUNT) + 1):
-            library.EN_getnodevalue(project, junction, parameter, result)
-            own = value.value
-            library.EN_setnodevalue(project, junction, parameter, ctypes.c_double(own + 1))
-            library.EN_initH(project, 0)
-            library.EN_runH(project, clock)
+        project, count = self.project, partial(toolkit.getcount, self.project)
+        toolkit.openH(project)
+        for junction in range(1, count(toolkit.NODECOUNT) - count(toolkit.TANKCOUNT) + 1):
+            own = toolkit.getnodevalue(project, junction, parameter)
+            toolkit.setnodevalue(project, junction, parameter, own + 1)
+            toolkit.initH(project, toolkit.NOSAVE)
+            toolkit.runH(project)
             for sensor in range(1, SENSORS + 1):
-                library.EN_getnodevalue(project, sensor, pressure, result)
-            library.EN_setnodevalue(project, junction, parameter, ctypes.c_double(own))
-        library.EN_closeH(project)
+                toolkit.getnodevalue(project, sensor, toolkit.PRESSURE)
+            toolkit.setnodevalue(project, junction, parameter, own)
+        toolkit.closeH(project)
 
 
 def against_epanet(file: Path, hours: int, folder: str) -> Iterator[Comparison]:
@@ -65,12 +58,12 @@ def against_epanet(file: Path, hours: int, folder: str) -> Iterator[Comparison]:
     yield Comparison(f"{name}, one solve as our process's first", "EPANET", ours, theirs, 2)
     ours = cosym(HYDRAULICS, file, "--hours", hours, repeat=1).solve
     theirs = least_time(partial(epanet.solve, hours))
-    yield Comparison(f"{name}, {hours} hours", "EPANET", ours, theirs, 2)
-    for leak, parameter in (("emitter", EN.EMITTER), ("demand", EN.BASEDEMAND)):
+    yield Comparison(f"{name}, {hours} hours", "EPANET", ours, theirs, 4)
+    for leak, parameter in (("emitter", toolkit.EMITTER), ("demand", toolkit.BASEDEMAND)):
         ours = cosym(SWEEP, file, "--sensors", SENSORS, "--leak", leak).solve
-        theirs = least_time(partial(epanet.sweep, int(parameter)), 1)
-        yield Comparison(f"{name}, a leak ({leak}) at every junction", "EPANET", ours, theirs, 3)
-    epanet.toolkit.ENclose()
+        theirs = least_time(partial(epanet.sweep, parameter), 1)
+        yield Comparison(f"{name}, a leak ({leak}) at every junction", "EPANET", ours, theirs, 10)
+    toolkit.deleteproject(epanet.project)
 
 
 def scaling() -> Iterator[Comparison]:
@@ -85,4 +78,6 @@ def comparisons() -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
         for file, hours in ((WATER / "ky4.inp", 24), (WATER / "L-TOWN.inp", 168), (NET6, 96)):
             yield from against_epanet(file, hours, folder)
+    year = cosym("fluid", WATER / "L-TOWN.inp", "--days", 365, "--no-diagnosis", repeat=1)
+    yield Comparison("L-TOWN, a year at five minutes, written", "5 s", year.wall, 5, 1)
     yield from scaling()

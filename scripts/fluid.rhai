@@ -110,7 +110,7 @@ let scenarios = if args.scenario_file != () {
 let recordings = record(study, scenarios);
 let outcomes = consequences(recordings);
 let found = if args.no_diagnosis {
-    #{ verdicts: outcomes.map(|it| ()) }
+    #{ verdicts: outcomes.map(|it| ()), scores: () }
 } else {
     locate(fault_locator(study, args.candidates), recordings, #{ backend: args.backend, options: args.backend_options })
 };

@@ -75,7 +75,8 @@ fn the_real_network_and_the_sensors_err_as_much_as_asked() {
     let result = folder.script(
         r#"let both = ["network", "true_network"].map(|name| read(`1/${name}.inp`));
         let values = both.map(|it| parameter_values(it, "roughness"));
-        let errors = values[0].keys().map(|pipe| abs(values[1][pipe] / values[0][pipe] - 1));
+        let pipes = values[0].keys();
+        let errors = pipes.map(|pipe| abs(values[1][pipe] / values[0][pipe] - 1));
         errors.sort();
         #{ greatest: errors[-1], closed: parameter_values(both[1], "status").values().filter(|it| it == 0).len(),
            warnings: check_hydraulics(both[1]).warnings.filter(|it| it.kind == "cut_off") }"#,

@@ -32,10 +32,10 @@ const EFFORT: usize = 30_000;
 const ATTEMPTS: [usize; 2] = [2, 30];
 
 /// The Kolmogorov-Smirnov distance at which the search ends.
-const NEAR_ENOUGH: f64 = 0.08;
+const NEAR_ENOUGH: f64 = 0.09;
 
 /// What the distance over a day counts for, if the original is meant to be solved at time 0 alone.
-const UNASKED_DAY: f64 = 0.5;
+const UNASKED_DAY: f64 = 0.15;
 
 /// How often the diameters are dealt out by flow, and then how often they are exchanged.
 const DEALS: usize = 3;
@@ -45,7 +45,7 @@ const EXCHANGES: usize = 3;
 const MOST_SCALING: f64 = 20.0;
 
 /// Each attempt aims the mean velocity at the original's times a factor from this range.
-const AIMS: Range<f64> = 0.55..1.1;
+const AIMS: Range<f64> = 0.6..1.1;
 
 /// The shares of the ranks by which the demands in branches are moved down.
 const SORTINGS: Range<f64> = -0.3..0.7;
@@ -193,12 +193,12 @@ impl Draft {
             flows = self.solve(0)?.flows.remove(0);
             if round < DEALS {
                 diameters = by_flow(sizes, &flows);
-                let own = flows.iter().zip(&diameters).map(|(&flow, &it)| velocity(flow, it));
-                scale *= aim * mean(velocities) / mean(&own.collect_vec());
-                scale = scale.clamp(MOST_SCALING.recip(), MOST_SCALING);
             } else {
                 exchange(&mut diameters, &flows, velocities, &mut self.rng);
             }
+            let own = flows.iter().zip(&diameters).map(|(&flow, &it)| velocity(flow, it));
+            scale *= aim * mean(velocities) / mean(&own.collect_vec());
+            scale = scale.clamp(MOST_SCALING.recip(), MOST_SCALING);
         }
         Ok(flows)
     }

@@ -84,7 +84,7 @@ fn spare_pipes(plant: &Plant, extras: &Extras, count: usize, rng: &mut Rng) -> R
     let spare = edges.filter(|edge| is_plain(*edge) && !needed.contains(edge)).collect_vec();
     ensure!(
         count <= spare.len(),
-        "at most {} pipes can be closed without cutting off a junction",
+        "{count} closed pipes would cut off a junction; the network has {} to spare",
         spare.len()
     );
     Ok(spare.into_iter().map(Site::Edge).sample(rng, count))
