@@ -62,10 +62,12 @@ pub fn read_leaks(
     };
     let table = Table::open(source, &text, dialect, naming)?;
     let cells = cells_of(&table)?;
-    if cells.first().is_none_or(Vec::is_empty) {
+    let is_bare = table.title(0).is_none() && table.width() == 2;
+    let lines =
+        text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).count();
+    if cells.first().is_none_or(Vec::is_empty) && lines <= 1 {
         return Ok(Vec::new());
     }
-    let is_bare = table.title(0).is_none() && table.width() == 2;
     let required = |titles: &[&str], place: usize| {
         column_titled(&table, titles)
             .or(is_bare.then_some(place))

@@ -35,9 +35,6 @@ const SPREAD_PER_SHORTFALL: f64 = 3.0;
 /// The spread at which the tree is all trunk mains.
 const LEAST_SPREAD: f64 = -2.0;
 
-/// The share of the nodes that are not in branches, where loops are laid at random.
-const USUAL_CORE: f64 = 0.8;
-
 /// Its claim to make the twins of a water network.
 const SUITS_WATER: u32 = 10;
 
@@ -213,7 +210,7 @@ impl TopologyGenerator for PlanarMesh {
             .with("degree", mean_degree.max(1.0))
             .with("dead_ends", share_degree_1)
             .with("mean_path", (mean_path * scale.sqrt()).max(1.0));
-        let looped = (1.0 - share_in_branches) / USUAL_CORE;
+        let looped = 1.0 - share_in_branches;
         let topology =
             PlanarMesh::lay_out(&options.checked(&self.info().parameters)?, looped, seed.child(0))?;
         let topology = topology.shuffled(seed.child(2));

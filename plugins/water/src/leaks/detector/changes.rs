@@ -78,10 +78,17 @@ impl<'a> Explanation<'a> {
         gain / self.dispersion(gain)
     }
 
+    /// Whether something has changed. A very large leak, or two, may fit no signature well.
+    pub fn is_change(&self) -> bool {
+        const UNDENIABLE: f64 = 5.0;
+        self.significance() >= SIGNIFICANT
+            || (self.whole_gain.is_finite()
+                && self.whole_gain >= UNDENIABLE * (self.gauges as f64 + SIGNIFICANT))
+    }
+
     fn is_real(&self, residuals: &Residuals) -> bool {
         let is_leak = self.best < residuals.candidates.len();
-        self.significance() >= SIGNIFICANT
-            && (!is_leak || is_large_enough(residuals, self.matches.size(self.best)))
+        self.is_change() && (!is_leak || is_large_enough(residuals, self.matches.size(self.best)))
     }
 
     /// The first period with the change: the likeliest, and one that is unlikely to be too early.

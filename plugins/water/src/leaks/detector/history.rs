@@ -38,6 +38,9 @@ const FROM_THE_START: [f64; 2] = [20.0, 4.0];
 /// A gauge that changes by itself is reported if that is by so many times its scale. Less is drift.
 const LARGE_JUMP: f64 = 4.0;
 
+/// A change of more than this flow, and than the whole demand, is a pump or a valve and no leak.
+const GREATEST_LEAK: f64 = 0.05;
+
 /// A change of the flow from one leak.
 struct Step {
     /// For each candidate: the change of flow there, what that gains, and the log likelihood.
@@ -155,6 +158,8 @@ pub(super) struct History<'a> {
     pub leaks: Vec<Trace>,
     /// The gauges that jumped by themselves, each with the period.
     pub jumps: Vec<(usize, usize)>,
+    /// The periods at which the network began to be run otherwise than its model.
+    pub upsets: Vec<usize>,
     /// What the first stretch says of a leak that was there all along.
     at_start: Step,
 }
@@ -170,8 +175,14 @@ impl<'a> History<'a> {
         let first =
             Explanation::plain(residuals, Window { periods, moment: 0, has_history: false })?;
         let at_start = Step::single(residuals, &first);
-        let mut history =
-            History { residuals, regimes, leaks: Vec::new(), jumps: Vec::new(), at_start };
+        let mut history = History {
+            residuals,
+            regimes,
+            leaks: Vec::new(),
+            jumps: Vec::new(),
+            upsets: Vec::new(),
+            at_start,
+        };
         let step = Step::single(residuals, &first);
         let is_leak = first.best < residuals.candidates.len() && step.flow() > 0.0;
         if is_leak
@@ -196,7 +207,10 @@ impl<'a> History<'a> {
             SPANS.iter().sorted().map(|&span| window(self.residuals, moment, span, stretch));
         let windows = windows.dedup_by(|a, b| a.periods == b.periods);
         let all: Vec<_> = windows.map(|it| Explanation::plain(self.residuals, it)).try_collect()?;
-        Ok(all.into_iter().max_by(|a, b| a.significance().total_cmp(&b.significance())))
+        Ok(all
+            .into_iter()
+            .filter(Explanation::is_change)
+            .max_by(|a, b| a.significance().total_cmp(&b.significance())))
     }
 
     /// The signatures, with the likeliest simulated again at this step's flow and beside the running leaks.
@@ -222,8 +236,7 @@ impl<'a> History<'a> {
 
     fn explain(&mut self, moment: usize, stretch: &Range<usize>) -> Result<()> {
         let residuals = self.residuals;
-        let clearest = self.clearest(moment, stretch)?;
-        let Some(rough) = clearest.filter(|it| it.significance() >= SIGNIFICANT) else {
+        let Some(rough) = self.clearest(moment, stretch)? else {
             return Ok(());
         };
         let step = Step::single(residuals, &rough);
@@ -245,12 +258,17 @@ impl<'a> History<'a> {
         let [_, moment] = fine.moments(&signatures);
         match Step::pair(residuals, &fine) {
             Some(steps) => steps.into_iter().for_each(|step| self.add(step, moment)),
+            None if rough.significance().max(fine.significance()) < SIGNIFICANT => {}
             None => self.add(Step::single(residuals, &fine), moment),
         }
         Ok(())
     }
 
     fn add(&mut self, step: Step, moment: usize) {
+        if step.flow().abs() > GREATEST_LEAK.max(self.regimes.mean_demand()) {
+            self.upsets.push(moment);
+            return;
+        }
         let (place, is_rise) = (likeliest(&step.likelihoods), step.flow() > 0.0);
         let fits = |leak: &Trace| match is_rise {
             true => leak.disagreement(&step) < SAME_LEAK,

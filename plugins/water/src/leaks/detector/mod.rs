@@ -285,8 +285,13 @@ fn warnings(
             title(gauge)
         )
     };
+    let upset = history.upsets.first().map(|&period| {
+        let (count, hour) = (history.upsets.len(), residuals.periods[period].time as f64 / HOUR);
+        format!("{count} change(s), the first at hour {hour:.0}, are of more than the whole demand, and are taken for pumps or valves that do not act as in the model")
+    });
     far_off
         .into_iter()
+        .chain(upset)
         .chain(history.jumps.iter().filter(|it| it.0 < gauges.all.len()).map(jump))
         .collect()
 }

@@ -1,10 +1,23 @@
-//! The part of the residuals that changes from one period to the next, learnt from the readings.
+//! The noise in the residuals, learnt from how they change from one period to the next, and from how
+//! their means wander.
+
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 
 use super::tracking::Period;
+use crate::hydraulics::DAY;
+
+/// Noise that lasts is looked for in the means of so many parts of a day.
+const BLOCKS_A_DAY: u64 = 3;
+
+/// The median of the square of a standard normal variable.
+const MEDIAN_SQUARE: f64 = 0.455;
+
+/// Blocks show only a part of the noise that lasts for some hours. The whole is about this many times that.
+const UNSEEN_WANDER: f64 = 2.5;
 
 /// No gauge is taken to be finer than this share of its scale.
 pub(super) const RESOLUTION: f64 = 0.04;
@@ -62,6 +75,49 @@ pub(super) fn whitening(covariance: DMatrix<f64>) -> Result<DMatrix<f64>> {
     inverse.context("the readings are too far from the model to compare; check their units")
 }
 
+/// The changes between the means of blocks that are `lag` apart, scaled to be of size 1 for white noise.
+fn block_changes(blocks: &BTreeMap<u64, (f64, DVector<f64>)>, lag: u64) -> Vec<DVector<f64>> {
+    let change = |(block, (weight, sum)): (&u64, &(f64, DVector<f64>))| {
+        let (later_weight, later_sum) = blocks.get(&(block + lag))?;
+        Some(
+            (later_sum / *later_weight - sum / *weight)
+                / (weight.recip() + later_weight.recip()).sqrt(),
+        )
+    };
+    blocks.iter().filter_map(change).collect()
+}
+
+/// Demands stay off for hours, so in some directions a mean is less sure than the changes from one period
+/// to the next suggest. This shrinks those directions of a `whitening`.
+fn allow_for_wander(whitening: DMatrix<f64>, periods: &[Period], weights: &[f64]) -> DMatrix<f64> {
+    let (gauges, mut blocks) = (whitening.nrows(), BTreeMap::new());
+    for (period, &weight) in periods.iter().zip(weights) {
+        let block = blocks
+            .entry(period.time * BLOCKS_A_DAY / DAY)
+            .or_insert_with(|| (0.0, DVector::zeros(gauges)));
+        block.0 += weight;
+        block.1.gemv(weight, &whitening, &period.residual, 1.0);
+    }
+    // A leak's start spoils few of the first kind, and a daily error of the model none of the second.
+    let changes = [1, BLOCKS_A_DAY].map(|lag| block_changes(&blocks, lag));
+    if changes.iter().any(|it| it.len() < 2 * BLOCKS_A_DAY as usize) {
+        return whitening;
+    }
+    let mut scatter = DMatrix::zeros(gauges, gauges);
+    changes[0].iter().for_each(|it| scatter.ger(it.norm_squared().max(1.0).recip(), it, it, 1.0));
+    let mut directions = scatter.symmetric_eigen().eigenvectors;
+    // The greatest variance that white noise shows in so few samples, by Marchenko and Pastur.
+    let by_chance = (1.0 + (gauges as f64 / changes[1].len() as f64).sqrt()).powi(2);
+    for mut direction in directions.column_iter_mut() {
+        let variance = |all: &Vec<DVector<f64>>| {
+            median(&all.iter().map(|it| direction.dot(it).powi(2)).collect_vec()) / MEDIAN_SQUARE
+        };
+        let excess = changes.iter().map(variance).fold(f64::MAX, f64::min) / by_chance - 1.0;
+        direction /= (1.0 + UNSEEN_WANDER * excess.max(0.0)).sqrt();
+    }
+    directions.tr_mul(&whitening)
+}
+
 pub(super) struct Noise {
     pub whitening: DMatrix<f64>,
     /// For each period, how much it counts: less if it has few readings, or is a spike.
@@ -100,7 +156,10 @@ impl Noise {
             (period.readings as f64 / usual).min(1.0)
                 / beside.iter().copied().fold(f64::MAX, f64::min)
         };
-        let weights = periods.iter().enumerate().map(weight).collect();
-        Ok(Noise { whitening: whitening(covariance)?, weights })
+        let weights = periods.iter().enumerate().map(weight).collect_vec();
+        Ok(Noise {
+            whitening: allow_for_wander(whitening(covariance)?, periods, &weights),
+            weights,
+        })
     }
 }
