@@ -71,13 +71,13 @@ const LOWEST_GROUND: f64 = 10.0;
 /// These depend on the ground, which is laid later.
 const PRESSURE_WARNINGS: [&str; 2] = ["negative_pressure", "impossible_pressure"];
 
-/// The best of several attempts, unless none is sound.
+/// The best of several attempts, with its distance from the original, unless none is sound.
 pub(super) fn closest(
     draft: impl Fn(u64) -> Result<Draft>,
     demands: &[f64],
     operation: &Operation,
     options: &Options,
-) -> Result<Option<Draft>> {
+) -> Result<Option<(f64, Draft)>> {
     let (is_pumped, least_pressure) =
         (!options.get::<bool>("gravity")?, options.get("least_pressure")?);
     let mut best: Option<(f64, Draft)> = None;
@@ -94,7 +94,7 @@ pub(super) fn closest(
             break;
         }
     }
-    Ok(best.map(|(_, draft)| draft))
+    Ok(best)
 }
 
 impl Draft {

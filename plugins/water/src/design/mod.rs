@@ -79,14 +79,25 @@ pub(crate) fn design(
     options: &Options,
     seed: Seed,
 ) -> Result<Plant> {
+    Ok(design_and_judge(topology, library, like, options, seed)?.0)
+}
+
+/// Also gives the distance from the original, if the network imitates how that runs.
+pub(crate) fn design_and_judge(
+    topology: &Topology,
+    library: &Arc<Library>,
+    like: Option<&Likeness>,
+    options: &Options,
+    seed: Seed,
+) -> Result<(Plant, Option<f64>)> {
     ensure!(topology.edges.iter().all(|[a, b]| a != b), "a pipe cannot start and end at one node");
     let _memory = FOOTPRINT.claim("a water network", topology.nodes, topology.edges.len())?;
     if let Some(operation) = like.and_then(|like| like.operation.as_ref()) {
         let draft = |attempt| draft(topology, library, like, options, seed.child(attempt));
-        if let Some(imitation) =
+        if let Some((gap, imitation)) =
             imitation::closest(draft, like.map_or(&[], |it| &it.demands), operation, options)?
         {
-            return imitation.finish();
+            return Ok((imitation.finish()?, Some(gap)));
         }
         progress::note(
             "no twin that runs as the original does is sound, so this one is designed afresh",
@@ -102,7 +113,7 @@ pub(crate) fn design(
     let spare = flows.iter().positions(|&flow| flow == 0.0).collect_vec();
     draft.add_throttles(spare, flows.len().div_ceil(LINKS_PER_THROTTLE))?;
     draft.balance(options.get("least_pressure")?)?;
-    draft.finish()
+    Ok((draft.finish()?, None))
 }
 
 /// A town with places for its sources, and as yet no components.

@@ -35,6 +35,12 @@ const SPREAD_PER_SHORTFALL: f64 = 3.0;
 /// The spread at which the tree is all trunk mains.
 const LEAST_SPREAD: f64 = -2.0;
 
+/// A water twin gets other streets while its distance from the original is above this: up to so many
+/// layouts, with so many nodes in all.
+const ALIKE: f64 = 0.12;
+const MOST_LAYOUTS: usize = 6;
+const LAYOUT_EFFORT: usize = 5000;
+
 /// Its claim to make the twins of a water network.
 const SUITS_WATER: u32 = 10;
 
@@ -211,12 +217,33 @@ impl TopologyGenerator for PlanarMesh {
             .with("dead_ends", share_degree_1)
             .with("mean_path", (mean_path * scale.sqrt()).max(1.0));
         let looped = 1.0 - share_in_branches;
-        let topology =
-            PlanarMesh::lay_out(&options.checked(&self.info().parameters)?, looped, seed.child(0))?;
-        let topology = topology.shuffled(seed.child(2));
-        let Some((likeness, library)) = water else { return Ok(topology.into()) };
+        let options = options.checked(&self.info().parameters)?;
+        let lay_out = |seed: Seed| {
+            anyhow::Ok(
+                PlanarMesh::lay_out(&options, looped, seed.child(0))?.shuffled(seed.child(2)),
+            )
+        };
+        let Some((likeness, library)) = water else { return Ok(lay_out(seed)?.into()) };
         library.validate()?;
-        let options = Options::default().checked(&design::parameters())?;
-        Ok(design::design(&topology, &library, Some(&likeness), &options, seed.child(1))?.into())
+        let usual = Options::default().checked(&design::parameters())?;
+        let attempt = |seed: Seed| {
+            design::design_and_judge(
+                &lay_out(seed)?,
+                &library,
+                Some(&likeness),
+                &usual,
+                seed.child(1),
+            )
+        };
+        let mut best = attempt(seed)?;
+        // How much of the water stands still depends on the streets, which no design can make up for.
+        for layout in 1..MOST_LAYOUTS.min(LAYOUT_EFFORT / best.0.nodes.len()) {
+            let Some(gap) = best.1.filter(|&gap| gap > ALIKE) else { break };
+            let other = attempt(seed.named("layouts").child(layout as u64))?;
+            if other.1.is_some_and(|own| own < gap) {
+                best = other;
+            }
+        }
+        Ok(best.0.into())
     }
 }

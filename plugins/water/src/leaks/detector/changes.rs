@@ -78,12 +78,12 @@ impl<'a> Explanation<'a> {
         gain / self.dispersion(gain)
     }
 
-    /// Whether something has changed. A very large leak, or two, may fit no signature well.
+    /// Whether something has changed. A very large leak may fit its signature only by half, which among
+    /// few gauges is not significant.
     pub fn is_change(&self) -> bool {
-        const UNDENIABLE: f64 = 5.0;
+        const UNDENIABLE: f64 = 4.0 * SIGNIFICANT;
         self.significance() >= SIGNIFICANT
-            || (self.whole_gain.is_finite()
-                && self.whole_gain >= UNDENIABLE * (self.gauges as f64 + SIGNIFICANT))
+            || self.matches.gain(self.best) >= UNDENIABLE.max(self.whole_gain / 2.0)
     }
 
     fn is_real(&self, residuals: &Residuals) -> bool {
