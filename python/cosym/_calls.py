@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _native, _objects
+from ._errors import Error
 from ._signatures import COMMON, Signature
 
 plugin_files: list[str] = []
@@ -63,6 +64,8 @@ def _function(signature: Signature) -> Callable[..., Any]:
                 values[places[keyword]] = value
             elif keyword == "seed":
                 seed = value
+                if seed is not None and not 0 <= seed < 2**64:
+                    raise Error(f"a seed is a whole number from 0 up to 2^64, not {seed}")
             elif options_at is None and keyword not in COMMON:
                 raise TypeError(f"{name}() got an unexpected keyword argument {keyword!r}")
             elif value is not None:
