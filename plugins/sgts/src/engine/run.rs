@@ -14,6 +14,9 @@ use super::topology::Identity;
 use super::turns::Turn;
 use super::world::Frame;
 
+/// A run reports its progress at least this often, so that it can be stopped.
+const STEPS_PER_SIGN_OF_LIFE: u32 = 1 << 14;
+
 /// Events count as simultaneous while they are within this share of the run's length.
 const INSTANT: f64 = 1e-13;
 
@@ -59,7 +62,13 @@ impl Engine<'_> {
         let (mut loop_state, mut ending) = self.begin()?;
         let ready = Instant::now();
         while ending.is_none() {
-            ending = self.step(&mut loop_state)?;
+            for _ in 0..STEPS_PER_SIGN_OF_LIFE {
+                ending = self.step(&mut loop_state)?;
+                if ending.is_some() {
+                    break;
+                }
+            }
+            loop_state.progress.iter().for_each(|(progress, _)| progress.advance(0));
         }
         let mut run = self.finish(loop_state, ending.unwrap_or_default())?;
         run.seconds =
