@@ -16,10 +16,10 @@ from typing import Any
 import cosym
 import networkit
 import pyagrum
+from epanet import toolkit
 from fluid import SENSORS, WATER, Epanet
 from harness import Comparison, least_time
 from inference import BAYES, evidence, network, rows
-from wntr.epanet.util import EN
 
 LARGE = 10**6
 
@@ -84,7 +84,7 @@ def leak_sweeps(folder: Path) -> Iterator[Comparison]:
         def ours(model: cosym.Model = model) -> object:
             return cosym.leak_sweep(model, 1, model.node_names()[:SENSORS], jobs=1).to_pandas()
 
-        theirs = least_time(partial(Epanet(file, str(folder)).sweep, int(EN.EMITTER)))
+        theirs = least_time(partial(Epanet(file, str(folder)).sweep, toolkit.EMITTER))
         case = f"{file.stem}, a leak at every junction, as a data frame"
         yield Comparison(case, "EPANET", least_time(ours), theirs, 10)
 
