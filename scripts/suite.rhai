@@ -1,8 +1,10 @@
-//! Make a set of diagnosis benchmarks, over a grid of sizes and complexities.
+//! Make a set of diagnosis benchmarks: twins of a circuit, over sizes and levels of hardness.
 //!
 //! Each instance has its netlist, its Bayesian network, observations with the injected faults as
 //! ground truth, and reference diagnoses. manifest.json lists the seeds and checksums, and
 //! --manifest builds the same files again. `cosym score` grades a solver's answers.
+//!
+//! With --complexities or --model, and no netlist, the circuits come from a generator of graphs.
 
 import "cosym:lib/suites" as suites;
 
@@ -13,68 +15,140 @@ fn usage(folder) {
 
 fn parameters() {
     [
-        flag("sizes", [100, 200, 400], "the numbers of nodes", #{ min: 3 }),
-        flag("complexities", [4.0, 6.0], "the targets: log10 of the junction tree's largest table", #{ min: 0 }),
-        flag("instances", 1, "circuits for each size and complexity", #{ min: 1, max: 100000 }),
-        flag("cases", 6, "observations of each circuit", #{ min: 1, max: 100000 }),
-        flag("inject", 3, "the cases have 1, 2 and so on up to this many faults, in turn", #{ min: 1 }),
+        argument("netlist", "the original, or a saved .profile [default: a six-bit ALU]", #{ required: false }),
+        flag("scales", [], "the twins' sizes, as multiples of the original's [default: 1, 4, 16 and so on, until every level is reached]", #{ kind: "number", min: 0.001, max: 1000 }),
+        flag("sizes", [], "the numbers of nodes, in place of --scales [default for a generator: 100,200,400]", #{ kind: "integer", min: 3 }),
+        flag("hardness", [1, 2, 3], "the levels, from 1 (milliseconds) to 5 (minutes)", #{ min: 1, max: 5 }),
+        flag("observations", [1, 4], "the numbers of observations of the same faults in a case", #{ min: 1, max: 512 }),
+        flag("backend", (), "the backend whose counted work is the hardness [default: maxsat]"),
+        flag("instances", 1, "circuits for each size, and for a generator each complexity", #{ min: 1, max: 100000 }),
+        flag("cases", 6, "cases in each instance", #{ min: 1, max: 100000 }),
         flag("faults", "all", "each component's faults: all of the library's, or any output (weak)", #{ choices: ["all", "weak"] }),
-        flag("model", "ws", "the generator, which is fitted to each complexity", #{ plugin: "generator" }),
-        flag("rent", 0.6, "the exponent of Rent's rule, which sets the numbers of inputs and outputs", #{ min: 0, max: 1 }),
-        flag("raw", false, "take the generator's graphs as they come: deep, with few terminals and many dead gates"),
         flag("format", "bench", "the extension of the netlists", #{ choices: ["bench", "blif", "v"] }),
+        flag("rent", (), "the exponent of Rent's rule, which sets the numbers of inputs and outputs [default: the original's; for a generator 0.6]", #{ kind: "number", min: 0, max: 1 }),
+        flag("model", (), "the generator [default: profile for a netlist, and otherwise ws]", #{ plugin: "generator" }),
+        flag("complexities", [], "for a generator, the targets: log10 of the junction tree's largest table [default: 4,6]", #{ kind: "number", min: 0 }),
+        flag("inject", 3, "for a generator, the cases have 1, 2 and so on up to this many faults, in turn", #{ min: 1 }),
+        flag("raw", false, "take a generator's graphs as they come: deep, with few terminals and many dead gates"),
         flag("samples", 20, "circuits measured at each point of a fit", #{ min: 2 }),
         flag("manifest", (), "build the suite of this manifest again, and check every file against it"),
     ]
 }
 
-fn plan(args) {
-    plan_suite(#{
-        generator: args.model, options: args.model_options, sizes: args.sizes,
-        complexities: args.complexities, instances: args.instances, samples: args.samples,
-    }, #{
+fn recipe(args) {
+    #{
         cases: args.cases, inject: args.inject, faults: args.faults,
-        rent: args.rent, raw: args.raw, format: args.format, library: args.library,
-    })
+        rent: args.rent ?? 0.6, raw: args.raw, format: args.format, library: args.library,
+    }
+}
+
+fn or_else(list, usual) { if list.is_empty() { usual } else { list } }
+
+fn plan_graphs(args) {
+    if !args.scales.is_empty() { throw "--scales needs a netlist; a generator takes --sizes"; }
+    let manifest = plan_suite(#{
+        generator: args.model ?? "ws", options: args.model_options, sizes: or_else(args.sizes, [100, 200, 400]),
+        complexities: or_else(args.complexities, [4.0, 6.0]), instances: args.instances, samples: args.samples,
+    }, recipe(args));
+    #{ manifest: manifest, unreached: [] }
+}
+
+// The profile of the twins, and the nodes of their original.
+fn study(file, args) {
+    if extension(file) == "profile" {
+        let saved = read_profile(file).with_options(args.model_options);
+        return #{ profile: saved, nodes: about_profile(saved).original.metrics.get("nodes") };
+    }
+    let original = read(file);
+    if original.kind() != "system" { throw `${file} is no netlist, and a suite is made of circuits`; }
+    let fitted = fitted_profile(original, #{ generator: args.model, options: args.model_options, samples: args.samples });
+    #{ profile: fitted.profile, nodes: original.node_count() }
+}
+
+fn plan_twins(args) {
+    if !args.complexities.is_empty() || args.raw {
+        throw "--complexities and --raw are for a generator without a netlist; twins take --hardness";
+    }
+    if !args.scales.is_empty() && !args.sizes.is_empty() { throw "give --scales or --sizes, not both"; }
+    let file = args.netlist ?? "example:circuits/alu.bench";
+    let known = study(file, args);
+    if known.nodes == () && !args.sizes.is_empty() { throw `${file} does not say how large its original is: give --scales`; }
+    let is_tiled = args.rent != () && !about_profile(known.profile).needs_fit;
+    plan_twin_suite(if is_tiled { known.profile.with_options(#{ rent: args.rent }) } else { known.profile }, #{
+        name: stem(file).split(":").pop(), scales: or_else(args.scales, args.sizes.map(|size| size.to_float() / known.nodes)),
+        hardness: args.hardness, observations: args.observations, instances: args.instances, backend: args.backend,
+    }, recipe(args))
+}
+
+fn plan(args) {
+    let asks_for_graphs = (args.model ?? "profile") != "profile" || !args.complexities.is_empty() || args.raw || !args.model_options.is_empty();
+    if args.netlist == () && asks_for_graphs { plan_graphs(args) } else { plan_twins(args) }
+}
+
+// A row of the listing.
+fn describe(instance, shape, floor) {
+    let row = instance + shape + #{ trivial: floor.smallest };
+    if instance.get("twin") == () { return row; }
+    let cases = instance.twin.cases;
+    row + instance.twin + #{
+        faults: summary(cases.map(|it| it.faults)).mean,
+        work: summary(cases.map(|it| log(it.work.to_float()))).mean,
+    }
 }
 
 let old = if args.manifest != () { suites::read_manifest(suites::manifest_path(args.manifest) ?? args.manifest) };
 if old != () && (old.settings.library == ()) != (args.library == ()) {
     throw `this suite was made with ${if old.settings.library == () { "no --library" } else { `--library ${old.settings.library}` }}`;
 }
-let built = build_suite(old ?? plan(args));
+let planned = if old == () { plan(args) } else { #{ manifest: old, unreached: [] } };
+let built = build_suite(planned.manifest);
 let settings = built.manifest.settings;
 let instances = built.manifest.instances;
+let has_twins = settings.get("profile") != ();
 let manifest = out_path("manifest.json");
+let floor = grade_diagnoses(manifest, out_path("trivial.jsonl"));
 
 let missed = built.missed;
 let caveat = `${settings.model} does not come within ${about_suites().most_miss} of the target for ${missed.len()} circuit(s), such as ${missed.get(0)}; another --degree or size moves its range`;
 if !missed.is_empty() { note(caveat); }
 if built.unproven > 0 { note(`${built.unproven} reference diagnoses are not proven to be the best`); }
+let left_out = `${planned.unreached.len()} instance(s) are left out, such as ${planned.unreached.get(0)}: a small twin has no cases of a high level, and a large one none of a low level.`;
+let floor_in_words = `The trivial solver, which blames the wrong outputs, has a smallest diagnosis in ${rounded(100.0 * floor.smallest)}% of the cases.`;
 
-let listing = table(
-    instances.map(|it, index| it + built.shapes[index]),
-    ["name", "nodes", "target", "complexity", "inputs", "outputs", "depth", "dead_share"],
-);
+let rows = instances.map(|it, index| describe(it, built.shapes[index], floor.instances[index]));
+let listing = table(rows, if has_twins {
+    ["name", "nodes", "outputs", "fault_coverage", "hardness", "observations", "faults", "work", "trivial"]
+} else {
+    ["name", "nodes", "target", "complexity", "inputs", "outputs", "depth", "dead_share", "trivial"]
+});
+let marks = ["consistent", "smallest", "exact", "precision", "recall"];
 let folder = suites::folder_of(manifest);
 const PLOTTED = 24;
-let plotted = instances.extract(0, PLOTTED);
+let plotted = rows.extract(0, PLOTTED);
+let first = instances[0].name;
 report("A diagnosis suite", [
-    `${instances.len()} circuits from ${settings.model}, with ${settings.cases} observations of each. ${usage("SUITE/")}`,
-    `manifest.json has the seeds and the checksums, in version ${suites::format_version()} of the format ${suites::format()}.`,
+    `${instances.len()} instances from the generator "${settings.model}", with ${settings.cases} cases each. ${usage("SUITE/")}`,
+    `manifest.json has the seeds and the checksums, in version ${built.manifest.format_version} of the format ${suites::format()}.`,
     if !missed.is_empty() { warning(caveat) },
+    if has_twins { `The work is log10 of the steps that ${settings.backend} takes over a case. It and the injected faults are means.` },
     listing,
+    if !planned.unreached.is_empty() { left_out },
+    `${floor_in_words} Its marks are the floor for any other:`,
+    table([floor], marks),
     plot(#{
-        title: if instances.len() > PLOTTED { `Complexity of the first ${PLOTTED} circuits` } else { "Complexity" },
-        x: "instance", y: "log10 of the largest table", categories: plotted.map(|it| it.name),
+        title: (if has_twins { "Hardness" } else { "Complexity" }) + if rows.len() > PLOTTED { ` of the first ${PLOTTED} instances` } else { "" },
+        x: "instance", y: if has_twins { "log10 of the steps" } else { "log10 of the largest table" }, categories: plotted.map(|it| it.name),
         series: [
             #{ name: "target", style: "bars", y: plotted.map(|it| it.target) },
-            #{ name: "reached", style: "bars", y: plotted.map(|it| it.complexity) },
+            #{ name: "reached", style: "bars", y: plotted.map(|it| if has_twins { it.work } else { it.complexity }) },
         ],
     }),
-    draw(suite_circuit(settings, instances[0]), #{ title: instances[0].name }),
+    draw(read(out_path(`${first}/${first}.${settings.format}`)), #{ title: first }),
 ]);
 print(listing);
+if !planned.unreached.is_empty() { print(left_out); }
+print(floor_in_words);
 print(usage(folder));
 if old != () { print("Every file has the checksum that the manifest gives."); }
-#{ manifest: manifest, instances: instances, verified: old != () }
+floor.remove("instances");
+#{ manifest: manifest, instances: instances, unreached: planned.unreached, trivial: floor, verified: old != () }

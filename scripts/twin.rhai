@@ -31,9 +31,9 @@ fn parameters() {
 // The metrics of a model; of a very large one, only those that are quick to measure.
 fn measure(model, nodes) {
     let slow = ["complexity", "rent_exponent", "mean_path", "mean_shortest_path", "diameter", "planar",
-        "minfill_treewidth", "reconvergence", "bi_fans", "diamonds"];
+        "minfill_treewidth", "reconvergence", "bi_fans", "diamonds", "active_flip_flops"];
     if !twinning::is_large(nodes) { return stats(model); }
-    stats(model, metrics_of(model).map(|metric| metric.name).filter(|name| name !in slow))
+    stats(model, metrics_of(model).map(|metric| metric.name).filter(|name| name !in slow && !name.starts_with("work_of_")))
 }
 
 // Reads the original, and has the generator study it or be fitted to it.

@@ -20,6 +20,9 @@ pub struct Metric {
 }
 
 impl Metric {
+    /// A metric whose name starts so runs a backend, and is measured only if it is named.
+    pub const WORK_PREFIX: &str = "work_of_";
+
     /// A metric called `name`.
     pub const fn new(name: &'static str, about: &'static str) -> Metric {
         Metric { name: Cow::Borrowed(name), about: Cow::Borrowed(about) }
@@ -68,6 +71,7 @@ impl Shelf<dyn MetricSet> {
             [] => self.list(document)?.into_iter().map(|metric| metric.name.into()).collect(),
             _ => names.iter().map(|name| name.as_ref().to_owned()).collect(),
         };
+        open.retain(|name| !names.is_empty() || !name.starts_with(Metric::WORK_PREFIX));
         let mut values: Map<_, _> = open.iter().map(|name| (name.clone(), Value::Null)).collect();
         for set in self.iter().filter(|set| set.plugin.measures().contains(&document.kind())) {
             if open.is_empty() {

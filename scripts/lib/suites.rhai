@@ -1,7 +1,6 @@
 // A suite's manifest.
 
 fn format() { about_suites().format }
-fn format_version() { about_suites().format_version }
 
 // The path of the manifest, given that or its folder; `()` if `path` is neither.
 fn manifest_path(path) {

@@ -25,5 +25,6 @@ pub use job::{DirectJob, seed_stream};
 
 /// Adds the metrics that hold in any domain to `registry`.
 pub fn register(registry: &mut Registry) -> Result<()> {
-    registry.metrics.add(Arc::new(metrics::Structure))
+    registry.metrics.add(Arc::new(metrics::Structure))?;
+    registry.metrics.add(Arc::new(metrics::Work))
 }

@@ -35,6 +35,15 @@ impl FillGraph {
 ///
 /// The graph is what `add_edges` makes of so many `nodes`.
 pub fn min_fill_width(nodes: usize, add_edges: impl FnOnce(&mut FillGraph)) -> Option<usize> {
+    min_fill_order(nodes, add_edges, |_| {})
+}
+
+/// As [`min_fill_width`], and tells `visit` of each node in its turn.
+pub fn min_fill_order(
+    nodes: usize,
+    add_edges: impl FnOnce(&mut FillGraph),
+    mut visit: impl FnMut(u32),
+) -> Option<usize> {
     let mut graph = FillGraph::new(std::iter::repeat_n([1, 1], nodes));
     add_edges(&mut graph);
     let cost = |graph: &FillGraph, node| {
@@ -42,6 +51,7 @@ pub fn min_fill_width(nodes: usize, add_edges: impl FnOnce(&mut FillGraph)) -> O
     };
     let mut width = 0;
     let outcome = graph.eliminate_cheapest(0..nodes as u32, cost, |graph, node| {
+        visit(node);
         width = width.max(graph.clique_size(node) as usize - 1);
         if width > WIDEST { Err(()) } else { Ok(()) }
     });

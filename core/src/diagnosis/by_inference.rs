@@ -50,8 +50,8 @@ pub fn by_inference(
         Ok(Finding {
             diagnoses: vec![diagnosis(system, &composition, states)],
             optimal: backend.abilities().exact,
-            lower_bound: None,
             probabilities: case.probabilities.then(|| probabilities(&composition, weighed)),
+            ..Finding::default()
         })
     };
     itertools::izip!(cases, &explained, weighed).map(finding).collect()

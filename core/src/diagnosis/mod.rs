@@ -63,6 +63,9 @@ pub struct Finding {
     /// For each node, the posterior probability that it is faulty.
     #[serde(default)]
     pub probabilities: Option<Vec<f64>>,
+    /// The steps that it took, in the backend's own unit, if it counts them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work: Option<u64>,
 }
 
 /// A case, written for other programs to solve.

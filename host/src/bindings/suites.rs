@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cosym_core::{Document, Libraries, Seed, System, Topology};
-use cosym_studies::suite::{self, Built, Grades, Grid, Instance, Manifest, Recipe, SuiteSettings};
+use cosym_studies::suite::{self, Built, Grades, Grid, Instance, Manifest, Recipe, SuiteSettings, TwinGrid, TwinSuite};
+use cosym_studies::fit::Profile;
 use cosym_studies::{json, observations};
 use rhai::{Dynamic, FnPtr};
 use serde_json::{Map, Value, json};
@@ -26,17 +27,32 @@ script_functions!(
         Ok(Data(suite::plan(call.job, &grid.0, recipe.unwrap_or_default().0, || call.seed())?))
     }
 
+    /// Makes twins from a `profile`, and finds cases of each level of hardness in them. `grid` may have the
+    /// `name` that instances start with, and `scales`, `hardness`, `observations`, `instances` and `backend`,
+    /// as the flags of `cosym suite`. `recipe` is as for `plan_suite`. The result has the `manifest`, without
+    /// checksums, and the names of the instances whose levels are `unreached`.
+    fn plan_twin_suite(
+        call: &Call,
+        profile: Profile,
+        grid: Option<Data<TwinGrid>>,
+        recipe: Option<Data<Recipe>>,
+    ) -> Result<Data<TwinSuite>> {
+        let (Data(grid), Data(recipe)) = (grid.unwrap_or_default(), recipe.unwrap_or_default());
+        Ok(Data(suite::plan_twins(call.job, &profile, &grid, recipe, call.seed())?))
+    }
+
     /// Reads a suite's manifest. It has `format`, `format_version`, the `version` of cosym, `settings` (the
     /// recipe, and the generator as `model`) and `instances`, each with `name`, `nodes`, `target`,
-    /// `complexity`, `options`, `seed` and `sha256` (a map from its files to their checksums).
+    /// `complexity`, `options`, `seed` and `sha256` (a map from its files to their checksums). A twin also has
+    /// `twin`, with its `scale`, `hardness`, `observations` and `cases`.
     fn read_suite(call: &Call, path: String) -> Result<Data<Manifest>> {
         Ok(Data(Manifest::read(&call.job.load(&path)?)?))
     }
 
     /// Writes the suite of a manifest into the output folder, and checks it against any checksums there.
     /// The result has the `manifest` with its checksums, `shapes` (each instance's `inputs`, `outputs`,
-    /// `depth` and `dead_share`), the names of those that `missed` their targets, and the number of
-    /// reference diagnoses that are `unproven`.
+    /// `depth`, `dead_share` and `fault_coverage`), the names of those that `missed` their targets, and the
+    /// number of reference diagnoses that are `unproven`.
     fn build_suite(call: &Call, manifest: Data<Manifest>) -> Result<Data<Built>> {
         Ok(Data(suite::build(call.job, manifest.0, call.job.output.folder()?)?))
     }
@@ -47,9 +63,8 @@ script_functions!(
         settings: Data<SuiteSettings>,
         instance: Data<Instance>,
     ) -> Result<Document> {
-        let (library, Instance { options, seed, .. }) =
-            (call.job.library_or_default(None)?, instance.0);
-        Ok(settings.0.circuit(&call.job.registry, library, &options, seed)?.into())
+        let library = call.job.library_or_default(None)?;
+        Ok(settings.0.circuit_of(&call.job.registry, library, &instance.0)?.into())
     }
 
     /// What holds for every suite: the `format` and `format_version` of its manifest, and `most_miss`, how

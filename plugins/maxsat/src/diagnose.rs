@@ -3,6 +3,7 @@
 //! Each observation adds a copy of the system to the formula, yet a few usually decide the matter.
 //! So observations are taken in only as they refute the diagnoses of those taken so far.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use cosym_core::diagnosis::{Case, Diagnosis, Finding, Observation};
@@ -29,6 +30,8 @@ pub struct Diagnoser<'a> {
     pub system: &'a System,
     pub deadline: Instant,
     pub seed: Seed,
+    /// The literals that have been propagated so far, and the components that have been simulated.
+    pub work: &'a Cell<u64>,
 }
 
 impl Diagnoser<'_> {
@@ -50,6 +53,10 @@ impl Diagnoser<'_> {
             }
             finding => Some(finding),
         }
+    }
+
+    fn count(self, work: u64) {
+        self.work.set(self.work.get() + work);
     }
 
     /// The same, with half of the time that is left.
@@ -82,11 +89,11 @@ impl Diagnoser<'_> {
             case.observations.split_at(case.observations.len().min(Waveform::VECTORS));
         let work =
             case.patience.map_or(u64::MAX, |seconds| (seconds * EVALUATIONS_PER_SECOND) as u64);
-        let search =
+        let mut search =
             LocalSearch::new(self.system, modes, simulated, (self.deadline, work), self.seed);
-        search
-            .guess(enough)
-            .filter(|guess| rest.iter().all(|seen| self.explains(modes, guess, seen)))
+        let guess = search.guess(enough);
+        self.count(search.work());
+        guess.filter(|guess| rest.iter().all(|seen| self.explains(modes, guess, seen)))
     }
 
     /// Takes in observations as they are needed. `guess` is a diagnosis of them all.
@@ -126,12 +133,14 @@ impl Diagnoser<'_> {
         let structure = Structure::of_diagnosis(self.system, &observation.clone().into(), faults);
         let encoding = Encoding::new(self.system, modes, &structure);
         let mut sat = Sat::new(&encoding.formula, Some(self.deadline));
-        sat.solve(encoding.literals(faults), u64::MAX) == Verdict::Satisfiable
+        let verdict = sat.solve(encoding.literals(faults), u64::MAX);
+        self.count(sat.propagations());
+        verdict == Verdict::Satisfiable
     }
 
     /// Encodes all the observations of `case`.
     fn at_once(self, case: &Case) -> Option<Finding> {
-        let Diagnoser { system, deadline, seed } = self;
+        let Diagnoser { system, deadline, seed, .. } = self;
         // However easy a case is, it takes some passes over the system.
         let passes = 50 * (system.nodes.len() * case.observations.len() * case.best) as u64;
         let propagations =
@@ -141,7 +150,10 @@ impl Diagnoser<'_> {
         let mut search = Search::new(&encoding, Limits { deadline, propagations }, seed);
         let mut finding = Finding { optimal: true, ..Finding::default() };
         while finding.diagnoses.len() < case.best {
-            match search.next_best() {
+            let before = search.work();
+            let outcome = search.next_best();
+            self.count(search.work() - before);
+            match outcome {
                 Outcome::Best(solution) => {
                     finding.diagnoses.push(encoding.diagnosis(&solution));
                     search.forbid(&solution);

@@ -38,6 +38,11 @@ impl<'a> Improver<'a> {
         Improver { encoding, deadline, rng: seed.rng(), forbidden: Vec::new(), solver: None }
     }
 
+    /// The literals that it has propagated.
+    pub fn work(&self) -> u64 {
+        self.solver.as_ref().map_or(0, |(sat, _)| sat.propagations())
+    }
+
     pub fn forbid(&mut self, clause: Vec<Literal>) {
         self.forbidden.push(clause);
     }

@@ -38,6 +38,7 @@ mod search;
 mod structure;
 mod totalizer;
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -89,8 +90,10 @@ impl InferenceBackend for MaxSat {
         let time_limit = Duration::from_secs_f64(options.get("time_limit")?);
         tasks::map("diagnoses", cases.len(), |number| {
             let deadline = Instant::now() + time_limit;
-            let finding = Diagnoser { system, deadline, seed }.diagnose(&cases[number]);
-            Ok(finding.ok_or(Refusal::Impossible { query: number })?)
+            let work = &Cell::new(0);
+            let finding = Diagnoser { system, deadline, seed, work }.diagnose(&cases[number]);
+            let finding = finding.ok_or(Refusal::Impossible { query: number })?;
+            Ok(Finding { work: Some(work.get()), ..finding })
         })
     }
 

@@ -54,7 +54,7 @@ impl<'a> LocalSearch<'a> {
     }
 
     /// The cheapest diagnosis that it finds, if any. One that costs `enough` ends the search.
-    pub fn guess(mut self, enough: u64) -> Option<Diagnosis> {
+    pub fn guess(&mut self, enough: u64) -> Option<Diagnosis> {
         let (mut best, mut score) = (Diagnosis::new(), (misfit(self.simulator.wrong()), 0));
         let mut idle = 0;
         while score > (0, enough) && !self.is_spent() {
@@ -82,8 +82,13 @@ impl<'a> LocalSearch<'a> {
         (score.0 == 0).then_some(best)
     }
 
+    /// The components that it has evaluated.
+    pub fn work(&self) -> u64 {
+        self.simulator.work()
+    }
+
     fn is_spent(&self) -> bool {
-        self.simulator.work() > self.most_work || Instant::now() > self.deadline
+        self.work() > self.most_work || Instant::now() > self.deadline
     }
 
     /// Sets the fault that leaves the least misfit, and says whether one leaves less than now.

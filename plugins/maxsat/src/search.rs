@@ -73,6 +73,11 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The literals that it has propagated, from below and from above.
+    pub fn work(&self) -> u64 {
+        self.sat.propagations() + self.improver.work()
+    }
+
     /// Rules out `solution`, and every other that has all its faults.
     pub fn forbid(&mut self, solution: &Solution) {
         let faulty =

@@ -62,6 +62,11 @@ impl PlaceIndex {
         PlaceIndex { order, ranks, drivers, places }
     }
 
+    /// The nodes in the order of their places.
+    pub fn nodes(&self) -> &[u32] {
+        &self.order
+    }
+
     /// A pin with which `pin` might well exchange its source.
     #[inline]
     pub fn partner(&self, wiring: &Wiring<'_>, pin: usize, rng: &mut Rng) -> Option<usize> {
@@ -91,7 +96,7 @@ impl PlaceIndex {
     }
 }
 
-fn neighbour(wiring: &Wiring<'_>, node: u32, rng: &mut Rng) -> Option<u32> {
+pub(crate) fn neighbour(wiring: &Wiring<'_>, node: u32, rng: &mut Rng) -> Option<u32> {
     let degree = wiring.degree(node);
     (degree > 0).then(|| wiring.neighbour(node, below(degree, rng)))
 }
@@ -100,7 +105,7 @@ fn neighbour(wiring: &Wiring<'_>, node: u32, rng: &mut Rng) -> Option<u32> {
 fn rewire(node: u32, wiring: &mut Wiring<'_>, nearby: &PlaceIndex, rng: &mut Rng) {
     for pin in wiring.pins(node) {
         if let Some(other) = nearby.partner(wiring, pin, rng)
-            && wiring.affords_swap([pin, other], rng.sample(Exp1))
+            && wiring.swap_price([pin, other], rng.sample(Exp1)).is_some()
         {
             wiring.swap_sources([pin, other]);
         }
@@ -127,12 +132,11 @@ fn relocate(node: u32, wiring: &mut Wiring<'_>, nearby: &mut PlaceIndex, rng: &m
     }
 }
 
-/// Sweeps the nodes whose places have the `ranks`: their wires a few times, and then their places.
-pub(crate) fn sweep(wiring: &mut Wiring<'_>, ranks: Range<usize>, rng: &mut Rng) {
-    const WIRE_PASSES: usize = 3;
+/// Sweeps the nodes whose places have the `ranks`: their wires so many times, and then their places.
+pub(crate) fn sweep(wiring: &mut Wiring<'_>, ranks: Range<usize>, wire_passes: usize, rng: &mut Rng) {
     let mut nearby = PlaceIndex::new(wiring);
     let nodes = nearby.order[ranks].to_vec();
-    for _ in 0..WIRE_PASSES {
+    for _ in 0..wire_passes {
         nodes.iter().for_each(|&node| rewire(node, wiring, &nearby, rng));
     }
     nodes.iter().for_each(|&node| relocate(node, wiring, &mut nearby, rng));

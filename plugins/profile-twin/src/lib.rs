@@ -29,6 +29,7 @@ mod anneal;
 mod controls;
 mod excerpt;
 mod landmarks;
+mod logic;
 mod measures;
 mod placed;
 mod profile;
@@ -36,6 +37,7 @@ mod revive;
 mod scramble;
 mod shuffle;
 mod tiling;
+mod tuning;
 mod wiring;
 
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use cosym_graphs::SimpleGraph;
-use cosym_logic::{complexity, dead_gates};
+use cosym_logic::{complexity, complexity_with_order, dead_gates};
 use serde::{Deserialize, Serialize};
 
 use crate::wiring::Wiring;
@@ -17,7 +17,7 @@ const DEAD_SHARE: f64 = 0.02;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Measures {
-    complexity: Option<f64>,
+    pub complexity: Option<f64>,
     mean_path: Option<f64>,
     pub clustering: f64,
     pub dead_share: f64,
@@ -67,9 +67,17 @@ impl Measures {
     /// The errors of a wiring, whatever its gates are. Once one is known to exceed `bound`, the rest
     /// may be left at 0.
     pub fn errors_of(&self, wiring: &Wiring<'_>, bound: f64) -> Result<Errors> {
-        let mut errors = Errors::default();
+        Ok(self.errors_with_order(wiring, bound)?.0)
+    }
+
+    /// The same, with the order in which min-fill eliminates the nodes if it gets through them.
+    pub fn errors_with_order(&self, wiring: &Wiring<'_>, bound: f64) -> Result<(Errors, Option<Vec<u32>>)> {
+        let (mut errors, mut order) = (Errors::default(), None);
         if let Some(wanted) = self.complexity {
-            let found = complexity(&wiring.system()?).unwrap_or(2.0 * wanted);
+            let mut nodes = Vec::new();
+            let found = complexity_with_order(&wiring.system()?, |node| nodes.push(node));
+            order = found.map(|_| nodes);
+            let found = found.unwrap_or(2.0 * wanted);
             errors.complexity =
                 (found - wanted) / (COMPLEXITY_SHARE * wanted).max(COMPLEXITY_FLOOR);
         }
@@ -79,7 +87,7 @@ impl Measures {
                 paths.map_or(0.0, |(wanted, found)| (found / wanted - 1.0) / PATH_SHARE);
             errors.clustering = (clustering(wiring) - self.clustering) / CLUSTERING;
         }
-        Ok(errors)
+        Ok((errors, order))
     }
 }
 

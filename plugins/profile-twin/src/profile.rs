@@ -11,10 +11,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::controls::Controls;
+use crate::logic::{LogicMeasures, Weights};
 use crate::measures::Measures;
 use crate::placed::PlacedSystem;
 use crate::scramble::Scramble;
 use crate::shuffle::{secret_seed, shuffled};
+use crate::tuning::{Aims, Effort, tune};
+use crate::wiring::Wiring;
 use crate::{excerpt, tiling};
 
 /// The share of the original's wires that a twin may keep.
@@ -28,13 +31,12 @@ const KEPT_WORTH_A_NOTE: f64 = 0.5;
 
 const SWEEPS_OF_A_TILE: usize = 3;
 
-/// Of a twin of another size, until it has been written and measured.
-const FOOTPRINT: Footprint = Footprint { node: 170.0, edge: 50.0 };
+/// Up to so many tiles are tuned, with up to so many nodes in all. The others start as their copies.
+const MOST_TUNED_TILES: usize = 4;
+const TUNED_NODES: usize = 10_000;
 
-/// How often a tile is swept again while its share of dead gates is this far above the original's.
-const FRESH_STARTS: usize = 4;
-const SPARE_DEAD: f64 = 0.015;
-const FRESH_START_COLDNESS: f64 = 0.5;
+/// Of a twin of another size, until it has been written and measured.
+const FOOTPRINT: Footprint = Footprint { node: 650.0, edge: 230.0 };
 
 /// The Rent exponent of a circuit that is too small to have one, and the bounds of any other's.
 const USUAL_RENT: f64 = 0.6;
@@ -45,6 +47,9 @@ const MOST_RENT: f64 = 0.9;
 #[serde(deny_unknown_fields)]
 pub(crate) struct CircuitProfile {
     measures: Measures,
+    /// None unless the original is Boolean, and in a profile of cosym 0.1.0.
+    #[serde(default)]
+    logic: Option<LogicMeasures>,
     rent_exponent: f64,
     controls: Controls,
     /// A first twin. Others start from it if the original is not at hand, or is of another size.
@@ -67,7 +72,10 @@ impl CircuitProfile {
         let mut scramble =
             Scramble::new(start.wiring(), Controls::first(&measures), &measures, secret.rng());
         scramble.melt(KEPT_BY_TEMPLATE)?;
-        scramble.revive();
+        let logic = LogicMeasures::of(original);
+        if logic.is_none() {
+            scramble.revive();
+        }
         progress.advance(1);
         // The places that it has now tell which nodes lay together in the original, so it gets new ones.
         let template =
@@ -82,6 +90,7 @@ impl CircuitProfile {
             template: PlacedSystem::of(&template)?,
             private: Some(start),
             measures,
+            logic,
         })
     }
 
@@ -92,6 +101,12 @@ impl CircuitProfile {
 
     fn drift<'a>(&'a self, from: &'a PlacedSystem, seed: Seed) -> Scramble<'a> {
         Scramble::new(from.wiring(), self.controls.drifting(), &self.measures, seed.rng())
+    }
+
+    /// What the logic of a twin is tuned to, if it is Boolean.
+    fn wanted_logic(&self) -> Option<LogicMeasures> {
+        let assumed = LogicMeasures::assumed(&self.template.system, self.measures.dead_share)?;
+        Some(self.logic.unwrap_or(assumed))
     }
 
     /// A twin of the original's size.
@@ -107,14 +122,20 @@ impl CircuitProfile {
         };
         let mut scramble = Scramble::new(wiring, controls, &measures, secret.rng());
         scramble.melt(kept)?;
-        scramble.polish(kept)?;
-        if scramble.wiring.kept() > kept.max(KEPT_WORTH_A_NOTE) {
+        let wiring = match &self.wanted_logic() {
+            Some(logic) => {
+                let aims = Aims { structure: Some(&measures), logic, kept };
+                tune_from_scratch(scramble, aims, secret)?.0
+            }
+            None => scramble.polish(kept).map(|()| scramble.wiring)?,
+        };
+        if wiring.kept() > kept.max(KEPT_WORTH_A_NOTE) {
             progress::note(
                 "this circuit has few other wirings, so its twins keep most of its wires",
             );
         }
-        let shared_wires = is_original.then(|| scramble.wiring.kept());
-        Ok(Twin { model: scramble.wiring.system()?.into(), shared_wires })
+        let shared_wires = is_original.then(|| wiring.kept());
+        Ok(Twin { model: wiring.system()?.into(), shared_wires })
     }
 
     /// A twin of another size: variations of the template, side by side, and a part of one more.
@@ -124,30 +145,68 @@ impl CircuitProfile {
             .map(|count| (scale * count as f64) as usize);
         GRAPH_SIZE.check(wires.max(nodes), "wires")?;
         let _memory = FOOTPRINT.claim("a twin", nodes, wires)?;
-        let seed = secret_seed(template, seed)?;
-        let (rent, count) = (rent.unwrap_or(self.rent_exponent), scale.ceil() as usize);
-        let progress = Progress::start("making tiles", count);
-        let tile = |index: usize| {
-            let (share, seed) = ((scale - index as f64).min(1.0), seed.child(index as u64));
-            let part =
-                (share < 1.0).then(|| excerpt::cut(&self.template, share, rent, seed.child(0)));
-            let part = part.transpose()?;
-            let PlacedSystem { system, places } = part.as_ref().unwrap_or(&self.template);
-            let start = shuffled(system, places, seed)?;
-            let mut scramble = self.drift(&start, seed);
-            (0..SWEEPS_OF_A_TILE).for_each(|_| scramble.sweep(1.0, 1.0));
-            let mut dead_share = scramble.revive();
-            // Where no small exchange revives a gate, another wiring may do without it.
-            for _ in 0..FRESH_STARTS {
-                if dead_share > self.measures.dead_share + SPARE_DEAD {
-                    scramble.sweep(1.0, FRESH_START_COLDNESS);
-                    dead_share = scramble.revive();
-                }
-            }
+        let (seed, logic) = (secret_seed(template, seed)?, self.wanted_logic());
+        let (rent, whole) = (rent.unwrap_or(self.rent_exponent), scale as usize);
+
+        let affordable = (TUNED_NODES / template.nodes.len()).clamp(1, MOST_TUNED_TILES);
+        let distinct = if logic.is_some() { whole.min(affordable) } else { whole };
+        let shares = std::iter::repeat_n(1.0, distinct).chain((scale.fract() > 0.0).then_some(scale.fract()));
+        let shares: Vec<f64> = shares.collect();
+        let progress = Progress::start("making tiles", shares.len());
+        let vary = |(index, &share): (usize, &f64)| {
+            let variation = self.variation(share, rent, logic.as_ref(), seed.child(index as u64));
             progress.advance(1);
-            Ok(tiling::Tile::new(&scramble.wiring, share))
+            variation
         };
-        let tiles = (0..count).into_par_iter().map(tile).collect::<Result<_>>()?;
-        tiling::join(tiles, template, rent, seed.child(count as u64))
+        let variations: Vec<_> = shares.par_iter().enumerate().map(vary).collect::<Result<_>>()?;
+        let tile = |index: usize| {
+            let number = if index < whole { index % distinct } else { distinct };
+            let (PlacedSystem { system, places }, _) = &variations[number];
+            let copy = shuffled(system, places, seed.named("copies").child(index as u64))?;
+            Ok(tiling::Tile::new(copy, shares[number]))
+        };
+        let tiles = (0..scale.ceil() as usize).into_par_iter().map(tile).collect::<Result<_>>()?;
+        let joined = tiling::join(tiles, template, rent, seed.named("seams"))?;
+        let Some((logic, weights)) = logic.zip(variations[0].1).filter(|_| scale > 1.0) else {
+            return Ok(joined.system);
+        };
+        let (wiring, logic) = (joined.wiring(), &logic.resized(template, &joined.system));
+        let (aims, effort) = (Aims { structure: None, logic, kept: 1.0 }, Effort::for_seams(wires));
+        let steering = (self.controls.drifting(), weights);
+        tune(wiring, aims, steering, effort, seed.named("tuning").rng())?.0.system()
     }
+
+    /// A variation of the template, or of a part with this `share` of it. If its `logic` is tuned, it
+    /// comes with the weights that did that.
+    fn variation(
+        &self,
+        share: f64,
+        rent: f64,
+        logic: Option<&LogicMeasures>,
+        seed: Seed,
+    ) -> Result<(PlacedSystem, Option<Weights>)> {
+        let part = (share < 1.0).then(|| excerpt::cut(&self.template, share, rent, seed.child(0)));
+        let part = part.transpose()?;
+        let start = part.as_ref().unwrap_or(&self.template);
+        let mut scramble = self.drift(start, seed);
+        (0..SWEEPS_OF_A_TILE).for_each(|_| scramble.sweep(1.0, 1.0));
+        let (wiring, weights) = match logic {
+            Some(logic) => {
+                let logic = &logic.resized(&self.template.system, &start.system);
+                let aims = Aims { structure: None, logic, kept: 1.0 };
+                tune_from_scratch(scramble, aims, seed).map(|(wiring, it)| (wiring, Some(it)))?
+            }
+            None => {
+                scramble.revive_persistently();
+                (scramble.wiring, None)
+            }
+        };
+        Ok((PlacedSystem { system: wiring.system()?, places: wiring.places }, weights))
+    }
+}
+
+fn tune_from_scratch<'a>(scramble: Scramble<'a>, aims: Aims<'_>, seed: Seed) -> Result<(Wiring<'a>, Weights)> {
+    let Scramble { wiring, controls, .. } = scramble;
+    let (weights, effort) = (aims.logic.first_weights(wiring.start), Effort::from_scratch(wiring.sources.len()));
+    tune(wiring, aims, (controls, weights), effort, seed.named("tuning").rng())
 }

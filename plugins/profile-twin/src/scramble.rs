@@ -22,6 +22,9 @@ use crate::measures::{Errors, Measures};
 use crate::revive::revive;
 use crate::wiring::Wiring;
 
+/// How often a sweep offers each pin another source.
+const WIRE_PASSES: usize = 3;
+
 /// The rounds of melting.
 const FEWEST_MELTS: usize = 4;
 const MOST_MELTS: usize = 80;
@@ -62,6 +65,11 @@ const SHARE_TO_SURVEY: f64 = 0.1;
 /// A polish of at least this share of the nodes tells enough to steer by.
 const SHARE_TO_STEER: f64 = 0.5;
 
+/// How often a tile is swept again while its share of dead gates is this far above the original's.
+const FRESH_STARTS: usize = 4;
+const SPARE_DEAD: f64 = 0.015;
+const FRESH_START_COLDNESS: f64 = 0.5;
+
 /// By how much polishing may raise the share of old wires.
 const KEPT_SLACK: f64 = 0.025;
 
@@ -91,12 +99,23 @@ impl<'a> Scramble<'a> {
         let size = (share * count as f64).ceil() as usize;
         let first = self.rng.random_range(0..count + size).saturating_sub(size).min(count - size);
         self.wiring.prices = self.controls.prices(count, coldness);
-        sweep(&mut self.wiring, first..first + size, &mut self.rng);
+        sweep(&mut self.wiring, first..first + size, WIRE_PASSES, &mut self.rng);
     }
 
     /// Gives the share of the gates that is still dead.
     pub fn revive(&mut self) -> f64 {
         revive(&mut self.wiring, self.wanted.dead_share, &mut self.rng)
+    }
+
+    /// Where no small exchange revives a gate, another wiring may do without it.
+    pub fn revive_persistently(&mut self) {
+        let mut dead_share = self.revive();
+        for _ in 0..FRESH_STARTS {
+            if dead_share > self.wanted.dead_share + SPARE_DEAD {
+                self.sweep(1.0, FRESH_START_COLDNESS);
+                dead_share = self.revive();
+            }
+        }
     }
 
     /// Melts until at most the share `kept` of the old wires is left, if that can be done.

@@ -7,13 +7,12 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use cosym_core::system::Node;
+use cosym_core::system::{Netlist, Node};
 use cosym_core::{CompressedRows, Rng, Seed, System};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use crate::placed::unnamed;
-use crate::wiring::Wiring;
+use crate::placed::{PlacedSystem, unnamed};
 
 /// How many nodes are looked at to find one that is early enough to stand in for an input.
 const PROBES: usize = 8;
@@ -26,6 +25,7 @@ pub(crate) fn terminals(count: usize, scale: f64, exponent: f64) -> usize {
 pub(crate) struct Tile {
     kinds: Vec<Node>,
     levels: Vec<u32>,
+    places: Vec<u32>,
     fan_in: CompressedRows,
     outputs: Vec<u32>,
     /// Its size, as a share of the original's.
@@ -33,15 +33,10 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    pub fn new(wiring: &Wiring<'_>, share: f64) -> Tile {
-        let (kinds, levels) = (wiring.kinds.clone(), wiring.levels.clone());
-        Tile {
-            kinds,
-            levels,
-            fan_in: wiring.fan_in(),
-            outputs: wiring.start.outputs.clone(),
-            share,
-        }
+    pub fn new(PlacedSystem { system, places }: PlacedSystem, share: f64) -> Tile {
+        let levels = system.levels();
+        let Netlist { nodes, fan_in, outputs, .. } = system.into();
+        Tile { kinds: nodes, levels, places, fan_in, outputs, share }
     }
 }
 
@@ -69,7 +64,12 @@ struct Whole {
     rng: Rng,
 }
 
-pub(crate) fn join(tiles: Vec<Tile>, original: &System, rent: f64, seed: Seed) -> Result<System> {
+pub(crate) fn join(tiles: Vec<Tile>, original: &System, rent: f64, seed: Seed) -> Result<PlacedSystem> {
+    // The number of a tile comes before the places within it.
+    let bits = tiles.len().next_power_of_two().ilog2();
+    let place_in = |tile: u64, place: u32| ((tile << u32::BITS | u64::from(place)) >> bits) as u32;
+    let all_places = (0..).zip(&tiles).flat_map(|(number, tile)| tile.places.iter().map(move |&it| place_in(number, it)));
+    let all_places: Vec<u32> = all_places.collect();
     let (kinds, times, wires, fan_out, stand_ins) = Default::default();
     let terminals = [original.nodes_of(Node::Input).count(), original.outputs.len()];
     let mut whole =
@@ -84,7 +84,10 @@ pub(crate) fn join(tiles: Vec<Tile>, original: &System, rent: f64, seed: Seed) -
     let number = |node: u32| numbers[node as usize];
     let fan_in =
         CompressedRows::group(kinds.len(), whole.wires.iter().map(|wire| wire.map(number)));
-    unnamed(&original.library, kinds, fan_in, outputs.into_iter().map(number).collect())
+    let outputs = outputs.into_iter().map(number).collect();
+    let own = (0..).zip(&whole.stand_ins).filter(|&(node, &stand_in)| node == stand_in);
+    let places = own.map(|(node, _)| all_places[node as usize]).collect();
+    Ok(PlacedSystem { system: unnamed(&original.library, kinds, fan_in, outputs)?, places })
 }
 
 impl Whole {

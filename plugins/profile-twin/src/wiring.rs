@@ -141,7 +141,7 @@ impl<'a> Wiring<'a> {
     }
 
     /// The pins that lie where their node does.
-    fn own_pins(&self, node: u32) -> Range<usize> {
+    pub fn own_pins(&self, node: u32) -> Range<usize> {
         if self.levels[node as usize] == 0 { 0..0 } else { self.pins(node) }
     }
 
@@ -261,35 +261,37 @@ impl<'a> Wiring<'a> {
         closing.map(|third| share(a) + share(b) + share(third)).sum()
     }
 
-    /// Whether exchanging the sources of two pins keeps all levels, and costs less than `budget`.
+    /// The price of exchanging the sources of two pins, if that keeps all levels and is below `budget`.
     #[inline]
-    pub fn affords_swap(&self, [p, q]: [usize; 2], budget: f32) -> bool {
+    pub fn swap_price(&self, [p, q]: [usize; 2], budget: f32) -> Option<f32> {
         let ([a, b], [x, y]) =
             ([p, q].map(|pin| self.sources[pin]), [p, q].map(|pin| self.owners[pin]));
         if a == b || x == y || !self.accepts(q, a) || !self.accepts(p, b) {
-            return false;
+            return None;
         }
         // The price of a second wire between two nodes can be missed in a large net.
         let repeats = |net: u32, node| self.net(net).len() > MOST_SEARCHED && self.feeds(net, node);
         if repeats(a, y) || repeats(b, x) {
-            return false;
+            return None;
         }
         let old = |source: u32, node: u32| f32::from(self.was_there(source, node));
-        let price = self.shift_price(a, self.slots[p] as usize, self.pin_place(q))
+        let mut price = self.shift_price(a, self.slots[p] as usize, self.pin_place(q))
             + self.shift_price(b, self.slots[q] as usize, self.pin_place(p))
             + self.prices.kept * (old(a, y) + old(b, x) - old(a, x) - old(b, y));
         let Prices { triangle, shortcut, .. } = self.prices;
         if price > budget + 2.0 * (triangle.abs() + shortcut.abs()) {
-            return false;
+            return None;
         }
         let saved = |source: u32, node: u32| self.landmarks.shortcut(source, node);
-        let price = price + shortcut * (saved(a, y) + saved(b, x) - saved(a, x) - saved(b, y));
+        if shortcut != 0.0 {
+            price += shortcut * (saved(a, y) + saved(b, x) - saved(a, x) - saved(b, y));
+        }
         if triangle == 0.0 || price > budget + 2.0 * triangle.abs() {
-            return price < budget;
+            return (price < budget).then_some(price);
         }
         let gained = self.closure(a, y, [b, x]) + self.closure(b, x, [a, y]);
         let lost = self.closure(a, x, [a, x]) + self.closure(b, y, [b, y]);
-        price + triangle * (gained - lost) < budget
+        Some(price + triangle * (gained - lost)).filter(|&price| price < budget)
     }
 
     pub fn swap_sources(&mut self, [p, q]: [usize; 2]) {

@@ -223,7 +223,7 @@ fn show_diagnosis(system: &System, diagnosis: Option<&Diagnosis>) -> Map<String,
 }
 
 fn show_finding(model: &Diagnosable, finding: &Finding, settings: &Settings) -> Map<String, Value> {
-    let Finding { diagnoses, optimal, lower_bound, probabilities } = finding;
+    let Finding { diagnoses, optimal, lower_bound, probabilities, .. } = finding;
     let system = model.system();
     let mut shown = show_diagnosis(system, diagnoses.first());
     let mut add = |key: &str, value: Value| shown.insert(key.to_owned(), value);

@@ -4,6 +4,7 @@ mod likeness;
 mod network;
 mod subject;
 mod table;
+mod work;
 
 use anyhow::{Context, Result};
 use cosym_core::progress::Progress;
@@ -12,6 +13,7 @@ use serde_json::{Map, Value};
 
 pub use likeness::{degree_distance, shared_wires};
 use subject::Subject;
+pub use work::{Work, diagnose_counting};
 
 /// Fits measure smaller models by the thousand, each too quickly for its progress to matter.
 const FEWEST_NODES_WITH_PROGRESS: usize = 2000;

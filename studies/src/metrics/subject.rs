@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use cosym_core::{Document, System, Topology, progress};
+use cosym_core::{Document, Seed, System, Topology, progress};
 use cosym_graphs::directed::{DirectedGraph, strong_components};
 use cosym_graphs::paths::{LARGEST_EXACT, SAMPLED_SOURCES};
 use cosym_graphs::{Distances, SimpleGraph, simple_graph};
-use cosym_logic::dead_gates;
+use cosym_logic::{BooleanCircuit, Testability, dead_gates};
 
 pub(super) struct Subject<'a> {
     document: &'a Document,
@@ -17,13 +17,16 @@ pub(super) struct Subject<'a> {
     strong_components: OnceCell<Vec<usize>>,
     distances: OnceCell<Distances>,
     dead_gates: OnceCell<usize>,
+    boolean: OnceCell<Option<BooleanCircuit>>,
+    testability: OnceCell<Option<Testability>>,
 }
 
 impl<'a> Subject<'a> {
     pub fn new(document: &'a Document) -> Subject<'a> {
         let (topology, simple, directed, strong_components, distances, dead_gates) =
             Default::default();
-        Subject { document, topology, simple, directed, strong_components, distances, dead_gates }
+        let (boolean, testability) = Default::default();
+        Subject { document, topology, simple, directed, strong_components, distances, dead_gates, boolean, testability }
     }
 
     /// Only for the metrics of systems.
@@ -50,6 +53,15 @@ impl<'a> Subject<'a> {
 
     pub fn dead_gates(&self) -> usize {
         *self.dead_gates.get_or_init(|| dead_gates(self.system()))
+    }
+
+    pub fn boolean(&self) -> Option<&BooleanCircuit> {
+        self.boolean.get_or_init(|| BooleanCircuit::new(self.system())).as_ref()
+    }
+
+    pub fn testability(&self) -> Option<Testability> {
+        let measure = |circuit| Testability::of(circuit, Testability::USUAL_WORK, Seed(0));
+        *self.testability.get_or_init(|| self.boolean().map(measure))
     }
 
     pub fn distances(&self) -> &Distances {

@@ -1,7 +1,7 @@
 //! Every metric: its name, its meaning, and how it is worked out.
 
-use cosym_core::CompressedRows;
 use cosym_core::system::Node;
+use cosym_core::{CompressedRows, Seed};
 use cosym_graphs::directed::signed_edges;
 use cosym_logic::{complexity, reconvergence, rent_exponent};
 use serde_json::Value;
@@ -64,6 +64,18 @@ pub(super) const LOGIC: &[Definition] = &[
     }),
     metric("dead_share", "dead_gates / gates", |s| {
         (s.dead_gates() as f64 / s.system().components().count() as f64).into()
+    }),
+    metric("fault_coverage", "share of the stuck-at faults that 16,384 random vectors detect", |s| {
+        s.testability().map(|it| it.fault_coverage).into()
+    }),
+    metric("observability", "mean share of the vectors on which a gate's flip is seen", |s| {
+        s.testability().map(|it| it.observability).into()
+    }),
+    metric("constant_outputs", "outputs and flip-flop inputs that never switch", |s| {
+        s.testability().map(|it| it.constant_outputs).into()
+    }),
+    metric("active_flip_flops", "flip-flops that still switch 500 cycles after reset", |s| {
+        s.boolean().map(|circuit| circuit.run_from_reset(Seed(0)).active_flip_flops).into()
     }),
     metric("reconvergence", "share of the fan-out stems whose branches meet again", |s| {
         reconvergence(s.system()).into()

@@ -7,10 +7,10 @@ use cosym_core::{Source, files};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use super::Manifest;
+use super::{Instance, Manifest};
 use crate::json;
 
-/// The answer to one observation.
+/// The answer to one case.
 pub(super) struct Answer {
     /// Its line in the file of answers.
     pub file_line: usize,
@@ -21,10 +21,12 @@ pub(super) struct Answer {
 /// The answers to one instance.
 #[derive(Default)]
 pub(super) struct Answers {
-    /// By the line of their observation.
-    pub by_line: HashMap<usize, Answer>,
-    /// An answer without a line follows the one before.
+    /// By the number of their case, from 1.
+    pub by_case: HashMap<usize, Answer>,
+    /// An answer that names no case follows the one before.
     latest: usize,
+    /// The lines of observations that each case has.
+    observations: usize,
 }
 
 /// The answers to each of the manifest's instances, by its name.
@@ -32,8 +34,8 @@ pub(super) fn read<'a>(
     source: &Source,
     manifest: &'a Manifest,
 ) -> Result<HashMap<&'a str, Answers>> {
-    let names = manifest.instances.iter().map(|instance| instance.name.as_str());
-    let mut all: HashMap<_, _> = names.map(|name| (name, Answers::default())).collect();
+    let unanswered = |it: &Instance| Answers { observations: it.observations(), ..Answers::default() };
+    let mut all: HashMap<_, _> = manifest.instances.iter().map(|it| (it.name.as_str(), unanswered(it))).collect();
     for (file_line, fields) in json::objects(source)? {
         add(&mut all, manifest, file_line, &fields)
             .with_context(|| format!("{}:{file_line}", source.name()))?;
@@ -54,23 +56,20 @@ fn add(
         format!("\"circuit\" must name an instance of the suite, such as {example}")
     })?;
     let cases = manifest.settings.recipe.cases;
-    let line = match fields.get("line") {
-        None | Some(Value::Null) => Some(answers.latest + 1),
-        Some(line) => whole_number(line),
-    };
-    let line = line.filter(|line| (1..=cases).contains(line));
-    let line = line.with_context(|| format!("\"line\" must be from 1 to {cases}"))?;
-    ensure!(
-        !answers.by_line.contains_key(&line),
-        "line {line} of {circuit} has been answered already"
-    );
+    let given = |key: &str| fields.get(key).filter(|value| !value.is_null());
+    let (key, each) = if given("case").is_some() { ("case", 1) } else { ("line", answers.observations) };
+    let number = given(key).map_or(Some(answers.latest * each + 1), whole_number);
+    let number = number.filter(|number| (1..=cases * each).contains(number));
+    let number = number.with_context(|| format!("\"{key}\" must be from 1 to {}", cases * each))?;
+    let case = number.div_ceil(each);
+    ensure!(!answers.by_case.contains_key(&case), "{key} {number} of {circuit} has been answered already");
     let diagnosis = match fields.get("diagnosis") {
         Some(Value::Null) => None,
         Some(Value::Array(names)) => Some(names.iter().map(text).sorted().dedup().collect()),
         _ => bail!("\"diagnosis\" must be a list of components, or null for no answer"),
     };
-    answers.latest = line;
-    answers.by_line.insert(line, Answer { file_line, diagnosis });
+    answers.latest = case;
+    answers.by_case.insert(case, Answer { file_line, diagnosis });
     Ok(())
 }
 

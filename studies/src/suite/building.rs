@@ -4,29 +4,36 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use cosym_core::diagnosis::{Case, Failure};
+use anyhow::{Context, Result, bail};
+use cosym_core::diagnosis::{Case, Failure, Finding};
 use cosym_core::function::Caller;
 use cosym_core::library::DEFAULT_LIBRARY;
-use cosym_core::{Document, Options, Seed, System, tasks};
+use cosym_core::{Document, Options, Registry, Seed, System, tasks};
+use cosym_logic::{Scenario, inject};
+use itertools::Itertools;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::manifest::{COSYM_VERSION, DIAGNOSES, OBSERVATIONS, checksum};
-use super::{Faults, Instance, Manifest, SuiteSettings};
+use super::trivial::wrong_outputs;
+use super::{CasePlan, Instance, Manifest, Recipe, SuiteSettings, TwinPlan};
+use crate::metrics::diagnose_counting;
 use crate::{observations, seed_stream};
 
 /// All the reference diagnoses, in the form of a solver's answers.
 const REFERENCE: &str = "reference.jsonl";
+/// The answers of the solver that blames the wrong outputs.
+const TRIVIAL: &str = "trivial.jsonl";
 const NETWORK_FORMAT: &str = "bif";
-const SHAPE_METRICS: [&str; 4] = ["inputs", "outputs", "depth", "dead_share"];
+const SHAPE_METRICS: [&str; 5] = ["inputs", "outputs", "depth", "dead_share", "fault_coverage"];
 
 /// What [`build`] made.
 #[derive(Clone, Debug, Serialize)]
 pub struct Built {
     /// The manifest as it was written, with the checksums.
     pub manifest: Manifest,
-    /// For each instance, the metrics `inputs`, `outputs`, `depth` and `dead_share`.
+    /// For each instance, the metrics `inputs`, `outputs`, `depth`, `dead_share` and `fault_coverage`.
     pub shapes: Vec<Map<String, Value>>,
     /// The instances that have missed their targets.
     pub missed: Vec<String>,
@@ -39,21 +46,27 @@ pub struct Built {
 struct BuiltInstance {
     sha256: BTreeMap<String, String>,
     references: Vec<Value>,
+    trivial: Vec<Value>,
     shape: Map<String, Value>,
 }
 
-/// Writes the suite into `folder`, with one task for each instance.
+/// Writes the suite into `folder`, with one task for each circuit.
 ///
 /// # Errors
 /// If an instance has checksums already, and a file comes out with another.
 pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<Built> {
     manifest.validate()?;
-    let all = tasks::map("building instances", manifest.instances.len(), |task| {
-        let instance = &manifest.instances[task];
-        build_instance(job, &manifest.settings, instance, &folder.join(&instance.name))
+    let Manifest { settings, instances, .. } = &manifest;
+    let circuit = |it: &Instance| it.twin.as_ref().map(|twin| (twin.scale, it.seed));
+    let groups = instances.chunk_by(|a, b| a.twin.is_some() && circuit(a) == circuit(b)).collect_vec();
+    let all = tasks::map("building instances", groups.len(), |task| {
+        let (registry, library) = (job.registry()?, job.library(DEFAULT_LIBRARY)?);
+        let circuit = settings.circuit_of(&registry, library, &groups[task][0])?;
+        let build = |it: &Instance| build_instance(job, settings, it, circuit.clone(), &folder.join(&it.name));
+        groups[task].iter().map(build).collect::<Result<Vec<_>>>()
     })?;
-    let (mut references, mut shapes) = (Vec::new(), Vec::new());
-    for (instance, built) in manifest.instances.iter_mut().zip(all) {
+    let (mut references, mut trivial, mut shapes) = (Vec::new(), Vec::new(), Vec::new());
+    for (instance, built) in manifest.instances.iter_mut().zip(all.into_iter().flatten()) {
         let changed =
             built.sha256.iter().find(|&(file, sum)| instance.sha256.get(file) != Some(sum));
         if let Some((file, _)) = changed.filter(|_| !instance.sha256.is_empty()) {
@@ -65,9 +78,11 @@ pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<
         }
         instance.sha256 = built.sha256;
         references.extend(built.references);
+        trivial.extend(built.trivial);
         shapes.push(built.shape);
     }
     save(job, &folder.join(REFERENCE), &json_lines(&references))?;
+    save(job, &folder.join(TRIVIAL), &json_lines(&trivial))?;
     let text = serde_json::to_vec_pretty(&with_sorted_keys(json!(manifest)))?;
     save(job, &folder.join(Manifest::FILE_NAME), &text)?;
     let missed = manifest.instances.iter().filter(|instance| instance.has_missed());
@@ -79,42 +94,75 @@ pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<
     })
 }
 
+/// An instance's system, and its cases with their reference diagnoses.
+type Diagnosed = (System, Vec<(Scenario, Finding)>);
+
+fn case_of(scenario: &Scenario) -> Case {
+    Case { observations: scenario.observations.clone(), best: 1, probabilities: false, patience: None }
+}
+
+/// The cases of a generator's circuit have 1, 2 and more faults in turn.
+fn cases_in_turn(registry: &Registry, recipe: &Recipe, circuit: System, seed: u64) -> Result<Diagnosed> {
+    let mut seeds = seed_stream(Seed(seed.wrapping_add(1)));
+    let system = recipe.faults.given_to(circuit, &mut seeds);
+    let gates = system.components().count();
+    let inject = |number: usize| inject(&system, (number % recipe.inject + 1).min(gates), 1, seeds());
+    let scenarios: Vec<_> = (0..recipe.cases).map(inject).try_collect()?;
+    let cases = scenarios.iter().map(case_of).collect_vec();
+    let findings = registry.backends.diagnose(None, &system, &cases, &Options::default(), seeds())?;
+    Ok((system, scenarios.into_iter().zip(findings.into_iter().map(|(_, it)| it)).collect()))
+}
+
+/// The cases of a twin are those that were planned. No clock ends their diagnoses.
+fn planned_cases(registry: &Registry, settings: &SuiteSettings, plan: &TwinPlan, twin: System, seed: u64) -> Result<Diagnosed> {
+    let system = settings.recipe.faults.given_to(twin, || Seed(seed));
+    let backend = settings.backend.as_deref().context("the suite has no `backend`")?;
+    let diagnose = |case: &CasePlan| {
+        let scenario = inject(&system, case.faults, plan.observations, Seed(case.seed))?;
+        let (_, finding) = diagnose_counting(registry, backend, &system, case_of(&scenario), Seed(case.seed))?;
+        Ok((scenario, finding))
+    };
+    let cases = plan.cases.par_iter().map(diagnose).collect::<Result<_>>()?;
+    Ok((system, cases))
+}
+
 fn build_instance(
     job: &dyn Caller,
     settings: &SuiteSettings,
     instance: &Instance,
+    circuit: System,
     folder: &Path,
 ) -> Result<BuiltInstance> {
-    let (registry, library) = (job.registry()?, job.library(DEFAULT_LIBRARY)?);
-    let mut seeds = seed_stream(Seed(instance.seed.wrapping_add(1)));
-    let circuit = settings.circuit(&registry, library, &instance.options, instance.seed)?;
-    let document = Document::from(match settings.recipe.faults {
-        Faults::One => circuit.with_one_fault_each(seeds()),
-        Faults::All => circuit.with_all_faults(),
-        Faults::Weak => circuit.with_weak_faults(),
-    });
-    let system = document.system()?;
-
-    let (mut cases, mut seen, gates) = (Vec::new(), Vec::new(), system.components().count());
-    for number in 0..settings.recipe.cases {
-        let faults = (number % settings.recipe.inject + 1).min(gates);
-        let mut scenario = cosym_logic::inject(&system, faults, 1, seeds())?;
-        let observation = scenario.observations.remove(0);
-        let (injected, modes) = named(&system, &scenario.injected);
-        let mut line = json!({ "circuit": instance.name, "line": number + 1, "injected": injected, "modes": modes });
-        for (side, wires) in observations::to_fields(&observation, &system) {
-            line[side] = wires;
+    let (registry, each) = (job.registry()?, instance.observations());
+    let (system, cases) = match &instance.twin {
+        Some(plan) => planned_cases(&registry, settings, plan, circuit, instance.seed)?,
+        None => cases_in_turn(&registry, &settings.recipe, circuit, instance.seed)?,
+    };
+    // A line of a file, about the observation of this index.
+    let about = |index: usize, mut fields: Value| {
+        (fields["circuit"], fields["line"]) = (json!(instance.name), json!(index + 1));
+        if each > 1 {
+            fields["case"] = json!(index / each + 1);
         }
-        seen.push(line);
-        cases.push(Case::from(observation));
-    }
-    let findings =
-        registry.backends.diagnose(None, &system, &cases, &Options::default(), seeds())?;
-    let references: Vec<Value> = (1..).zip(findings).map(|(line, (_, finding)): (usize, _)| {
+        fields
+    };
+    let (mut seen, mut references, mut trivial) = (Vec::new(), Vec::new(), Vec::new());
+    for (scenario, finding) in &cases {
         let (diagnosis, modes) = finding.diagnoses.first().map(|best| named(&system, best)).unzip();
-        json!({ "circuit": instance.name, "line": line, "diagnosis": diagnosis, "modes": modes, "optimal": finding.optimal })
-    }).collect();
+        let reference = json!({ "diagnosis": diagnosis, "modes": modes, "optimal": finding.optimal });
+        references.push(about(seen.len(), reference));
+        let wrong = wrong_outputs(&system, &scenario.observations);
+        let wrong: Value = wrong.into_iter().map(|node| &system.names[node]).collect();
+        trivial.push(about(seen.len(), json!({ "diagnosis": wrong })));
+        let (injected, modes) = named(&system, &scenario.injected);
+        for observation in &scenario.observations {
+            let mut line = Value::Object(observations::to_fields(observation, &system));
+            (line["injected"], line["modes"]) = (injected.clone(), modes.clone());
+            seen.push(about(seen.len(), line));
+        }
+    }
 
+    let document = Document::from(system);
     let mut sha256 = BTreeMap::new();
     let mut write = |name: String, bytes: Vec<u8>| {
         save(job, &folder.join(&name), &bytes).map(|()| sha256.insert(name, checksum(&bytes)))
@@ -125,9 +173,14 @@ fn build_instance(
         write(name, bytes)?;
     }
     write(OBSERVATIONS.to_owned(), json_lines(&seen))?;
+    if each > 1 {
+        for (case, lines) in (1..).zip(seen.chunks(each)) {
+            write(format!("case_{case}.jsonl"), json_lines(lines))?;
+        }
+    }
     write(DIAGNOSES.to_owned(), json_lines(&references))?;
     let shape = registry.metrics.measure(&document, &SHAPE_METRICS)?;
-    Ok(BuiltInstance { sha256, references, shape })
+    Ok(BuiltInstance { sha256, references, trivial, shape })
 }
 
 /// The names of the faulty components, and a map from them to their faults.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use cosym_core::function::Caller;
 use cosym_core::progress::Progress;
 use cosym_core::{CompressedRows, Libraries, Options, Seed, Source, System};
+use itertools::izip;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -23,7 +24,7 @@ pub struct Marks {
     pub cases: usize,
     /// A diagnosis is given.
     pub answered: f64,
-    /// It explains the observation, if the components that it names may output anything.
+    /// It explains the observations, if the components that it names may output anything.
     pub consistent: f64,
     /// It is consistent, and no larger than the reference.
     pub smallest: f64,
@@ -132,18 +133,22 @@ impl Grader<'_> {
         let references = json::objects(&self.load(instance, DIAGNOSES)?)?;
 
         let mut cases = Vec::new();
-        for (line, ((_, seen), (_, reference))) in (1..).zip(seen.iter().zip(&references)) {
-            let answer = answers.by_line.get(&line);
+        for (case, seen, (_, reference)) in izip!(1.., seen.chunks(instance.observations()), &references) {
+            let answer = answers.by_case.get(&case);
             let Some((answer, named)) = answer.and_then(|it| Some((it, it.diagnosis.as_ref()?)))
             else {
                 cases.push(Marks::default());
                 continue;
             };
-            let observation = observations::from_fields(&written, seen)?;
-            let is_consistent = explains(&registry, &written, observation, named, || self.seed)
-                .with_context(|| format!("{}:{}", self.answers_name, answer.file_line))?
-                .unwrap_or(false);
-            let injected = names_in(seen, "injected").unwrap_or_default();
+            let mut is_consistent = true;
+            for (_, fields) in seen {
+                let observation = observations::from_fields(&written, fields)?;
+                is_consistent = is_consistent
+                    && explains(&registry, &written, observation, named, || self.seed)
+                        .with_context(|| format!("{}:{}", self.answers_name, answer.file_line))?
+                        .unwrap_or(false);
+            }
+            let injected = names_in(&seen[0].1, "injected").unwrap_or_default();
             let best = names_in(reference, "diagnosis").map_or(injected.len(), |best| best.len());
             let blamed: HashSet<_> =
                 named.iter().map(|name| whole_gate(&system, &written, &sinks, name)).collect();

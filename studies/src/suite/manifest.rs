@@ -11,7 +11,8 @@ use cosym_core::{Library, Options, Registry, Seed, Source, System};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::benchmark_circuit;
+use super::{TwinPlan, benchmark_circuit};
+use crate::fit::Profile;
 
 pub(super) const COSYM_VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -29,6 +30,17 @@ pub enum Faults {
     All,
     /// Any output.
     Weak,
+}
+
+impl Faults {
+    /// The system under this fault model. A `seed` is drawn only to choose one fault each.
+    pub(super) fn given_to(self, system: System, seed: impl FnOnce() -> Seed) -> System {
+        match self {
+            Faults::One => system.with_one_fault_each(seed()),
+            Faults::All => system.with_all_faults(),
+            Faults::Weak => system.with_weak_faults(),
+        }
+    }
 }
 
 /// How a generator's graph becomes a benchmark.
@@ -74,6 +86,12 @@ pub struct SuiteSettings {
     /// What is made of them.
     #[serde(flatten)]
     pub recipe: Recipe,
+    /// In a suite of twins, the backend whose work is the hardness.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backend: Option<String>,
+    /// In a suite of twins, the text of their saved profile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
 }
 
 /// One circuit of a suite.
@@ -83,7 +101,7 @@ pub struct Instance {
     pub name: String,
     /// Its size.
     pub nodes: usize,
-    /// The complexity that was aimed at.
+    /// The complexity that was aimed at; for a twin, log10 of the work.
     pub target: f64,
     /// The complexity that it has, unless that is out of reach.
     pub complexity: Option<f64>,
@@ -91,6 +109,9 @@ pub struct Instance {
     pub options: Options,
     /// Its circuit is drawn from this seed, and its observations from the next number.
     pub seed: u64,
+    /// What it has in a suite of twins, where the cases have seeds of their own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub twin: Option<TwinPlan>,
     /// The checksum of each of its files, once they are built.
     #[serde(default)]
     pub sha256: BTreeMap<String, String>,
@@ -127,8 +148,31 @@ impl SuiteSettings {
         }
     }
 
+    /// The twin that the profile gives with an instance's `seed`.
+    pub(super) fn twin(&self, registry: &Registry, scale: f64, seed: u64) -> Result<System> {
+        let text = self.profile.clone().context("the suite has no `profile`")?;
+        let profile = Profile::read(&Source::new("the suite's profile", text))?;
+        let twin = profile.twin(registry, scale, Seed(seed))?.system();
+        Ok(Arc::unwrap_or_clone(twin.context("a suite needs twins of a netlist")?))
+    }
+
+    /// The circuit of `instance`, in a suite of either sort.
+    pub fn circuit_of(&self, registry: &Registry, library: Arc<Library>, instance: &Instance) -> Result<System> {
+        match &instance.twin {
+            Some(twin) => self.twin(registry, twin.scale, instance.seed),
+            None => self.circuit(registry, library, &instance.options, instance.seed),
+        }
+    }
+
     pub(super) fn netlist_name(&self, instance: &Instance) -> String {
         format!("{}.{}", instance.name, self.recipe.format)
+    }
+}
+
+impl Instance {
+    /// The observations in each of its cases.
+    pub fn observations(&self) -> usize {
+        self.twin.as_ref().map_or(1, |twin| twin.observations)
     }
 }
 
@@ -137,12 +181,13 @@ impl Manifest {
     pub const FILE_NAME: &str = "manifest.json";
     /// What its file calls its format.
     pub const FORMAT: &str = "cosym-suite";
-    /// The version of that format.
-    pub const FORMAT_VERSION: u64 = 1;
+    /// The latest version of that format. A suite without twins needs only version 1, and says so.
+    pub const FORMAT_VERSION: u64 = 2;
 
     pub(super) fn new(settings: SuiteSettings, instances: Vec<Instance>) -> Manifest {
         let (format, version) = (Manifest::FORMAT.to_owned(), COSYM_VERSION.to_owned());
-        Manifest { format, format_version: Manifest::FORMAT_VERSION, version, settings, instances }
+        let format_version = if settings.profile.is_some() { Manifest::FORMAT_VERSION } else { 1 };
+        Manifest { format, format_version, version, settings, instances }
     }
 
     /// Reads what [`super::build`] wrote.
@@ -150,8 +195,8 @@ impl Manifest {
         let (file, value) = (source.name(), Yaml::parse(source.clone())?.root().value().clone());
         ensure!(value["format"] == Manifest::FORMAT, "{file} is not the manifest of a suite");
         ensure!(
-            value["format_version"] == Manifest::FORMAT_VERSION,
-            "{file} has format version {}, but this cosym reads version {}",
+            (1..=Manifest::FORMAT_VERSION).any(|version| value["format_version"] == version),
+            "{file} has format version {}, but this cosym reads up to version {}",
             value["format_version"],
             Manifest::FORMAT_VERSION
         );
@@ -172,6 +217,9 @@ impl Manifest {
         ensure!(!self.instances.is_empty(), "a suite needs at least one instance");
         // A manifest may come from anyone, and must lead to no file outside the suite's folder.
         for instance in &self.instances {
+            let is_whole = |twin: &TwinPlan| twin.cases.len() == cases && twin.observations > 0;
+            ensure!(instance.twin.iter().all(is_whole), "`{}` needs {cases} cases with observations", instance.name);
+            cosym_core::limits::TASKS.check(instance.observations(), "observations")?;
             for name in [&instance.name, &self.settings.netlist_name(instance)] {
                 let is_plain = Path::new(name).file_name() == Some(name.as_ref());
                 ensure!(is_plain, "`{name}` cannot be the name of a file in the suite");

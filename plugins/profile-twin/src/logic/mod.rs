@@ -1,0 +1,26 @@
+//! Makes the logic of a twin like its original's.
+//!
+//! A circuit that is wired at random is largely redundant: no test sees its faults, and synthesis
+//! removes it. So the twin is simulated on some `patterns`, and each gate gets a `score` for the
+//! faults of its pins that they detect. The `search` changes kinds of gates and exchanges wires to
+//! raise the sum, and judges each move by a `simulation` of the gates around it. Between its rounds
+//! the `measures` of the whole twin steer the weights of the score.
+
+mod bags;
+mod duplicates;
+mod measures;
+mod mix;
+mod patterns;
+mod rarity;
+mod score;
+mod search;
+mod simulation;
+
+pub(crate) use bags::Bags;
+pub(crate) use measures::{LogicErrors, LogicMeasures};
+pub(crate) use score::Weights;
+pub(crate) use search::LogicSearch;
+
+pub(crate) fn knob(name: &str, usual: f64) -> f64 {
+    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
+}

@@ -1,0 +1,188 @@
+//! Plans a suite of a real circuit's twins, over sizes and levels of hardness.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use cosym_core::function::Caller;
+use cosym_core::{Options, Registry, Seed, limits, tasks};
+use itertools::{Itertools, iproduct};
+use serde::{Deserialize, Serialize};
+
+use super::hardness::{CasePlan, CaseSearch, LEVELS};
+use super::{Instance, Manifest, Recipe, SuiteSettings, portable_seed};
+use crate::fit::Profile;
+use crate::summary::rounded;
+
+/// Unless scales are given, they start at 1 and grow by this factor, up to twins of so many nodes.
+const SCALE_STEP: f64 = 4.0;
+const MOST_NODES: usize = 50_000;
+
+/// There is a second scale even if the first has every level, up to twins of so many nodes.
+const MOST_SPARE_NODES: usize = 15_000;
+
+/// The complexity of a larger twin takes too long to measure.
+const MOST_MEASURED_NODES: usize = 50_000;
+
+/// The digits of a scale in an instance's name.
+const NAME_DIGITS: usize = 4;
+
+/// The instances that a suite of twins is to have: one for each combination that can be had.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TwinGrid {
+    /// What the names of the instances start with.
+    pub name: String,
+    /// The sizes, as multiples of the original's. With none, they grow until every level is reached.
+    pub scales: Vec<f64>,
+    /// The levels of hardness, from 1 to 5.
+    pub hardness: Vec<usize>,
+    /// The numbers of observations in a case.
+    pub observations: Vec<usize>,
+    /// The twins of each size.
+    pub instances: usize,
+    /// The backend whose work is the hardness; by default the first that diagnoses systems.
+    pub backend: Option<String>,
+}
+
+impl Default for TwinGrid {
+    fn default() -> TwinGrid {
+        TwinGrid {
+            name: "twin".to_owned(),
+            scales: Vec::new(),
+            hardness: vec![1, 2, 3],
+            observations: vec![1, 4],
+            instances: 1,
+            backend: None,
+        }
+    }
+}
+
+/// What an instance of a suite of twins has, beside what any has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TwinPlan {
+    /// Its size, as a multiple of the original's.
+    pub scale: f64,
+    /// Its level.
+    pub hardness: usize,
+    /// The observations in each case.
+    pub observations: usize,
+    /// Its cases.
+    pub cases: Vec<CasePlan>,
+}
+
+/// The result of [`plan_twins`].
+#[derive(Clone, Debug, Serialize)]
+pub struct TwinSuite {
+    /// It has no checksums yet.
+    pub manifest: Manifest,
+    /// The names of the instances that are left out, as their twins have no cases of their levels.
+    pub unreached: Vec<String>,
+}
+
+/// The instances of one twin.
+#[derive(Serialize, Deserialize)]
+struct Planned {
+    nodes: usize,
+    instances: Vec<Instance>,
+    unreached: Vec<String>,
+}
+
+/// Makes twins from `profile`, and draws cases until each level of the `grid` has enough. It writes
+/// nothing. The manifest holds the profile as it would be saved, and not the original.
+///
+/// # Errors
+/// If no twin has cases of any of the levels, or the backend does not count its work.
+pub fn plan_twins(
+    job: &dyn Caller,
+    profile: &Profile,
+    grid: &TwinGrid,
+    recipe: Recipe,
+    seed: Seed,
+) -> Result<TwinSuite> {
+    let is_level = |level: &usize| (1..=LEVELS.len()).contains(level);
+    ensure!(grid.hardness.iter().all(is_level), "the levels of hardness are 1 to {}", LEVELS.len());
+    ensure!(!grid.observations.contains(&0), "a case needs at least one observation");
+    limits::TASKS.check(recipe.cases, "cases")?;
+    let (registry, mut saved) = (job.registry()?, Vec::new());
+    profile.write(&mut saved)?;
+    let diagnosing = registry.backends.iter().find(|backend| backend.plugin.abilities().systems);
+    let backend = grid.backend.clone().or(diagnosing.map(|backend| backend.info.name.clone()));
+    let settings = SuiteSettings {
+        generator: profile.generator.clone(),
+        recipe,
+        backend: Some(backend.context("no backend diagnoses systems")?),
+        profile: Some(String::from_utf8(saved)?),
+    };
+    let plan_at = |scales: &[f64]| {
+        tasks::map("choosing cases", scales.len().saturating_mul(grid.instances), |task| {
+            let (scale, number) = (scales[task / grid.instances], task % grid.instances + 1);
+            let seed = portable_seed(seed.child(scale.to_bits()).child(number as u64));
+            plan_twin(&registry, &settings, grid, (scale, number), seed)
+        })
+    };
+
+    let scales = grid.scales.iter().copied().sorted_by(f64::total_cmp).dedup().collect_vec();
+    let mut all = plan_at(if scales.is_empty() { &[1.0] } else { &scales })?;
+    let mut scale = 1.0;
+    while scales.is_empty() && needs_larger(&all, grid) {
+        scale *= SCALE_STEP;
+        all.extend(plan_at(&[scale])?);
+    }
+    let unreached = all.iter().flat_map(|twin| twin.unreached.clone()).collect();
+    let instances = all.into_iter().flat_map(|twin| twin.instances).collect_vec();
+    ensure!(
+        !instances.is_empty(),
+        "these twins have no cases of hardness {}: larger twins reach higher levels, and smaller ones lower",
+        grid.hardness.iter().join(" or ")
+    );
+    Ok(TwinSuite { manifest: Manifest::new(settings, instances), unreached })
+}
+
+/// Whether twins of the next scale are wanted, and are not too large.
+fn needs_larger(all: &[Planned], grid: &TwinGrid) -> bool {
+    let Some(latest) = all.last() else { return false };
+    let nodes = (latest.nodes as f64 * SCALE_STEP) as usize;
+    let plans = || all.iter().flat_map(|twin| &twin.instances).filter_map(|it| it.twin.as_ref());
+    let reaches_top = |&observations: &usize| {
+        plans().any(|it| it.observations == observations && Some(&it.hardness) == grid.hardness.iter().max())
+    };
+    match grid.observations.iter().all(reaches_top) {
+        true => all.len() == grid.instances && nodes <= MOST_SPARE_NODES,
+        false => nodes <= MOST_NODES,
+    }
+}
+
+fn plan_twin(
+    registry: &Registry,
+    settings: &SuiteSettings,
+    grid: &TwinGrid,
+    (scale, number): (f64, usize),
+    seed: u64,
+) -> Result<Planned> {
+    let system = &settings.recipe.faults.given_to(settings.twin(registry, scale, seed)?, || Seed(seed));
+    let (nodes, backend) = (system.nodes.len(), settings.backend.as_deref().unwrap_or_default());
+    let complexity = (nodes <= MOST_MEASURED_NODES).then(|| cosym_logic::complexity(system)).flatten();
+    let mut planned = Planned { nodes, instances: Vec::new(), unreached: Vec::new() };
+    let distinct = |list: &[usize]| list.iter().copied().sorted().dedup().collect_vec();
+    for (observations, level) in iproduct!(distinct(&grid.observations), distinct(&grid.hardness)) {
+        let name = format!("{}_x{}_h{level}_o{observations}_{number}", grid.name, rounded(scale, NAME_DIGITS));
+        let search = CaseSearch { registry, backend, system, level, observations };
+        let draws = Seed(seed).child(level as u64).child(observations as u64);
+        let Some(cases) = search.find(settings.recipe.cases, draws)? else {
+            planned.unreached.push(name);
+            continue;
+        };
+        planned.instances.push(Instance {
+            name,
+            nodes,
+            target: LEVELS[level - 1],
+            complexity,
+            options: Options::default(),
+            seed,
+            twin: Some(TwinPlan { scale, hardness: level, observations, cases }),
+            sha256: BTreeMap::new(),
+        });
+    }
+    Ok(planned)
+}
