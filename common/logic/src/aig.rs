@@ -2,10 +2,11 @@
 //! nodes with the same function are merged and its conjunctions are balanced.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
 use cosym_core::Seed;
 use cosym_core::library::Signal;
+use foldhash::HashMap;
 use rand::RngExt;
 
 use crate::{Bits, BooleanCircuit, GateFunction};

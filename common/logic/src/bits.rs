@@ -47,7 +47,8 @@ impl<const WORDS: usize> Bits<WORDS> {
     pub fn hash(&self) -> u64 {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         let hash_of = |(place, &word): (u64, &u64)| {
-            let product = u128::from(word ^ GOLDEN_RATIO.wrapping_mul(place)) * u128::from(GOLDEN_RATIO);
+            let product =
+                u128::from(word ^ GOLDEN_RATIO.wrapping_mul(place)) * u128::from(GOLDEN_RATIO);
             (product >> u64::BITS) as u64 ^ product as u64
         };
         (1..).zip(&self.0).map(hash_of).fold(0, u64::wrapping_add)

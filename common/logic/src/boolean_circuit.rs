@@ -112,7 +112,11 @@ impl BooleanCircuit {
         let active: usize = changed.iter().map(Bits::count).sum();
         RunsFromReset {
             active_flip_flops: active as f64 / Bits::<1>::PATTERNS as f64,
-            states: halfway.iter().zip(state).map(|(early, late)| [early.0[0], late.0[0]]).collect(),
+            states: halfway
+                .iter()
+                .zip(state)
+                .map(|(early, late)| [early.0[0], late.0[0]])
+                .collect(),
         }
     }
 }

@@ -36,7 +36,10 @@ impl Testability {
     /// Simulates the regions in a random order. Once their first block has taken `most_work`
     /// evaluations of gates, those so far stand for all. The shares are NaN if there is no gate.
     pub fn of(circuit: &BooleanCircuit, most_work: usize, seed: Seed) -> Testability {
-        vectorised(#[inline(always)] || Testability::simulate(circuit, most_work, seed))
+        vectorised(
+            #[inline(always)]
+            || Testability::simulate(circuit, most_work, seed),
+        )
     }
 
     #[inline(always)]
@@ -190,7 +193,9 @@ impl FaultSimulator<'_> {
             flips = (function.output(inputs, &self.values) ^ self.values[step]) & !seen;
             self.work += inputs.len().div_ceil(4);
         }
-        for (step, good) in self.trail.drain(..) { self.values[step] = good; }
+        for (step, good) in self.trail.drain(..) {
+            self.values[step] = good;
+        }
         seen
     }
 

@@ -167,7 +167,8 @@ mod tests {
     #[test]
     fn every_small_table_and_fold_runs_as_its_behaviour_says() {
         let tables = (0..4).flat_map(|pins| {
-            (0..1 << (1 << pins)).map(move |bits| (Behaviour::Function(table(bits, 1 << pins)), pins))
+            (0..1 << (1 << pins))
+                .map(move |bits| (Behaviour::Function(table(bits, 1 << pins)), pins))
         });
         let folds = (0..64 * 3).map(|bits| {
             (Behaviour::Fold { step: table(bits, 4), then: table(bits >> 4, 2) }, 1 + bits / 64)
@@ -175,7 +176,8 @@ mod tests {
         // Pattern k has the bits of k.
         let values = [Bits([0xaa]), Bits([0xcc]), Bits([0xf0])];
         for (behaviour, pins) in tables.chain(folds) {
-            let (function, inputs) = (GateFunction::of(&behaviour).unwrap(), Vec::from_iter(0..pins));
+            let (function, inputs) =
+                (GateFunction::of(&behaviour).unwrap(), Vec::from_iter(0..pins));
             let expected = |k: u32| behaviour.respond(2, table(k, pins)) == Response::Certain(1);
             let bit = |bits: Bits<1>, k: u32| bits.0[0] >> k & 1 == 1;
             for k in 0..8 {

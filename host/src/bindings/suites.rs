@@ -4,8 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cosym_core::{Document, Libraries, Seed, System, Topology};
-use cosym_studies::suite::{self, Built, Grades, Grid, Instance, Manifest, Recipe, SuiteSettings, TwinGrid, TwinSuite};
 use cosym_studies::fit::Profile;
+use cosym_studies::suite::{
+    self, Built, Grades, Grid, Instance, Manifest, Recipe, SuiteSettings, TwinGrid, TwinSuite,
+};
 use cosym_studies::{json, observations};
 use rhai::{Dynamic, FnPtr};
 use serde_json::{Map, Value, json};

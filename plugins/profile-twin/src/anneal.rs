@@ -133,7 +133,12 @@ fn relocate(node: u32, wiring: &mut Wiring<'_>, nearby: &mut PlaceIndex, rng: &m
 }
 
 /// Sweeps the nodes whose places have the `ranks`: their wires so many times, and then their places.
-pub(crate) fn sweep(wiring: &mut Wiring<'_>, ranks: Range<usize>, wire_passes: usize, rng: &mut Rng) {
+pub(crate) fn sweep(
+    wiring: &mut Wiring<'_>,
+    ranks: Range<usize>,
+    wire_passes: usize,
+    rng: &mut Rng,
+) {
     let mut nearby = PlaceIndex::new(wiring);
     let nodes = nearby.order[ranks].to_vec();
     for _ in 0..wire_passes {

@@ -6,7 +6,6 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::logic::knob;
 use crate::measures::{Errors, Measures};
 use crate::wiring::{DEPTHS, Prices};
 
@@ -55,18 +54,23 @@ const LARGEST_KEPT_EXCESS: f64 = 0.2;
 /// Steering aims this far below the allowed share of old wires, so that it gets there.
 const KEPT_MARGIN: f64 = 0.03;
 
-/// What a unit of these prices is worth in the score of the logic.
-const TUNING_UNIT: f64 = 0.125;
-
 const HIGHEST_KEPT_PRICE: f64 = 100.0;
 
-fn clamp(value: f64, range: RangeInclusive<f64>) -> f64 {
+pub(crate) fn clamp(value: f64, range: RangeInclusive<f64>) -> f64 {
     value.clamp(*range.start(), *range.end())
 }
 
 /// An error, as steering takes it.
 pub(crate) fn capped(error: f64) -> f64 {
     error.clamp(-LARGEST_STEERING_ERROR, LARGEST_STEERING_ERROR)
+}
+
+/// See [`Prices::pin`]. `toll` is for entering a block, by its size from 0 for the smallest to 1.
+pub(crate) fn pin_prices(nodes: usize, toll: impl Fn(f64) -> f64) -> [f32; DEPTHS] {
+    let depths = nodes.max(FEWEST_PRICED_NODES).ilog2() as usize - 1;
+    let toll = |depth: usize| toll(1.0 - depth as f64 / (depths - 1) as f64);
+    let net = |depth: usize| (depth..depths).map(toll).sum::<f64>() as f32;
+    std::array::from_fn(|depth| if depth == DEPTHS - 1 { REPEAT_PRICE } else { net(depth) })
 }
 
 /// What steering changes.
@@ -77,11 +81,8 @@ pub(crate) struct Controls {
     pub tightness: f64,
     /// The price of shortening paths.
     shortcut: f64,
-    triangle: f64,
+    pub triangle: f64,
     kept: f64,
-    /// The logarithm of what multiplies the prices of bags, while the logic is tuned.
-    #[serde(skip)]
-    log_bag: f64,
 }
 
 impl Controls {
@@ -93,7 +94,6 @@ impl Controls {
             shortcut: FIRST_SHORTCUT_PRICE,
             triangle,
             kept: FIRST_KEPT_PRICE,
-            log_bag: 0.0,
         }
     }
 
@@ -112,58 +112,18 @@ impl Controls {
     }
 
     pub fn prices(&self, nodes: usize, coldness: f64) -> Prices {
-        let toll = |size: f64| SMALL_BLOCK_TOLL + (LARGE_BLOCK_TOLL - SMALL_BLOCK_TOLL) * size;
-        self.prices_with(nodes, coldness, self.tightness.max(LEAST_PRICE_UNIT), toll)
-    }
-
-    /// The prices with which tuning starts. Where the structure is `held`, bags keep complexity down
-    /// and the tolls can be low.
-    pub fn for_tuning(self, is_held: bool) -> Controls {
-        let kept = if self.is_drifting() { 0.0 } else { self.kept.max(knob("KP", 16.0)) };
-        match is_held {
-            true => Controls { triangle: self.triangle * knob("TR", 3.0), tightness: knob("T0", 1.0), shortcut: knob("SC", 25.0), kept, ..self },
-            false => Controls { tightness: knob("T1", 2.0), shortcut: 0.0, kept, ..self },
-        }
-    }
-
-    /// In units of the logic's score. Small blocks are cheaper still than in melting: redundancy comes
-    /// of branches that meet again soon, and wires must be free to leave those.
-    pub fn tuning_prices(&self, nodes: usize) -> Prices {
-        let small = knob("SMALL", 0.3);
-        let toll = |size: f64| small + LARGE_BLOCK_TOLL * size * size;
-        self.prices_with(nodes, TUNING_UNIT, TUNING_UNIT, toll)
-    }
-
-    /// What it costs to add a net to a bag that has the wanted width.
-    pub fn bag_price(&self) -> f64 {
-        knob("BP", 10.0) * self.log_bag.exp()
-    }
-
-    /// `toll` goes by the size of a block, from 0 for the smallest to 1 for the largest.
-    fn prices_with(&self, nodes: usize, coldness: f64, unit: f64, toll: impl Fn(f64) -> f64) -> Prices {
-        let depths = nodes.max(FEWEST_PRICED_NODES).ilog2() as usize - 1;
-        let toll = |depth: usize| toll(1.0 - depth as f64 / (depths - 1) as f64);
-        let net = |depth: usize| coldness * self.tightness * (depth..depths).map(toll).sum::<f64>();
+        let toll = |size: f64| {
+            coldness
+                * self.tightness
+                * (SMALL_BLOCK_TOLL + (LARGE_BLOCK_TOLL - SMALL_BLOCK_TOLL) * size)
+        };
+        let unit = self.tightness.max(LEAST_PRICE_UNIT);
         Prices {
-            pin: std::array::from_fn(
-                |d| if d == DEPTHS - 1 { REPEAT_PRICE } else { net(d) as f32 },
-            ),
+            pin: pin_prices(nodes, toll),
             shortcut: (unit * self.shortcut) as f32,
             triangle: (unit * self.triangle) as f32,
             kept: (unit * self.kept) as f32,
         }
-    }
-
-    /// As [`Controls::steer`], while the logic is tuned. Bags then answer for too much complexity.
-    pub fn steer_tuning(&mut self, errors: &Errors, excess_kept: f64) {
-        let (Controls { tightness, shortcut, triangle, .. }, complexity) = (*self, capped(errors.complexity));
-        self.steer(errors, excess_kept);
-        let shortness = -capped(errors.mean_path) - knob("PSL", 0.7);
-        let pull = shortness.max(complexity.min(0.0));
-        self.tightness = clamp(tightness * (knob("GT", 0.25) * pull).exp(), 0.1..=6.0);
-        self.shortcut = clamp(shortcut * (knob("GS", 0.4) * shortness.max(pull)).exp(), 1.0..=200.0);
-        self.triangle = clamp(triangle + knob("GR", 12.0) * capped(errors.clustering), -300.0..=30.0);
-        self.log_bag = clamp(self.log_bag + knob("GB", 0.15) * complexity, -4.0..=knob("MB", 3.0));
     }
 
     /// Changes the prices so as to lessen the `errors`, and the excess share of old wires.

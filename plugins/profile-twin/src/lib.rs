@@ -2,7 +2,8 @@
 //!
 //! Every node keeps its level, fan-in and fan-out, and the circuit its number of gates of each
 //! kind. The wires are exchanged until few of the old ones are left, while the complexity, the mean
-//! path, the clustering and the share of dead gates are held at the original's.
+//! path and the clustering are held at the original's. Then kinds and wires are tuned until the logic
+//! is as testable as the original's; where it is not Boolean, only until as many gates switch.
 //!
 //! ```
 //! use cosym_core::library::{Behaviour, Component};

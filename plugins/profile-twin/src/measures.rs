@@ -71,7 +71,11 @@ impl Measures {
     }
 
     /// The same, with the order in which min-fill eliminates the nodes if it gets through them.
-    pub fn errors_with_order(&self, wiring: &Wiring<'_>, bound: f64) -> Result<(Errors, Option<Vec<u32>>)> {
+    pub fn errors_with_order(
+        &self,
+        wiring: &Wiring<'_>,
+        bound: f64,
+    ) -> Result<(Errors, Option<Vec<u32>>)> {
         let (mut errors, mut order) = (Errors::default(), None);
         if let Some(wanted) = self.complexity {
             let mut nodes = Vec::new();

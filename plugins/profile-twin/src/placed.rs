@@ -99,3 +99,37 @@ impl PlacedSystem {
         Wiring::new(&self.system, self.places.clone())
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use cosym_core::library::{Behaviour, Component};
+    use cosym_core::{Seed, Topology};
+    use rand::RngExt;
+
+    use super::*;
+
+    /// Twelve inputs, and NAND gates that each take two earlier nodes.
+    pub fn random_circuit() -> PlacedSystem {
+        let behaviour = Behaviour::Fold { step: vec![0, 0, 0, 1], then: vec![1, 0] };
+        let (name, signal) = ("NAND".to_owned(), vec!["0".to_owned(), "1".to_owned()]);
+        let gate = Component {
+            name,
+            min_inputs: 2,
+            max_inputs: None,
+            behaviour,
+            weight: 1.0,
+            faults: vec![],
+        };
+        let library =
+            Library { signal, healthy: 0.99, components: vec![gate], ..Library::default() };
+        let mut rng = Seed(1).rng();
+        let wires = (12..120).flat_map(|gate| {
+            [gate - 12..gate - 6, gate - 6..gate].map(|from| [rng.random_range(from), gate])
+        });
+        let topology = Topology::new(120, wires.collect());
+        PlacedSystem::of(
+            &cosym_logic::assign("random", &topology, library.into(), Seed(1)).unwrap(),
+        )
+        .unwrap()
+    }
+}

@@ -150,7 +150,8 @@ impl CircuitProfile {
 
         let affordable = (TUNED_NODES / template.nodes.len()).clamp(1, MOST_TUNED_TILES);
         let distinct = if logic.is_some() { whole.min(affordable) } else { whole };
-        let shares = std::iter::repeat_n(1.0, distinct).chain((scale.fract() > 0.0).then_some(scale.fract()));
+        let shares = std::iter::repeat_n(1.0, distinct)
+            .chain((scale.fract() > 0.0).then_some(scale.fract()));
         let shares: Vec<f64> = shares.collect();
         let progress = Progress::start("making tiles", shares.len());
         let vary = |(index, &share): (usize, &f64)| {
@@ -173,7 +174,7 @@ impl CircuitProfile {
         let (wiring, logic) = (joined.wiring(), &logic.resized(template, &joined.system));
         let (aims, effort) = (Aims { structure: None, logic, kept: 1.0 }, Effort::for_seams(wires));
         let steering = (self.controls.drifting(), weights);
-        tune(wiring, aims, steering, effort, seed.named("tuning").rng())?.0.system()
+        tune(wiring, aims, steering, effort, seed)?.0.system()
     }
 
     /// A variation of the template, or of a part with this `share` of it. If its `logic` is tuned, it
@@ -205,8 +206,13 @@ impl CircuitProfile {
     }
 }
 
-fn tune_from_scratch<'a>(scramble: Scramble<'a>, aims: Aims<'_>, seed: Seed) -> Result<(Wiring<'a>, Weights)> {
+fn tune_from_scratch<'a>(
+    scramble: Scramble<'a>,
+    aims: Aims<'_>,
+    seed: Seed,
+) -> Result<(Wiring<'a>, Weights)> {
     let Scramble { wiring, controls, .. } = scramble;
-    let (weights, effort) = (aims.logic.first_weights(wiring.start), Effort::from_scratch(wiring.sources.len()));
-    tune(wiring, aims, (controls, weights), effort, seed.named("tuning").rng())
+    let (weights, effort) =
+        (aims.logic.first_weights(wiring.start), Effort::from_scratch(wiring.sources.len()));
+    tune(wiring, aims, (controls, weights), effort, seed)
 }

@@ -174,7 +174,9 @@ impl Reviver<'_, '_> {
             let others = std::iter::repeat_with(|| nearby.partner(wiring, pin, rng)).take(TRIES);
             let budget = wiring.prices.kept + wiring.prices.pin[0] * STRETCH;
             let mut pairs = others.flatten().map(|other| [pin, other]);
-            return pairs.find(|&pins| wiring.swap_price(pins, budget).is_some()).map(Exchange::Sources);
+            return pairs
+                .find(|&pins| wiring.swap_price(pins, budget).is_some())
+                .map(Exchange::Sources);
         }
         // A late gate is preferred, as less depends on it.
         let peers = &self.peers[&wiring.pins(gate).len()];

@@ -64,11 +64,18 @@ struct Whole {
     rng: Rng,
 }
 
-pub(crate) fn join(tiles: Vec<Tile>, original: &System, rent: f64, seed: Seed) -> Result<PlacedSystem> {
+pub(crate) fn join(
+    tiles: Vec<Tile>,
+    original: &System,
+    rent: f64,
+    seed: Seed,
+) -> Result<PlacedSystem> {
     // The number of a tile comes before the places within it.
     let bits = tiles.len().next_power_of_two().ilog2();
     let place_in = |tile: u64, place: u32| ((tile << u32::BITS | u64::from(place)) >> bits) as u32;
-    let all_places = (0..).zip(&tiles).flat_map(|(number, tile)| tile.places.iter().map(move |&it| place_in(number, it)));
+    let all_places = (0..)
+        .zip(&tiles)
+        .flat_map(|(number, tile)| tile.places.iter().map(move |&it| place_in(number, it)));
     let all_places: Vec<u32> = all_places.collect();
     let (kinds, times, wires, fan_out, stand_ins) = Default::default();
     let terminals = [original.nodes_of(Node::Input).count(), original.outputs.len()];

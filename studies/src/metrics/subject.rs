@@ -26,7 +26,17 @@ impl<'a> Subject<'a> {
         let (topology, simple, directed, strong_components, distances, dead_gates) =
             Default::default();
         let (boolean, testability) = Default::default();
-        Subject { document, topology, simple, directed, strong_components, distances, dead_gates, boolean, testability }
+        Subject {
+            document,
+            topology,
+            simple,
+            directed,
+            strong_components,
+            distances,
+            dead_gates,
+            boolean,
+            testability,
+        }
     }
 
     /// Only for the metrics of systems.

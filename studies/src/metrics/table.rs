@@ -65,9 +65,11 @@ pub(super) const LOGIC: &[Definition] = &[
     metric("dead_share", "dead_gates / gates", |s| {
         (s.dead_gates() as f64 / s.system().components().count() as f64).into()
     }),
-    metric("fault_coverage", "share of the stuck-at faults that 16,384 random vectors detect", |s| {
-        s.testability().map(|it| it.fault_coverage).into()
-    }),
+    metric(
+        "fault_coverage",
+        "share of the stuck-at faults that 16,384 random vectors detect",
+        |s| s.testability().map(|it| it.fault_coverage).into(),
+    ),
     metric("observability", "mean share of the vectors on which a gate's flip is seen", |s| {
         s.testability().map(|it| it.observability).into()
     }),

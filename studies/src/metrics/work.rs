@@ -74,7 +74,8 @@ impl MetricSet for Work {
         let diagnosing = registry.backends.iter().filter(|it| it.plugin.abilities().systems);
         let metric = |name: &String| Metric {
             name: format!("{}{name}", Metric::WORK_PREFIX).into(),
-            about: format!("log10 of the steps that {name} takes to diagnose {FAULTS} faults").into(),
+            about: format!("log10 of the steps that {name} takes to diagnose {FAULTS} faults")
+                .into(),
         };
         Ok(diagnosing.map(|backend| metric(&backend.info.name)).collect())
     }

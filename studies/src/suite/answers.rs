@@ -34,8 +34,10 @@ pub(super) fn read<'a>(
     source: &Source,
     manifest: &'a Manifest,
 ) -> Result<HashMap<&'a str, Answers>> {
-    let unanswered = |it: &Instance| Answers { observations: it.observations(), ..Answers::default() };
-    let mut all: HashMap<_, _> = manifest.instances.iter().map(|it| (it.name.as_str(), unanswered(it))).collect();
+    let unanswered =
+        |it: &Instance| Answers { observations: it.observations(), ..Answers::default() };
+    let mut all: HashMap<_, _> =
+        manifest.instances.iter().map(|it| (it.name.as_str(), unanswered(it))).collect();
     for (file_line, fields) in json::objects(source)? {
         add(&mut all, manifest, file_line, &fields)
             .with_context(|| format!("{}:{file_line}", source.name()))?;
@@ -57,12 +59,16 @@ fn add(
     })?;
     let cases = manifest.settings.recipe.cases;
     let given = |key: &str| fields.get(key).filter(|value| !value.is_null());
-    let (key, each) = if given("case").is_some() { ("case", 1) } else { ("line", answers.observations) };
+    let (key, each) =
+        if given("case").is_some() { ("case", 1) } else { ("line", answers.observations) };
     let number = given(key).map_or(Some(answers.latest * each + 1), whole_number);
     let number = number.filter(|number| (1..=cases * each).contains(number));
     let number = number.with_context(|| format!("\"{key}\" must be from 1 to {}", cases * each))?;
     let case = number.div_ceil(each);
-    ensure!(!answers.by_case.contains_key(&case), "{key} {number} of {circuit} has been answered already");
+    ensure!(
+        !answers.by_case.contains_key(&case),
+        "{key} {number} of {circuit} has been answered already"
+    );
     let diagnosis = match fields.get("diagnosis") {
         Some(Value::Null) => None,
         Some(Value::Array(names)) => Some(names.iter().map(text).sorted().dedup().collect()),

@@ -58,11 +58,14 @@ pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<
     manifest.validate()?;
     let Manifest { settings, instances, .. } = &manifest;
     let circuit = |it: &Instance| it.twin.as_ref().map(|twin| (twin.scale, it.seed));
-    let groups = instances.chunk_by(|a, b| a.twin.is_some() && circuit(a) == circuit(b)).collect_vec();
+    let groups =
+        instances.chunk_by(|a, b| a.twin.is_some() && circuit(a) == circuit(b)).collect_vec();
     let all = tasks::map("building instances", groups.len(), |task| {
         let (registry, library) = (job.registry()?, job.library(DEFAULT_LIBRARY)?);
         let circuit = settings.circuit_of(&registry, library, &groups[task][0])?;
-        let build = |it: &Instance| build_instance(job, settings, it, circuit.clone(), &folder.join(&it.name));
+        let build = |it: &Instance| {
+            build_instance(job, settings, it, circuit.clone(), &folder.join(&it.name))
+        };
         groups[task].iter().map(build).collect::<Result<Vec<_>>>()
     })?;
     let (mut references, mut trivial, mut shapes) = (Vec::new(), Vec::new(), Vec::new());
@@ -98,28 +101,47 @@ pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<
 type Diagnosed = (System, Vec<(Scenario, Finding)>);
 
 fn case_of(scenario: &Scenario) -> Case {
-    Case { observations: scenario.observations.clone(), best: 1, probabilities: false, patience: None }
+    Case {
+        observations: scenario.observations.clone(),
+        best: 1,
+        probabilities: false,
+        patience: None,
+    }
 }
 
 /// The cases of a generator's circuit have 1, 2 and more faults in turn.
-fn cases_in_turn(registry: &Registry, recipe: &Recipe, circuit: System, seed: u64) -> Result<Diagnosed> {
+fn cases_in_turn(
+    registry: &Registry,
+    recipe: &Recipe,
+    circuit: System,
+    seed: u64,
+) -> Result<Diagnosed> {
     let mut seeds = seed_stream(Seed(seed.wrapping_add(1)));
     let system = recipe.faults.given_to(circuit, &mut seeds);
     let gates = system.components().count();
-    let inject = |number: usize| inject(&system, (number % recipe.inject + 1).min(gates), 1, seeds());
+    let inject =
+        |number: usize| inject(&system, (number % recipe.inject + 1).min(gates), 1, seeds());
     let scenarios: Vec<_> = (0..recipe.cases).map(inject).try_collect()?;
     let cases = scenarios.iter().map(case_of).collect_vec();
-    let findings = registry.backends.diagnose(None, &system, &cases, &Options::default(), seeds())?;
+    let findings =
+        registry.backends.diagnose(None, &system, &cases, &Options::default(), seeds())?;
     Ok((system, scenarios.into_iter().zip(findings.into_iter().map(|(_, it)| it)).collect()))
 }
 
 /// The cases of a twin are those that were planned. No clock ends their diagnoses.
-fn planned_cases(registry: &Registry, settings: &SuiteSettings, plan: &TwinPlan, twin: System, seed: u64) -> Result<Diagnosed> {
+fn planned_cases(
+    registry: &Registry,
+    settings: &SuiteSettings,
+    plan: &TwinPlan,
+    twin: System,
+    seed: u64,
+) -> Result<Diagnosed> {
     let system = settings.recipe.faults.given_to(twin, || Seed(seed));
     let backend = settings.backend.as_deref().context("the suite has no `backend`")?;
     let diagnose = |case: &CasePlan| {
         let scenario = inject(&system, case.faults, plan.observations, Seed(case.seed))?;
-        let (_, finding) = diagnose_counting(registry, backend, &system, case_of(&scenario), Seed(case.seed))?;
+        let (_, finding) =
+            diagnose_counting(registry, backend, &system, case_of(&scenario), Seed(case.seed))?;
         Ok((scenario, finding))
     };
     let cases = plan.cases.par_iter().map(diagnose).collect::<Result<_>>()?;
@@ -149,7 +171,8 @@ fn build_instance(
     let (mut seen, mut references, mut trivial) = (Vec::new(), Vec::new(), Vec::new());
     for (scenario, finding) in &cases {
         let (diagnosis, modes) = finding.diagnoses.first().map(|best| named(&system, best)).unzip();
-        let reference = json!({ "diagnosis": diagnosis, "modes": modes, "optimal": finding.optimal });
+        let reference =
+            json!({ "diagnosis": diagnosis, "modes": modes, "optimal": finding.optimal });
         references.push(about(seen.len(), reference));
         let wrong = wrong_outputs(&system, &scenario.observations);
         let wrong: Value = wrong.into_iter().map(|node| &system.names[node]).collect();

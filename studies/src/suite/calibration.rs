@@ -78,7 +78,12 @@ pub fn plan(
     let calibrator = Calibrator {
         registry: job.registry()?,
         library: job.library(DEFAULT_LIBRARY)?,
-        settings: SuiteSettings { generator: grid.generator.clone(), recipe, backend: None, profile: None },
+        settings: SuiteSettings {
+            generator: grid.generator.clone(),
+            recipe,
+            backend: None,
+            profile: None,
+        },
         grid,
     };
     let targets = grid.complexities.iter().copied().sorted_by(f64::total_cmp).dedup().collect_vec();
@@ -94,7 +99,16 @@ pub fn plan(
         let (seed, complexity) = calibrator.select(&options, target, seed.child(task as u64))?;
         let number = task % grid.instances + 1;
         let name = format!("n{nodes}_c{}_{number}", rounded(target, NAME_DIGITS));
-        Ok(Instance { name, nodes, target, complexity, options, seed, twin: None, sha256: BTreeMap::new() })
+        Ok(Instance {
+            name,
+            nodes,
+            target,
+            complexity,
+            options,
+            seed,
+            twin: None,
+            sha256: BTreeMap::new(),
+        })
     })?;
     Ok(Manifest::new(calibrator.settings, instances))
 }

@@ -133,7 +133,9 @@ impl Grader<'_> {
         let references = json::objects(&self.load(instance, DIAGNOSES)?)?;
 
         let mut cases = Vec::new();
-        for (case, seen, (_, reference)) in izip!(1.., seen.chunks(instance.observations()), &references) {
+        for (case, seen, (_, reference)) in
+            izip!(1.., seen.chunks(instance.observations()), &references)
+        {
             let answer = answers.by_case.get(&case);
             let Some((answer, named)) = answer.and_then(|it| Some((it, it.diagnosis.as_ref()?)))
             else {

@@ -68,14 +68,17 @@ impl CaseSearch<'_> {
             let (case, is_trivial) = self.draw(faults.round() as usize, seed)?;
             let excess = (case.work as f64).log10() - target;
             vain_draws += 1;
-            match is_trivial.filter(|_| excess <= NEAR_LEVEL && (-excess <= NEAR_LEVEL || self.level == 1)) {
+            match is_trivial
+                .filter(|_| excess <= NEAR_LEVEL && (-excess <= NEAR_LEVEL || self.level == 1))
+            {
                 Some(false) => (vain_draws, _) = (0, cases.push(case)),
                 Some(true) => trivial_cases.push(case),
                 None => {}
             }
             let is_too_hard = excess > 0.0 || is_trivial.is_none();
             growth = if is_too_hard { GROWTH } else { growth };
-            faults = if is_too_hard { faults / growth } else { faults * growth }.clamp(1.0, most_faults);
+            faults =
+                if is_too_hard { faults / growth } else { faults * growth }.clamp(1.0, most_faults);
         }
         cases.extend(trivial_cases);
         cases.truncate(count);
@@ -87,8 +90,10 @@ impl CaseSearch<'_> {
         let scenario = cosym_logic::inject(self.system, faults, self.observations, Seed(seed))?;
         let wrong = wrong_outputs(self.system, &scenario.observations).len();
         let patience = Some(2.0 * 10_f64.powf(LEVELS[self.level - 1]) / STEPS_PER_SECOND);
-        let case = Case { observations: scenario.observations, best: 1, probabilities: false, patience };
-        let (work, finding) = diagnose_counting(self.registry, self.backend, self.system, case, Seed(seed))?;
+        let case =
+            Case { observations: scenario.observations, best: 1, probabilities: false, patience };
+        let (work, finding) =
+            diagnose_counting(self.registry, self.backend, self.system, case, Seed(seed))?;
         let is_trivial = finding.diagnoses.first().map(|best| wrong <= best.len());
         Ok((CasePlan { faults, seed, work }, is_trivial))
     }

@@ -157,7 +157,12 @@ impl SuiteSettings {
     }
 
     /// The circuit of `instance`, in a suite of either sort.
-    pub fn circuit_of(&self, registry: &Registry, library: Arc<Library>, instance: &Instance) -> Result<System> {
+    pub fn circuit_of(
+        &self,
+        registry: &Registry,
+        library: Arc<Library>,
+        instance: &Instance,
+    ) -> Result<System> {
         match &instance.twin {
             Some(twin) => self.twin(registry, twin.scale, instance.seed),
             None => self.circuit(registry, library, &instance.options, instance.seed),
@@ -218,7 +223,11 @@ impl Manifest {
         // A manifest may come from anyone, and must lead to no file outside the suite's folder.
         for instance in &self.instances {
             let is_whole = |twin: &TwinPlan| twin.cases.len() == cases && twin.observations > 0;
-            ensure!(instance.twin.iter().all(is_whole), "`{}` needs {cases} cases with observations", instance.name);
+            ensure!(
+                instance.twin.iter().all(is_whole),
+                "`{}` needs {cases} cases with observations",
+                instance.name
+            );
             cosym_core::limits::TASKS.check(instance.observations(), "observations")?;
             for name in [&instance.name, &self.settings.netlist_name(instance)] {
                 let is_plain = Path::new(name).file_name() == Some(name.as_ref());

@@ -145,7 +145,9 @@ fn needs_larger(all: &[Planned], grid: &TwinGrid) -> bool {
     let nodes = (latest.nodes as f64 * SCALE_STEP) as usize;
     let plans = || all.iter().flat_map(|twin| &twin.instances).filter_map(|it| it.twin.as_ref());
     let reaches_top = |&observations: &usize| {
-        plans().any(|it| it.observations == observations && Some(&it.hardness) == grid.hardness.iter().max())
+        plans().any(|it| {
+            it.observations == observations && Some(&it.hardness) == grid.hardness.iter().max()
+        })
     };
     match grid.observations.iter().all(reaches_top) {
         true => all.len() == grid.instances && nodes <= MOST_SPARE_NODES,
@@ -160,13 +162,19 @@ fn plan_twin(
     (scale, number): (f64, usize),
     seed: u64,
 ) -> Result<Planned> {
-    let system = &settings.recipe.faults.given_to(settings.twin(registry, scale, seed)?, || Seed(seed));
+    let system =
+        &settings.recipe.faults.given_to(settings.twin(registry, scale, seed)?, || Seed(seed));
     let (nodes, backend) = (system.nodes.len(), settings.backend.as_deref().unwrap_or_default());
-    let complexity = (nodes <= MOST_MEASURED_NODES).then(|| cosym_logic::complexity(system)).flatten();
+    let complexity =
+        (nodes <= MOST_MEASURED_NODES).then(|| cosym_logic::complexity(system)).flatten();
     let mut planned = Planned { nodes, instances: Vec::new(), unreached: Vec::new() };
     let distinct = |list: &[usize]| list.iter().copied().sorted().dedup().collect_vec();
     for (observations, level) in iproduct!(distinct(&grid.observations), distinct(&grid.hardness)) {
-        let name = format!("{}_x{}_h{level}_o{observations}_{number}", grid.name, rounded(scale, NAME_DIGITS));
+        let name = format!(
+            "{}_x{}_h{level}_o{observations}_{number}",
+            grid.name,
+            rounded(scale, NAME_DIGITS)
+        );
         let search = CaseSearch { registry, backend, system, level, observations };
         let draws = Seed(seed).child(level as u64).child(observations as u64);
         let Some(cases) = search.find(settings.recipe.cases, draws)? else {

@@ -8,11 +8,15 @@ use std::f64::consts::LOG2_10;
 
 use cosym_core::CompressedRows;
 
-use super::knob;
 use crate::wiring::Wiring;
 
 /// A net with more pins is in most wide bags already, and is not followed as they move.
 const MOST_PINS: usize = 48;
+
+/// A price falls by the factor e over about this share of the wanted width. Above that width it rises
+/// likewise, but only so often.
+const SOFTNESS_SHARE: f64 = 0.08;
+const STEEPEST: f64 = 4.0;
 
 pub(crate) struct Bags {
     /// Each has a greater number than its children. The last is the root.
@@ -48,8 +52,8 @@ fn elimination_tree(families: &CompressedRows) -> Vec<u32> {
 }
 
 impl Bags {
-    /// For the elimination of the nodes in this `order`. Prices rise steeply towards the load that
-    /// gives the `wanted` complexity.
+    /// For the elimination of the nodes in this `order`. Prices rise steeply with the load, and are
+    /// `scale` at the one that gives the `wanted` complexity.
     pub fn new(wiring: &Wiring<'_>, order: &[u32], wanted: f64, scale: f64) -> Bags {
         let mut steps = vec![0; order.len()];
         (0..).zip(order).for_each(|(step, &node)| steps[node as usize] = step);
@@ -59,7 +63,8 @@ impl Bags {
         };
         let nodes = 0..order.len() as u32;
         let homes: Vec<u32> = nodes.clone().filter_map(|node| family(node).min()).collect();
-        let members = (0..).zip(&homes).flat_map(|(node, &home)| family(node).map(move |it| [it, home]));
+        let members =
+            (0..).zip(&homes).flat_map(|(node, &home)| family(node).map(move |it| [it, home]));
         let mut parents = elimination_tree(&CompressedRows::group(order.len(), members));
 
         // A bag that holds no gate and joins no branches only repeats its child, and is passed over.
@@ -72,12 +77,12 @@ impl Bags {
             }
         }
 
-        let width = wanted * LOG2_10 + knob("BO", 0.0);
-        let softness = knob("BS", 0.08) * width + knob("BS0", 1.0);
+        let width = wanted * LOG2_10;
+        let softness = SOFTNESS_SHARE * width + 1.0;
         let price = |load: usize| (scale * ((load as f64 - width) / softness).exp()) as f32;
         let mut bags = Bags {
             loads: vec![0; parents.len()],
-            prices: (0..(width + 4.0 * softness) as usize).map(price).collect(),
+            prices: (0..(width + STEEPEST * softness) as usize).map(price).collect(),
             marks: vec![0; parents.len()],
             latest: 0,
             changes: Vec::new(),
@@ -93,13 +98,21 @@ impl Bags {
     }
 
     /// Marks and visits the bags that `net` occupies without the pin `left_out`. Gives the highest.
-    fn mark(&mut self, wiring: &Wiring<'_>, net: u32, left_out: usize, mut visit: impl FnMut(u32)) -> Option<u32> {
+    fn mark(
+        &mut self,
+        wiring: &Wiring<'_>,
+        net: u32,
+        left_out: usize,
+        mut visit: impl FnMut(u32),
+    ) -> Option<u32> {
         self.latest += 1;
-        let pins = wiring.driven(net).iter().map(|&pin| pin as usize).filter(|&pin| pin != left_out);
+        let pins =
+            wiring.driven(net).iter().map(|&pin| pin as usize).filter(|&pin| pin != left_out);
         let nodes = pins.map(|pin| wiring.owners[pin]).chain([net]);
         let mut top = None;
         for gate in nodes.filter(|&node| wiring.levels[node as usize] > 0) {
-            let (marks, latest) = (std::cell::Cell::from_mut(&mut self.marks[..]).as_slice_of_cells(), self.latest);
+            let (marks, latest) =
+                (std::cell::Cell::from_mut(&mut self.marks[..]).as_slice_of_cells(), self.latest);
             let is_marked = |bag: u32| marks[bag as usize].get() == latest;
             top = Some(branch(&self.parents, self.homes[gate as usize], top, is_marked, |bag| {
                 marks[bag as usize].set(latest);
@@ -121,7 +134,9 @@ impl Bags {
                 let gate = wiring.owners[pin] as usize;
                 let is_marked = |bag: u32| self.marks[bag as usize] == self.latest;
                 if wiring.levels[gate] > 0 {
-                    branch(&self.parents, self.homes[gate], top, is_marked, |bag| self.changes.push((bag, is_gain)));
+                    branch(&self.parents, self.homes[gate], top, is_marked, |bag| {
+                        self.changes.push((bag, is_gain))
+                    });
                 }
             }
         }
@@ -149,7 +164,13 @@ impl Bags {
 
 /// Visits the bags that join `bag` to the marked subtree whose highest bag is `top`. Gives the
 /// highest bag of them all.
-fn branch(parents: &[u32], mut bag: u32, top: Option<u32>, is_marked: impl Fn(u32) -> bool, mut visit: impl FnMut(u32)) -> u32 {
+fn branch(
+    parents: &[u32],
+    mut bag: u32,
+    top: Option<u32>,
+    is_marked: impl Fn(u32) -> bool,
+    mut visit: impl FnMut(u32),
+) -> u32 {
     let Some(mut top) = top else {
         visit(bag);
         return bag;
@@ -164,4 +185,41 @@ fn branch(parents: &[u32], mut bag: u32, top: Option<u32>, is_marked: impl Fn(u3
         }
     }
     top
+}
+
+#[cfg(test)]
+mod tests {
+    use cosym_core::Seed;
+    use cosym_logic::complexity_with_order;
+    use rand::RngExt;
+
+    use super::*;
+    use crate::placed::tests::random_circuit;
+
+    #[test]
+    fn the_widest_bag_gives_the_complexity_and_loads_follow_the_wires() {
+        let (placed, rng, mut order) = (random_circuit(), &mut Seed(1).rng(), Vec::new());
+        let complexity = complexity_with_order(&placed.system, |node| order.push(node)).unwrap();
+        let mut wiring = placed.wiring();
+        let mut bags = Bags::new(&wiring, &order, complexity, 1.0);
+        let widest = f64::from(*bags.loads.iter().max().unwrap());
+        assert_eq!(widest, (complexity * LOG2_10).round());
+        for turn in 0..2000 {
+            let pins = [(); 2].map(|()| rng.random_range(0..wiring.sources.len()));
+            if wiring.swap_price(pins, 1.0).is_some() {
+                wiring.swap_sources(pins);
+                bags.exchange(&wiring, pins);
+                if turn % 2 == 0 {
+                    bags.undo();
+                    wiring.swap_sources(pins);
+                }
+                bags.commit();
+            }
+        }
+        let mut recounted = vec![0; bags.loads.len()];
+        for net in 0..order.len() as u32 {
+            bags.mark(&wiring, net, usize::MAX, |bag| recounted[bag as usize] += 1);
+        }
+        assert!(wiring.kept() < 0.7 && bags.loads == recounted);
+    }
 }

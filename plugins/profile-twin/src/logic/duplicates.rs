@@ -63,7 +63,8 @@ impl Duplicates {
         if !(2..=WIDEST).contains(&inputs.len()) {
             return 0;
         }
-        let (is_parity, mut literals) = (matches!(function, GateFunction::Parity { .. }), [0; WIDEST]);
+        let (is_parity, mut literals) =
+            (matches!(function, GateFunction::Parity { .. }), [0; WIDEST]);
         let inverts = matches!(function, GateFunction::Conjunction { controlling: true, .. });
         for (literal, &input) in literals.iter_mut().zip(inputs) {
             *literal = self.literals[input as usize] ^ u64::from(inverts) | u64::from(is_parity);

@@ -1,7 +1,7 @@
 //! The measures of a circuit's logic that a twin is steered to.
 
-use cosym_core::{Seed, System};
 use cosym_core::system::Node;
+use cosym_core::{Seed, System};
 use cosym_logic::{AigSize, BooleanCircuit, Testability, dead_gates};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,10 @@ const AIG_DEPTH_SHARE: f64 = 0.25;
 const ACTIVE_SHARE: f64 = 0.25;
 const DEAD_SHARE: f64 = 0.02;
 const UNDETECTED: f64 = 0.02;
+
+/// Smaller figures have the tolerances of these.
+const LEAST_OBSERVABILITY: f64 = 0.01;
+const FEWEST_ACTIVE: f64 = 2.0;
 
 /// The evaluations of gates for a rough measure.
 const ROUGH_WORK: usize = 50_000;
@@ -81,7 +85,8 @@ impl LogicMeasures {
 
     /// What is wanted of `twin`, if these are the measures of a circuit of the size of `template`.
     pub fn resized(&self, template: &System, twin: &System) -> LogicMeasures {
-        let ratio = |count: fn(&System) -> usize| count(twin) as f64 / count(template).max(1) as f64;
+        let ratio =
+            |count: fn(&System) -> usize| count(twin) as f64 / count(template).max(1) as f64;
         let flip_flops = |it: &System| it.nodes_of(Node::FlipFlop).count();
         let ends = |it: &System| it.outputs.len() + it.nodes_of(Node::FlipFlop).count();
         LogicMeasures {
@@ -118,13 +123,19 @@ impl LogicMeasures {
     /// The errors of a twin that measures as `found`, and in which the search has no test for the
     /// share `undetected` of the faults.
     pub fn errors_of(&self, found: &LogicMeasures, undetected: f64) -> LogicErrors {
-        let relative = |found: f64, wanted: f64, least: f64| if wanted.is_nan() { 0.0 } else { (found - wanted) / wanted.max(least) };
-        let coverage = (found.fault_coverage - self.fault_coverage) / COVERAGE;
+        let relative = |found: f64, wanted: f64, least: f64| {
+            if wanted.is_nan() { 0.0 } else { (found - wanted) / wanted.max(least) }
+        };
         LogicErrors {
-            coverage,
-            observability: relative(found.observability, self.observability, 0.01) / OBSERVABILITY_SHARE,
+            coverage: (found.fault_coverage - self.fault_coverage) / COVERAGE,
+            observability: relative(found.observability, self.observability, LEAST_OBSERVABILITY)
+                / OBSERVABILITY_SHARE,
             constant_outputs: (found.constant_outputs - self.constant_outputs).max(0.0),
-            active_flip_flops: relative(found.active_flip_flops, self.active_flip_flops, 2.0) / ACTIVE_SHARE,
+            active_flip_flops: relative(
+                found.active_flip_flops,
+                self.active_flip_flops,
+                FEWEST_ACTIVE,
+            ) / ACTIVE_SHARE,
             dead_share: (found.dead_share - self.dead_share).max(0.0) / DEAD_SHARE,
             aig_nodes: relative(found.aig_nodes, self.aig_nodes, 1.0) / AIG_SHARE,
             aig_depth: relative(found.aig_depth, self.aig_depth, 1.0) / AIG_DEPTH_SHARE,
@@ -137,12 +148,13 @@ impl LogicErrors {
     fn sizes(&self) -> [f64; 8] {
         [
             // Faults that are too easy to find are a lesser flaw than those that cannot be found.
-            if self.coverage > 1.0 { 1.0 + (self.coverage - 1.0) / 4.0 } else { self.coverage },
+            if self.coverage > 1.0 { self.coverage.sqrt() } else { self.coverage },
             self.observability,
             self.constant_outputs,
             self.active_flip_flops,
             self.dead_share,
             self.aig_nodes,
+            // No weight steers the depth, and its estimate is rough.
             self.aig_depth / 2.0,
             self.undetected,
         ]

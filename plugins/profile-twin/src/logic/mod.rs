@@ -3,8 +3,8 @@
 //! A circuit that is wired at random is largely redundant: no test sees its faults, and synthesis
 //! removes it. So the twin is simulated on some `patterns`, and each gate gets a `score` for the
 //! faults of its pins that they detect. The `search` changes kinds of gates and exchanges wires to
-//! raise the sum, and judges each move by a `simulation` of the gates around it. Between its rounds
-//! the `measures` of the whole twin steer the weights of the score.
+//! raise the sum, and judges each move by a `simulation` of the gates around it. `bags` price what
+//! a wire adds to the complexity. Between rounds, the `measures` of the whole twin steer the `weights`.
 
 mod bags;
 mod duplicates;
@@ -15,12 +15,9 @@ mod rarity;
 mod score;
 mod search;
 mod simulation;
+mod weights;
 
 pub(crate) use bags::Bags;
 pub(crate) use measures::{LogicErrors, LogicMeasures};
-pub(crate) use score::Weights;
 pub(crate) use search::LogicSearch;
-
-pub(crate) fn knob(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
-}
+pub(crate) use weights::Weights;

@@ -14,16 +14,20 @@ use rand::RngExt;
 use super::simulation::Simulation;
 use crate::wiring::Wiring;
 
-const WORDS: usize = 8;
+const WORDS: usize = 12;
 
 /// A wire's values on all the patterns, or a set of patterns.
 pub(super) type Patterns = Bits<WORDS>;
 
 /// The words of each sort.
 pub(super) const RANDOM: Range<usize> = 0..4;
+const TESTS: Range<usize> = 4..10;
+pub(super) const REACHED: Range<usize> = 10..WORDS;
+
+/// The words of all but the random patterns.
+pub(super) const CHOSEN: Range<usize> = RANDOM.end..WORDS;
+
 pub(super) const RANDOM_PATTERNS: usize = 64 * RANDOM.end;
-const TESTS: Range<usize> = 4..7;
-pub(super) const REACHED: Range<usize> = 7..WORDS;
 
 /// A fault that more patterns detect needs no test of its own.
 const RARE: usize = 6;
@@ -37,17 +41,15 @@ pub(super) fn count(patterns: &Patterns, words: Range<usize>) -> usize {
     patterns.0[words].iter().map(|word| u64::from(word.count_ones())).sum::<u64>() as usize
 }
 
-/// The patterns after the random ones.
-pub(super) const CHOSEN: Range<usize> = RANDOM.end..WORDS;
-
 /// The inputs and flip-flops.
 fn sources<'a>(wiring: &'a Wiring<'_>) -> impl Iterator<Item = usize> + 'a {
     (0..wiring.kinds.len()).filter(|&node| !matches!(wiring.kinds[node], Node::Component(_)))
 }
 
 impl Simulation {
-    /// Draws the random patterns again.
-    pub fn redraw(&mut self, wiring: &Wiring<'_>, rng: &mut Rng) {
+    /// Breeds the tests, draws the random patterns again, and simulates the whole twin.
+    pub fn renew_patterns(&mut self, wiring: &Wiring<'_>, rng: &mut Rng) {
+        self.breed_tests(wiring, rng);
         for source in sources(wiring) {
             self.values_mut(source).0[RANDOM].fill_with(|| rng.random());
         }
@@ -60,14 +62,13 @@ impl Simulation {
         for source in sources(wiring) {
             let is_stored = wiring.kinds[source] == Node::FlipFlop;
             let state = is_stored.then(|| states.next().copied()).flatten();
-            let [early, late] = state.unwrap_or_else(|| rng.random());
-            self.values_mut(source).0[REACHED].fill(early << 32 | late >> 32);
+            let words = state.unwrap_or_else(|| rng.random());
+            self.values_mut(source).0[REACHED].copy_from_slice(&words);
         }
     }
 
     /// Tries offspring of the tests in place of the random patterns, and keeps those that are of use.
-    /// It must be followed by [`Simulation::redraw`].
-    pub fn breed_tests(&mut self, wiring: &Wiring<'_>, rng: &mut Rng) {
+    fn breed_tests(&mut self, wiring: &Wiring<'_>, rng: &mut Rng) {
         for word in RANDOM {
             let parents = [(); 2].map(|()| (rng.random_range(TESTS), rng.random_range(0..64)));
             let (rarity, crosses) = (rng.random_range(MUTATION_RARITIES), rng.random::<u64>());
@@ -75,7 +76,8 @@ impl Simulation {
                 let values = &mut self.values_mut(source).0;
                 let [first, second] = parents.map(|(word, turn)| values[word].rotate_left(turn));
                 let crossed = first ^ (first ^ second) & crosses & rng.random::<u64>();
-                values[word] = crossed ^ (0..rarity).fold(u64::MAX, |it, _| it & rng.random::<u64>());
+                values[word] =
+                    crossed ^ (0..rarity).fold(u64::MAX, |it, _| it & rng.random::<u64>());
             }
         }
         self.run(wiring);
@@ -83,12 +85,9 @@ impl Simulation {
         let is_useful = |&pattern: &usize| useful.0[pattern / 64] >> (pattern % 64) & 1 == 1;
         let patterns_of = |words: Range<usize>| 64 * words.start..64 * words.end;
         let idle: Vec<usize> = patterns_of(TESTS).filter(|it| !is_useful(it)).collect();
-        // Idle tests make way for copies of useful ones too, which then have more offspring.
-        let new = patterns_of(RANDOM).filter(is_useful);
-        let old = patterns_of(TESTS).filter(is_useful).take(idle.len() / 4);
         let first = rng.random_range(0..idle.len().max(1));
         let places = idle[first..].iter().chain(&idle[..first]).copied();
-        let copies: Vec<_> = new.chain(old.take(super::knob("COPY", 0.0) as usize)).zip(places).collect();
+        let copies: Vec<_> = patterns_of(RANDOM).filter(is_useful).zip(places).collect();
         for source in sources(wiring) {
             let values = &mut self.values_mut(source).0;
             for &(from, to) in &copies {

@@ -61,18 +61,28 @@ impl Rarities {
 
     /// Notes the `values` of `gate`, and says whether an estimate has changed.
     #[inline(always)]
-    pub fn set_values(&mut self, wiring: &Wiring<'_>, gate: u32, function: &GateFunction, values: &Patterns) -> bool {
+    pub fn set_values(
+        &mut self,
+        wiring: &Wiring<'_>,
+        gate: u32,
+        function: &GateFunction,
+        values: &Patterns,
+    ) -> bool {
         let (ones, inputs) = (count(values, RANDOM), wiring.inputs(gate));
         let mut has_changed = false;
         for (value, sightings) in [(false, RANDOM_PATTERNS - ones), (true, ones)] {
             let estimate = |known: &Self| {
                 let each = |value| inputs.iter().map(move |&input| known.of_value(input, value));
                 match *function {
-                    GateFunction::Conjunction { controlling, controlled } if value == controlled => {
+                    GateFunction::Conjunction { controlling, controlled }
+                        if value == controlled =>
+                    {
                         each(controlling).fold(RAREST, f32::min)
                     }
                     GateFunction::Conjunction { controlling, .. } => each(!controlling).sum(),
-                    GateFunction::Parity { inverted } if inputs.len() == 1 => each(value ^ inverted).sum(),
+                    GateFunction::Parity { inverted } if inputs.len() == 1 => {
+                        each(value ^ inverted).sum()
+                    }
                     _ => BEYOND_SIGHT,
                 }
             };
@@ -85,7 +95,8 @@ impl Rarities {
     #[inline(always)]
     pub fn set_observed(&mut self, wiring: &Wiring<'_>, gate: u32, observed: &Patterns) {
         let estimate = |known: &Self| {
-            let branches = wiring.driven(gate).iter().map(|&pin| known.all[3 * known.nodes + pin as usize]);
+            let branches =
+                wiring.driven(gate).iter().map(|&pin| known.all[3 * known.nodes + pin as usize]);
             branches.fold(RAREST, f32::min)
         };
         self.set(3 * gate as usize + 2, count(observed, RANDOM), estimate);
@@ -93,13 +104,20 @@ impl Rarities {
 
     /// Notes where `pin` is `observed`, and says whether an estimate has changed.
     #[inline(always)]
-    pub fn set_pin_observed(&mut self, wiring: &Wiring<'_>, pin: usize, function: &GateFunction, observed: &Patterns) -> bool {
+    pub fn set_pin_observed(
+        &mut self,
+        wiring: &Wiring<'_>,
+        pin: usize,
+        function: &GateFunction,
+        observed: &Patterns,
+    ) -> bool {
         let gate = wiring.owners[pin];
         let estimate = |known: &Self| {
             // The other inputs pass the pin's value just when the output is not controlled, or it alone controls.
             let others = match *function {
                 GateFunction::Conjunction { controlling, controlled } => {
-                    known.of_value(gate, !controlled) - known.of_value(wiring.sources[pin], !controlling)
+                    known.of_value(gate, !controlled)
+                        - known.of_value(wiring.sources[pin], !controlling)
                 }
                 _ => 0.0,
             };

@@ -7,10 +7,50 @@ use rand::seq::IndexedRandom;
 use rand_distr::Exp1;
 
 use super::mix::Mix;
-use super::simulation::Simulation;
-use super::{Bags, Weights, knob};
+use super::simulation::{Reach, Simulation};
+use super::{Bags, Weights};
 use crate::anneal::{PlaceIndex, neighbour};
 use crate::wiring::{WIDE, Wiring};
+
+/// A move must pay within each of these in turn. Most fail early, which is cheap.
+const REACHES: [Reach; 3] = [Reach::rough(0), Reach::rough(1), FULL_REACH];
+const FULL_REACH: Reach = Reach { gates: 3, exact_gates: Some(1) };
+
+/// The patterns are renewed after this much work for each pin, before the twin is fitted to them.
+const WORK_PER_RENEWAL: usize = 90;
+
+/// The share of the moves that start at a suspect. A few suspects that no move helps must not take
+/// all the time, so each gets at most so many times the moves of another node.
+const FOCUS: f64 = 0.7;
+const MOST_ATTENTION: f64 = 20.0;
+
+/// The chance that a move is sought one more wire from the suspect.
+const STEP_ASIDE: f64 = 0.6;
+
+/// The share of the moves that change a kind.
+const KIND_SHARE: f64 = 0.2;
+
+/// The price of each unit of the squared excesses in the mix of gates.
+const IMBALANCE_PRICE: f32 = 0.4;
+
+/// So many gates are compared when one must change its kind.
+const GATES_COMPARED: usize = 24;
+
+/// So many exchanges are drawn to find one that is affordable. It may cost the first price before its
+/// bags are counted, and the second with them.
+const PROPOSALS: usize = 8;
+const HIGHEST_WIRE_PRICE: f32 = 8.0;
+const HIGHEST_PRICE: f32 = 25.0;
+
+/// An exchange that costs more gets no help from the temperature.
+const CHEAP: f32 = 0.4;
+
+/// Once duplicates have this weight, this share of the exchanges aims at one.
+const SOUGHT_DUPLICATE: f32 = 1.0;
+const COUSIN_SHARE: f64 = 0.33;
+
+/// What pricing an exchange by its bags counts as.
+const WORK_OF_BAGS: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Move {
@@ -33,51 +73,28 @@ impl Move {
     }
 }
 
-pub struct Knobs {
-    pub near: u8,
-    pub mid: u8,
-    pub far: u8,
-    pub exact: u8,
-    pub slack: f32,
-    pub mu: f32,
-    pub focus: f64,
-    pub kinds: f64,
-    pub renew: usize,
-    pub most: f32,
-    pub walk: f64,
-}
-
 pub(crate) struct LogicSearch {
     simulation: Simulation,
     mix: Mix,
     bags: Option<Bags>,
     temperature: f32,
-    pub k: Knobs,
-    pub counts: [usize; 6],
+}
+
+/// Whether moves are tried at `node`.
+fn is_movable(wiring: &Wiring<'_>, node: u32) -> bool {
+    (1..=WIDE).contains(&wiring.pins(node).len())
 }
 
 impl LogicSearch {
     /// Every component of `wiring` must be a Boolean function.
     pub fn new(wiring: &Wiring<'_>, weights: Weights, rng: &mut Rng) -> LogicSearch {
-        let k = Knobs {
-            near: knob("R1", 0.0) as u8,
-            mid: knob("RM", 1.0) as u8,
-            far: knob("R2", 3.0) as u8,
-            exact: knob("EX", 1.0) as u8,
-            slack: knob("SLACK", 8.0) as f32,
-            mu: knob("MU", 0.4) as f32,
-            focus: knob("FOCUS", 0.7),
-            kinds: knob("KINDS", 0.2),
-            renew: knob("RENEW", 90.0) as usize,
-            most: knob("MOST", 25.0) as f32,
-            walk: knob("WALK", 0.6),
-        };
         let (simulation, mix) = (Simulation::new(wiring, weights, rng), Mix::new(wiring));
-        LogicSearch { simulation, mix, bags: None, temperature: 0.0, k, counts: [0; 6] }
+        LogicSearch { simulation, mix, bags: None, temperature: 0.0 }
     }
 
+    /// A change counts from the next call of [`LogicSearch::anneal`] on.
     pub fn weights(&mut self) -> &mut Weights {
-        self.simulation.weights()
+        &mut self.simulation.scorer.weights
     }
 
     /// Takes these states of the flip-flops to be those that are reached from reset.
@@ -85,7 +102,7 @@ impl LogicSearch {
         self.simulation.set_reached(wiring, states, rng);
     }
 
-    /// The share of the faults on gate outputs that no pattern detects.
+    /// The share of the faults on gate outputs that no pattern detects, as the last search left it.
     pub fn undetected_share(&self, wiring: &Wiring<'_>) -> f64 {
         let (gates, simulation) = (wiring.start.components(), &self.simulation);
         let undetected = gates.clone().flat_map(|gate| {
@@ -96,36 +113,36 @@ impl LogicSearch {
     }
 
     /// Tries moves until `work` pins have been evaluated. It leaves the mix of gates as it found it.
-    pub fn anneal(&mut self, wiring: &mut Wiring<'_>, bags: Option<Bags>, work: usize, temperature: f32, rng: &mut Rng) {
+    pub fn anneal(
+        &mut self,
+        wiring: &mut Wiring<'_>,
+        bags: Option<Bags>,
+        work: usize,
+        temperature: f32,
+        rng: &mut Rng,
+    ) {
         (self.bags, self.temperature) = (bags, temperature);
         let nearby = PlaceIndex::new(wiring);
-        let has_pins = |&node: &u32| (1..=WIDE).contains(&wiring.pins(node).len());
-        let nodes: Vec<u32> = nearby.nodes().iter().copied().filter(has_pins).collect();
-        let spells = work.div_ceil(self.k.renew * wiring.sources.len().max(1));
-        for _ in 0..if nodes.is_empty() { 0 } else { spells } {
-            self.simulation.breed_tests(wiring, rng);
-            self.simulation.redraw(wiring, rng);
+        let nodes: Vec<u32> =
+            nearby.nodes().iter().copied().filter(|&node| is_movable(wiring, node)).collect();
+        let renewals = work.div_ceil(WORK_PER_RENEWAL * wiring.sources.len().max(1));
+        for _ in 0..if nodes.is_empty() { 0 } else { renewals } {
+            self.simulation.renew_patterns(wiring, rng);
             let mut suspects: Vec<u32> =
                 nodes.iter().copied().filter(|&node| self.is_suspect(wiring, node)).collect();
-            let end = self.simulation.work + work / spells;
+            let end = self.simulation.work + work / renewals;
             while self.simulation.work < end {
                 self.simulation.work += 1;
-                let mut node = nodes[rng.random_range(0..nodes.len())];
-                // A few suspects that no move helps must not take all the time.
-                let focus = self.k.focus.min(knob_ratio(suspects.len(), nodes.len()));
-                if rng.random_bool(focus) {
-                    let index = rng.random_range(0..suspects.len());
-                    node = suspects[index];
-                    if !self.is_suspect(wiring, node) {
-                        suspects.swap_remove(index);
-                        continue;
-                    }
-                    while rng.random_bool(self.k.walk) {
-                        let next = neighbour(wiring, node, rng);
-                        node = next.filter(|&it| (1..=WIDE).contains(&wiring.pins(it).len())).unwrap_or(node);
-                    }
+                let focus = FOCUS.min(MOST_ATTENTION * suspects.len() as f64 / nodes.len() as f64);
+                let node = match rng.random_bool(focus) {
+                    true => self.near_suspect(wiring, &mut suspects, rng),
+                    false => nodes.choose(rng).copied(),
+                };
+                match node {
+                    Some(node) if rng.random_bool(KIND_SHARE) => self.try_kind(wiring, node, rng),
+                    Some(node) => self.try_wires(wiring, &nearby, node, rng),
+                    None => {}
                 }
-                self.try_at(wiring, &nearby, node, rng);
             }
         }
         self.restore_mix(wiring, rng);
@@ -141,68 +158,95 @@ impl LogicSearch {
         self.simulation.observed(node).any() && wiring.pins(node).any(has_undetected)
     }
 
-    fn try_at(&mut self, wiring: &mut Wiring<'_>, nearby: &PlaceIndex, node: u32, rng: &mut Rng) {
-        let (pins, old) = (wiring.pins(node), wiring.kinds[node as usize]);
-        let luck = self.temperature * rng.sample::<f32, _>(Exp1);
-        if rng.random_bool(self.k.kinds) {
-            if let Some((kind, imbalance)) = self.mix.propose(pins.len(), old, rng) {
-                self.counts[0] += 1;
-                if self.attempt(wiring, Move::Kind { gate: node, kind }, self.k.mu * imbalance as f32 - luck) {
-                    self.mix.record(pins.len(), old, kind);
-                    self.counts[1] += 1;
-                }
-            }
-            return;
+    /// A node at or near one of the `suspects`. One that has been cleared is dropped instead.
+    fn near_suspect(
+        &self,
+        wiring: &Wiring<'_>,
+        suspects: &mut Vec<u32>,
+        rng: &mut Rng,
+    ) -> Option<u32> {
+        let index = rng.random_range(0..suspects.len());
+        let mut node = suspects[index];
+        if !self.is_suspect(wiring, node) {
+            suspects.swap_remove(index);
+            return None;
         }
-        let seeks_duplicates = self.simulation.weights().duplicate > 1.0;
-        for _ in 0..8 {
+        while rng.random_bool(STEP_ASIDE) {
+            node =
+                neighbour(wiring, node, rng).filter(|&it| is_movable(wiring, it)).unwrap_or(node);
+        }
+        Some(node)
+    }
+
+    /// The loss that the rule of Metropolis allows a move.
+    fn luck(&self, rng: &mut Rng) -> f32 {
+        self.temperature * rng.sample::<f32, _>(Exp1)
+    }
+
+    fn try_kind(&mut self, wiring: &mut Wiring<'_>, gate: u32, rng: &mut Rng) {
+        let (fan_in, old) = (wiring.pins(gate).len(), wiring.kinds[gate as usize]);
+        let Some((kind, imbalance)) = self.mix.propose(fan_in, old, rng) else { return };
+        let price = IMBALANCE_PRICE * imbalance as f32 - self.luck(rng);
+        if self.attempt(wiring, Move::Kind { gate, kind }, price) {
+            self.mix.record(fan_in, old, kind);
+        }
+    }
+
+    fn try_wires(
+        &mut self,
+        wiring: &mut Wiring<'_>,
+        nearby: &PlaceIndex,
+        node: u32,
+        rng: &mut Rng,
+    ) {
+        let seeks_duplicates = self.weights().duplicate > SOUGHT_DUPLICATE;
+        for _ in 0..PROPOSALS {
             self.simulation.work += 1;
-            let pin = rng.random_range(pins.clone());
-            let other = match seeks_duplicates && rng.random_ratio(1, 3) {
+            let pin = rng.random_range(wiring.pins(node));
+            let other = match seeks_duplicates && rng.random_bool(COUSIN_SHARE) {
                 true => cousin(wiring, node, rng),
                 false => nearby.partner(wiring, pin, rng),
             };
-            let Some(other) = other else { continue };
-            if let Some(price) = wiring.swap_price([pin, other], self.k.slack) {
-                self.counts[2] += 1;
-                self.counts[3] += usize::from(self.attempt(wiring, Move::Sources([pin, other]), if price > 0.4 { price } else { price - luck }));
+            if let Some(other) = other
+                && let Some(price) = wiring.swap_price([pin, other], HIGHEST_WIRE_PRICE)
+            {
+                let luck = if price > CHEAP { 0.0 } else { self.luck(rng) };
+                self.attempt(wiring, Move::Sources([pin, other]), price - luck);
                 return;
             }
         }
     }
 
     /// The gain of a move that has been made, within `reach`.
-    fn gain(&mut self, wiring: &Wiring<'_>, made: Move, reach: u8) -> f32 {
-        self.simulation.exact_from = if reach == self.k.far { reach.saturating_sub(self.k.exact) } else { u8::MAX };
+    fn gain(&mut self, wiring: &Wiring<'_>, made: Move, reach: Reach) -> f32 {
         match made {
             Move::Kind { gate, .. } => self.simulation.follow(wiring, &[gate], &[], reach),
             Move::Sources(pins) => {
-                let [nodes, sources] = [&wiring.owners, &wiring.sources].map(|of| pins.map(|pin| of[pin]));
+                let [nodes, sources] =
+                    [&wiring.owners, &wiring.sources].map(|of| pins.map(|pin| of[pin]));
                 self.simulation.follow(wiring, &nodes, &sources, reach)
             }
         }
     }
 
-    /// Makes a move if it gains more than `price`. Most fail nearby, and are followed no further.
-    fn attempt(&mut self, wiring: &mut Wiring<'_>, wanted: Move, price: f32) -> bool {
+    /// Makes a move if it gains more than `price` and what its bags cost.
+    fn attempt(&mut self, wiring: &mut Wiring<'_>, wanted: Move, mut price: f32) -> bool {
         let back = wanted.make(wiring);
-        let mut price = price;
         if let (Some(bags), Move::Sources(pins)) = (&mut self.bags, wanted) {
             price += bags.exchange(wiring, pins);
-            self.simulation.work += 4;
+            self.simulation.work += WORK_OF_BAGS;
         }
-        let reaches = [self.k.near, self.k.mid, self.k.far];
-        let is_kept = price < self.k.most && reaches.into_iter().all(|reach| {
+        let pays = |reach: Reach| {
             self.simulation.undo();
-            self.counts[4] += usize::from(reach == self.k.far);
             self.gain(wiring, wanted, reach) > price
-        });
+        };
+        let is_kept = price < HIGHEST_PRICE && REACHES.into_iter().all(pays);
         if is_kept {
             self.simulation.commit();
-            self.bags.iter_mut().for_each(super::Bags::commit);
+            self.bags.iter_mut().for_each(Bags::commit);
         } else {
             self.simulation.undo();
-            self.bags.iter_mut().for_each(super::Bags::undo);
+            self.bags.iter_mut().for_each(Bags::undo);
             back.make(wiring);
         }
         is_kept
@@ -210,29 +254,24 @@ impl LogicSearch {
 
     /// Changes the gates that lose least by it, until the mix is the original's.
     fn restore_mix(&mut self, wiring: &mut Wiring<'_>, rng: &mut Rng) {
-        const COMPARED: usize = 24;
         while let Some((fan_in, surplus, kind)) = self.mix.imbalance() {
-            let fits = |&gate: &u32| wiring.kinds[gate as usize] == surplus && wiring.pins(gate).len() == fan_in;
+            let fits = |&gate: &u32| {
+                wiring.kinds[gate as usize] == surplus && wiring.pins(gate).len() == fan_in
+            };
             let gates: Vec<u32> = (0..wiring.kinds.len() as u32).filter(fits).collect();
-            let moves = gates.sample(rng, COMPARED).map(|&gate| Move::Kind { gate, kind });
+            let moves = gates.sample(rng, GATES_COMPARED).map(|&gate| Move::Kind { gate, kind });
             let gains = moves.map(|change| {
                 let back = change.make(wiring);
-                let gain = self.gain(wiring, change, self.k.far);
+                let gain = self.gain(wiring, change, FULL_REACH);
                 self.simulation.undo();
                 back.make(wiring);
                 (gain, change)
             });
             let Some((_, best)) = gains.max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
-            best.make(wiring);
-            self.gain(wiring, best, self.k.far);
-            self.simulation.commit();
+            self.attempt(wiring, best, f32::NEG_INFINITY);
             self.mix.record(fan_in, surplus, kind);
         }
     }
-}
-
-fn knob_ratio(suspects: usize, nodes: usize) -> f64 {
-    20.0 * suspects as f64 / nodes as f64
 }
 
 /// A pin on a net that feeds a gate with which `node` shares an input. With that net too, the two
