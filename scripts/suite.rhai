@@ -15,7 +15,7 @@ fn usage(folder) {
 
 fn parameters() {
     [
-        argument("netlist", "the original, or a saved .profile [default: a six-bit ALU]", #{ required: false }),
+        argument("netlist", "the original, or a saved .profile [default: an eight-bit multiplier]", #{ required: false }),
         flag("scales", [], "the twins' sizes, as multiples of the original's [default: 1, 4, 16 and so on, until every level is reached]", #{ kind: "number", min: 0.001, max: 1000 }),
         flag("sizes", [], "the numbers of nodes, in place of --scales [default for a generator: 100,200,400]", #{ kind: "integer", min: 3 }),
         flag("hardness", [1, 2, 3], "the levels, from 1 (milliseconds) to 5 (minutes)", #{ min: 1, max: 5 }),
@@ -70,7 +70,7 @@ fn plan_twins(args) {
         throw "--complexities and --raw are for a generator without a netlist; twins take --hardness";
     }
     if !args.scales.is_empty() && !args.sizes.is_empty() { throw "give --scales or --sizes, not both"; }
-    let file = args.netlist ?? "example:circuits/alu.bench";
+    let file = args.netlist ?? "example:circuits/multiplier.bench";
     let known = study(file, args);
     if known.nodes == () && !args.sizes.is_empty() { throw `${file} does not say how large its original is: give --scales`; }
     let is_tiled = args.rent != () && !about_profile(known.profile).needs_fit;
