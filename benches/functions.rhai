@@ -136,6 +136,7 @@ fn suites() {
     let built = |n| { build_suite(planned.call(n)); out_path("manifest.json") };
     [
         timed("plan_suite", 300, "instances", grid, |it| plan_suite(it)),
+        timed("plan_twin_suite", 300, "cases", |n| [profile(read("example:circuits/alu.bench")), n], |it| plan_twin_suite(it[0], #{ scales: [1], hardness: [1], observations: [1] }, #{ cases: it[1] })),
         timed("build_suite", 300, "instances", planned, |it| build_suite(it)),
         timed("read_suite", 300, "instances", built, |it| read_suite(it)),
         timed("grade_diagnoses", 300, "instances", built, |it| grade_diagnoses(it, out_path("reference.jsonl"))),

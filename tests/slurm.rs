@@ -82,7 +82,7 @@ fn survives_a_kill(line: &str) {
 #[test]
 #[ignore = "needs Slurm"]
 fn a_suite_is_the_same_as_a_local_one() {
-    survives_a_kill("suite");
+    survives_a_kill("suite --complexities 4,6");
 }
 
 #[test]

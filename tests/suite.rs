@@ -121,6 +121,64 @@ fn a_solver_that_takes_the_chains_of_wide_gates_for_gates_is_graded_rightly() {
 }
 
 #[test]
+fn a_suite_of_twins_has_levels_and_is_built_again_without_the_original() {
+    let folder = Folder::new();
+    folder.ok("convert example:circuits/multiplier.bench mine.bench");
+    let made =
+        folder.json("suite mine.bench --scales 1 --hardness 1,2,4 --observations 1,2 --cases 3");
+    std::fs::remove_file(folder.path("mine.bench")).unwrap();
+    assert!(number(&made["trivial"]["smallest"]) < 0.2, "{made}");
+    assert!(made["unreached"].as_array().unwrap().contains(&json!("mine_x1_h4_o1_1")));
+    let works = |index: usize| {
+        let cases = made["instances"][index]["twin"]["cases"].as_array().unwrap();
+        cases.iter().map(|case| number(&case["work"]))
+    };
+    assert_eq!(made["instances"][1]["name"], "mine_x1_h2_o1_1");
+    assert!(works(0).all(|easy| works(1).all(|hard| hard > 5.0 * easy)));
+
+    let manifest = folder.read("suite-out/manifest.json");
+    assert!(!manifest.contains("carry") && !manifest.contains("private"));
+    folder.ok("suite --manifest suite-out --jobs 3 --out again");
+    assert_eq!(folder.read("again/manifest.json"), manifest);
+    let graded = folder.json("score suite-out suite-out/reference.jsonl");
+    assert_eq!([&graded["consistent"], &graded["smallest"]], [1.0; 2]);
+
+    // Two lines make a case, which is answered by its number or by either line.
+    let name = "mine_x1_h2_o2_1";
+    let seen = lines(&folder.read(&format!("suite-out/{name}/observations.jsonl")));
+    assert_eq!((seen.len(), &seen[3]["case"]), (6, &json!(2)));
+    let answer = |key: &str, number: usize| {
+        json!({"circuit": name, key: number, "diagnosis": seen[2]["injected"]}).to_string() + "\n"
+    };
+    for answer in [answer("case", 2), answer("line", 4)] {
+        let graded = folder.write("a.jsonl", answer).json("score suite-out a.jsonl");
+        assert!(number(&graded["exact"]) > 0.0 && graded["consistent"] == graded["answered"]);
+    }
+    folder.write("a.jsonl", answer("case", 2) + answer("line", 3).as_str());
+    assert!(folder.error("score suite-out a.jsonl").contains("answered already"));
+    let files =
+        format!("suite-out/{name}/{name}.bench --observations suite-out/{name}/case_2.jsonl");
+    assert_eq!(folder.json(&format!("diagnose {files} --together"))["results"][0]["optimal"], true);
+}
+
+#[test]
+fn a_suite_that_cannot_be_made_says_why() {
+    let folder = Folder::new();
+    folder
+        .write("a.bench", "INPUT(a)\nOUTPUT(y)\ny = NOT(a)\n")
+        .write("a.csv", "source,target\na,b\n");
+    for (flags, cause) in [
+        ("a.bench --scales 1 --hardness 3", "larger twins"),
+        ("a.bench --complexities 4", "--hardness"),
+        ("a.bench --scales 1 --backend junction-tree", "does not count its work"),
+        ("a.csv", "no netlist"),
+    ] {
+        let error = folder.error(&format!("suite {flags}"));
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn a_worn_circuit_needs_no_more_suspects_than_it_has_faults() {
     let result = Folder::new().json("degrade --time 24 --inspections 4 --set breaking=0");
     let counts = |key: &str| -> Vec<usize> {

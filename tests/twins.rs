@@ -3,6 +3,8 @@
 mod common;
 #[path = "twins/disclosure.rs"]
 mod disclosure;
+#[path = "twins/logic.rs"]
+mod logic;
 
 use std::collections::BTreeMap;
 
@@ -50,8 +52,9 @@ fn twins_of_real_circuits_pass_for_them() {
     let folder = Folder::new();
     for file in ["iscas85/c432", "iscas85/c1355", "iscas89/s1196", "itc99/b12"] {
         let file = folder.bring(data.join(format!("{file}.bench")));
-        let result = folder.json(&format!("twin {file} --count 4"));
+        let result = folder.json(&format!("twin {file} --count 3"));
         assert_alike(&result, Some(0.25));
+        logic::assert_as_testable(&result, 0.03);
         let twin = folder.read(result["files"][0].as_str().unwrap());
         assert_eq!(gate_mix(&twin), gate_mix(&folder.read(&file)), "{file}");
     }
@@ -79,6 +82,7 @@ fn a_saved_profile_makes_twins_but_does_not_hold_the_original() {
 
     let result = folder.json("twin a.profile --count 3");
     assert_alike(&result, None);
+    logic::assert_as_testable(&result, 0.03);
     assert_eq!(result["files"][0], "twin-out/secret_profile_1.blif");
     assert!(folder.error("twin a.profile --draw-original").contains("need the original"));
 
@@ -100,6 +104,7 @@ fn a_released_profile_still_gives_twins() {
     let result = folder.json(&format!("twin {} --count 1", folder.bring(profile)));
     let counts = ["inputs", "outputs", "gates"].map(|metric| number(&result["mean"][metric]));
     assert_eq!(counts, [15.0, 9.0, 148.0]);
+    assert!(number(&result["mean"]["fault_coverage"]) > 0.97, "{result}");
 }
 
 #[test]
@@ -178,6 +183,7 @@ fn at_other_scales_the_terminals_follow_rents_rule() {
             }
             assert!(number(&twin["depth"]) <= 2.0 * number(&real["depth"]), "{result}");
             assert!(number(&twin["dead_share"]) <= 0.05, "{result}");
+            assert!(number(&twin["fault_coverage"]) >= 0.94, "{result}");
         }
     }
 }

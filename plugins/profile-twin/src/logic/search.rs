@@ -38,7 +38,7 @@ const GATES_COMPARED: usize = 24;
 
 /// So many exchanges are drawn to find one that is affordable. It may cost the first price before its
 /// bags are counted, and the second with them.
-const PROPOSALS: usize = 8;
+const PROPOSALS: usize = 12;
 const HIGHEST_WIRE_PRICE: f32 = 8.0;
 const HIGHEST_PRICE: f32 = 25.0;
 
@@ -46,8 +46,11 @@ const HIGHEST_PRICE: f32 = 25.0;
 const CHEAP: f32 = 0.4;
 
 /// Once duplicates have this weight, this share of the exchanges aims at one.
-const SOUGHT_DUPLICATE: f32 = 1.0;
-const COUSIN_SHARE: f64 = 0.33;
+const SOUGHT_DUPLICATE: f32 = 3.0;
+const COUSIN_SHARE: f64 = 0.5;
+
+/// Signals are followed through so many buffers and inverters in a row.
+const MOST_BUFFERS: usize = 3;
 
 /// What pricing an exchange by its bags counts as.
 const WORK_OF_BAGS: usize = 4;
@@ -204,7 +207,7 @@ impl LogicSearch {
             self.simulation.work += 1;
             let pin = rng.random_range(wiring.pins(node));
             let other = match seeks_duplicates && rng.random_bool(COUSIN_SHARE) {
-                true => cousin(wiring, node, rng),
+                true => cousin(wiring, pin, rng),
                 false => nearby.partner(wiring, pin, rng),
             };
             if let Some(other) = other
@@ -274,10 +277,32 @@ impl LogicSearch {
     }
 }
 
-/// A pin on a net that feeds a gate with which `node` shares an input. With that net too, the two
-/// would have a pair of inputs in common.
-fn cousin(wiring: &Wiring<'_>, node: u32, rng: &mut Rng) -> Option<usize> {
-    let sibling = *wiring.driven(*wiring.inputs(node).choose(rng)?).choose(rng)?;
-    let net = *wiring.inputs(wiring.owners[sibling as usize]).choose(rng)?;
-    wiring.driven(net).choose(rng).map(|&pin| pin as usize)
+/// A pin that has the signal of `source`, or its complement, perhaps through other buffers.
+fn equivalent_pin(wiring: &Wiring<'_>, mut source: u32, rng: &mut Rng) -> Option<usize> {
+    let is_buffer = |node: u32| wiring.own_pins(node).len() == 1;
+    for _ in 0..MOST_BUFFERS {
+        if is_buffer(source) && (wiring.driven(source).len() == 1 || rng.random()) {
+            source = wiring.inputs(source)[0];
+        }
+    }
+    let mut pin = *wiring.driven(source).choose(rng)? as usize;
+    for _ in 0..MOST_BUFFERS {
+        if is_buffer(wiring.owners[pin]) {
+            pin = *wiring.driven(wiring.owners[pin]).choose(rng)? as usize;
+        }
+    }
+    Some(pin)
+}
+
+/// The pin with which `pin` must exchange its source for its gate to have two signals in common with
+/// another gate, of which it has one already.
+fn cousin(wiring: &Wiring<'_>, pin: usize, rng: &mut Rng) -> Option<usize> {
+    let beside = |pin: usize, rng: &mut Rng| {
+        let pins = wiring.pins(wiring.owners[pin]);
+        let step = (pins.len() > 1).then(|| rng.random_range(1..pins.len()))?;
+        Some(pins.start + (pin - pins.start + step) % pins.len())
+    };
+    let shared = equivalent_pin(wiring, wiring.sources[beside(pin, rng)?], rng)?;
+    let lacking = beside(shared, rng).filter(|_| wiring.owners[shared] != wiring.owners[pin])?;
+    equivalent_pin(wiring, wiring.sources[lacking], rng).filter(|&other| other != lacking)
 }

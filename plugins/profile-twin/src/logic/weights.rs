@@ -35,11 +35,11 @@ struct Feedback {
 const TEST: Feedback = Feedback { gain: 0.2, range: 1.0..=5.0 };
 const DETECTION: Feedback = Feedback { gain: 0.15, range: 0.0..=3.0 };
 const RESISTANCE: Feedback = Feedback { gain: 1.2, range: 0.0..=24.0 };
-const OBSERVABILITY: Feedback = Feedback { gain: 1.0, range: -8.0..=20.0 };
+const OBSERVABILITY: Feedback = Feedback { gain: 1.4, range: -8.0..=26.0 };
 const SWITCHING: Feedback = Feedback { gain: 0.5, range: 0.0..=12.0 };
 const OUTPUT: Feedback = Feedback { gain: 3.0, range: 0.0..=60.0 };
 const FLIP_FLOP: Feedback = Feedback { gain: 1.2, range: -24.0..=24.0 };
-const DUPLICATE: Feedback = Feedback { gain: 1.5, range: -3.0..=24.0 };
+const DUPLICATE: Feedback = Feedback { gain: 1.5, range: -3.0..=22.0 };
 
 /// The errors that are aimed at, where one of 0 would cost the other measures too much.
 const AIMED_UNDETECTED: f64 = 0.7;
@@ -48,6 +48,10 @@ const AIMED_COVERAGE: f64 = 0.5;
 
 /// Faults are made to resist only while the error in those without a test is below this.
 const MOST_UNDETECTED_TO_RESIST: f64 = 3.0;
+
+/// Logic that is made testable no longer falls away: each unit of error in the faults without a test
+/// hides about so much error in the nodes after synthesis.
+const NODES_OF_UNDETECTED: f64 = 0.2;
 
 /// An original with more coverage than this has next to no resistant faults.
 const FULL_COVERAGE: f64 = 0.97;
@@ -58,11 +62,11 @@ const FIRST: Weights = Weights {
     test: 1.3,
     detection: 0.5,
     resistance: 40.0,
-    observability: 12.0,
+    observability: 16.0,
     switching: 0.0,
     output: 4.0,
     flip_flop: 0.0,
-    duplicate: 14.0,
+    duplicate: 26.0,
 };
 
 impl Feedback {
@@ -87,13 +91,14 @@ impl Weights {
     /// Changes the weights so as to lessen the `errors`.
     pub fn steer(&mut self, errors: &LogicErrors) {
         let too_easy = errors.coverage.min(MOST_UNDETECTED_TO_RESIST - errors.undetected);
-        TEST.raise(&mut self.test, errors.undetected - AIMED_UNDETECTED);
+        let redundant = errors.undetected - AIMED_UNDETECTED;
+        TEST.raise(&mut self.test, redundant);
         DETECTION.raise(&mut self.detection, -errors.coverage);
         RESISTANCE.raise(&mut self.resistance, too_easy - AIMED_COVERAGE);
         OBSERVABILITY.raise(&mut self.observability, -errors.observability);
         SWITCHING.raise(&mut self.switching, errors.dead_share - AIMED_DEAD);
         OUTPUT.raise(&mut self.output, errors.constant_outputs);
         FLIP_FLOP.raise(&mut self.flip_flop, -errors.active_flip_flops);
-        DUPLICATE.raise(&mut self.duplicate, errors.aig_nodes);
+        DUPLICATE.raise(&mut self.duplicate, errors.aig_nodes + NODES_OF_UNDETECTED * redundant);
     }
 }

@@ -52,7 +52,7 @@ const PATH_NOISE: f64 = 0.02;
 
 /// Short rounds follow while the error in complexity is above this: up to so many, and so many when
 /// multiplied by the number of nodes. Each has this share of the work of a full round.
-const PASSABLE_ERROR: f64 = 0.8;
+const PASSABLE_ERROR: f64 = 0.9;
 const MOST_POLISHES: usize = 1000;
 const MOST_POLISHES_TIMES_NODES: usize = 2_400_000;
 const LARGEST_POLISHED: usize = 20_000;
