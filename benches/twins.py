@@ -1,8 +1,10 @@
 """Large twins, and reading netlists beside ABC.
 
-Run by itself, it prints the table of docs/twins.md: python benches/twins.py [CIRCUIT ...]
+Run by itself, it prints the tables of docs/twins.md, of structure and then of logic:
+python benches/twins.py [CIRCUIT ...]
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,11 +12,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import SHARED, Comparison, least_time, run_once
+from harness import SHARED, Comparison, least_time, peer, run_once
 from harness import cosym as best_of
 
 CIRCUITS = SHARED / "data" / "circuits"
 JUDGED = "c432 c499 c880 c1355 c1908 c2670 c3540 c5315 c6288 c7552 s1196 s5378 s9234 b12 b14"
+AIGS = "i2c cavlc max sin"
+FITTED = ["c432", "c880"]
+TWINS = 5
 EXACT = ["inputs", "outputs", "gates", "flip_flops", "depth"]
 
 
@@ -43,6 +48,9 @@ def comparisons() -> Iterator[Comparison]:
         small, large = twin("--scale", 84), twin("--scale", 840)
         yield Comparison("1,000,000 gates", "15 x 100,000", large.wall, 15 * small.wall, 1)
         yield Comparison("1,000,000 gates", "2 GiB", large.peak_mib, 2048, 1, "MiB")
+        for original, seconds in [("c7552", 2), ("b17", 30)]:
+            wall = run_once("twin", circuit(original), "--count", 1).wall
+            yield Comparison(f"a twin of {original}", f"{seconds} s", wall, seconds, 1)
         yield from reading(circuit("b17"), folder)
 
 
@@ -68,17 +76,57 @@ def cells(real: dict[str, float], twin: dict[str, float]) -> list[str]:
     ]
 
 
+def logic_cells(real: dict[str, float], twin: dict[str, float]) -> list[str]:
+    """The original's figure and the twins', with a star on what is outside its tolerance."""
+
+    def cell(metric: str, shape: str, above: float, below: float | None = None) -> str:
+        error = twin[metric] - real[metric]
+        is_off = error > above or -error > (above if below is None else below)
+        return f"{real[metric]:{shape}} / {twin[metric]:{shape}}" + ("\\*" if is_off else "")
+
+    return [
+        cell("untestable", ".1f", 2, 100),
+        cell("coverage", ".1f", 3),
+        cell("observability", ".2f", 0.2 * real["observability"]),
+        cell("constant_outputs", ".2g", 0, real["constant_outputs"]),
+        cell("aig_nodes", ".0f", 0.2 * real["aig_nodes"]),
+        cell("aig_depth", ".0f", 0.25 * real["aig_depth"]),
+        cell("active_flip_flops", ".0f", 0.25 * real["active_flip_flops"]),
+    ]
+
+
+def structure_rows(name: str, original: Path, twins: Path) -> Iterator[list[str]]:
+    """It leaves the twins of the generator `profile` in a folder."""
+    made = run_once("twin", original, "--count", TWINS, "--out", twins, jobs=2).result
+    real = made["original"]
+    yield [f"**{name}**", *(cell.replace("n/a*", "") for cell in cells(real, real))]
+    yield ["profile", *cells(real, made["mean"])]
+    for model in ["ws", "sba"] if name in FITTED else []:
+        fitted = run_once("twin", original, "--model", model, "--count", TWINS, jobs=2).result
+        yield [model, *cells(real, fitted["mean"])]
+
+
+def logic_row(name: str, original: Path, twins: Path) -> list[str]:
+    real, *judged = peer("logic.py", original, *twins.glob("*.bench"))
+    metrics = real.keys() - {"file"}
+    mean = {metric: statistics.mean(twin[metric] for twin in judged) for metric in metrics}
+    return [name, *logic_cells(real, mean)]
+
+
 def main() -> None:
-    for name in sys.argv[1:] or JUDGED.split():
-        for model in ["profile", "ws", "sba"]:
-            result = run_once(
-                "twin", circuit(name), "--model", model, "--samples", 3, jobs=2
-            ).result
-            real = result["original"]
-            if model == "profile":
-                row = [cell.replace("n/a*", "") for cell in cells(real, real)]
-                print(f"| **{name}** | {' | '.join(row)} |")
-            print(f"| {model} | {' | '.join(cells(real, result['mean']))} |", flush=True)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, logic = Path(temporary), []
+        for name in sys.argv[1:] or f"{JUDGED} {AIGS}".split():
+            original = folder / f"{name}.bench"
+            if name in AIGS.split():
+                run_once("convert", CIRCUITS / "epfl" / f"{name}.aig", original)
+            else:
+                original = circuit(name)
+            for row in structure_rows(name, original, folder / name):
+                print(f"| {' | '.join(row)} |", flush=True)
+            logic.append(logic_row(name, original, folder / name))
+        for row in logic:
+            print(f"| {' | '.join(row)} |")
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ const WORK_PER_RENEWAL: usize = 90;
 const FOCUS: f64 = 0.7;
 const MOST_ATTENTION: f64 = 20.0;
 
+/// Moves are drawn among so many nodes that lie together.
+const SWEPT_AT_ONCE: usize = 4096;
+
 /// The chance that a move is sought one more wire from the suspect.
 const STEP_ASIDE: f64 = 0.6;
 
@@ -88,6 +91,12 @@ fn is_movable(wiring: &Wiring<'_>, node: u32) -> bool {
     (1..=WIDE).contains(&wiring.pins(node).len())
 }
 
+/// An index below `len`, a little after this `share` of it. So moves sweep through a large twin, and
+/// the gates around them stay in the cache.
+fn index_near(share: f64, len: usize, rng: &mut Rng) -> usize {
+    ((share * len as f64) as usize + rng.random_range(0..len.min(SWEPT_AT_ONCE))) % len
+}
+
 impl LogicSearch {
     /// Every component of `wiring` must be a Boolean function.
     pub fn new(wiring: &Wiring<'_>, weights: Weights, rng: &mut Rng) -> LogicSearch {
@@ -137,9 +146,14 @@ impl LogicSearch {
             while self.simulation.work < end {
                 self.simulation.work += 1;
                 let focus = FOCUS.min(MOST_ATTENTION * suspects.len() as f64 / nodes.len() as f64);
+                let left =
+                    end.saturating_sub(self.simulation.work) as f64 / (work / renewals) as f64;
                 let node = match rng.random_bool(focus) {
-                    true => self.near_suspect(wiring, &mut suspects, rng),
-                    false => nodes.choose(rng).copied(),
+                    true => {
+                        let index = index_near(left, suspects.len(), rng);
+                        self.near_suspect(wiring, &mut suspects, index, rng)
+                    }
+                    false => Some(nodes[index_near(left, nodes.len(), rng)]),
                 };
                 match node {
                     Some(node) if rng.random_bool(KIND_SHARE) => self.try_kind(wiring, node, rng),
@@ -161,14 +175,14 @@ impl LogicSearch {
         self.simulation.observed(node).any() && wiring.pins(node).any(has_undetected)
     }
 
-    /// A node at or near one of the `suspects`. One that has been cleared is dropped instead.
+    /// A node at or near the suspect at `index`. One that has been cleared is dropped instead.
     fn near_suspect(
         &self,
         wiring: &Wiring<'_>,
         suspects: &mut Vec<u32>,
+        index: usize,
         rng: &mut Rng,
     ) -> Option<u32> {
-        let index = rng.random_range(0..suspects.len());
         let mut node = suspects[index];
         if !self.is_suspect(wiring, node) {
             suspects.swap_remove(index);

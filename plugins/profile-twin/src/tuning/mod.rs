@@ -31,14 +31,14 @@ struct Budget {
 
 /// For a twin whose logic is still random, and for one that is joined from tuned tiles.
 const FROM_SCRATCH: Budget = Budget { least: 1300, most: 12_000, total: 8_000_000 };
-const FOR_SEAMS: Budget = Budget { least: 80, most: 800, total: 15_000_000 };
+const FOR_SEAMS: Budget = Budget { least: 50, most: 800, total: 15_000_000 };
 
 const ROUNDS: usize = 22;
 const ROUNDS_FOR_SEAMS: usize = 10;
 
 /// A larger twin is not measured, and gets a few rounds with the weights of its tiles.
 const MOST_STEERED_PINS: usize = 200_000;
-const UNSTEERED_ROUNDS: usize = 3;
+const UNSTEERED_ROUNDS: usize = 2;
 
 /// The temperature of the first round, in units of the score. It falls to 0 as a parabola.
 const FIRST_TEMPERATURE: f32 = 4.0;
