@@ -125,10 +125,9 @@ fn a_suite_of_twins_has_levels_and_is_built_again_without_the_original() {
     let folder = Folder::new();
     folder.ok("convert example:circuits/multiplier.bench mine.bench");
     let made =
-        folder.json("suite mine.bench --scales 1 --hardness 1,2,4 --observations 1,2 --cases 3");
+        folder.json("suite mine.bench --scales 1 --hardness 1,2 --observations 1,2 --cases 3");
     std::fs::remove_file(folder.path("mine.bench")).unwrap();
     assert!(number(&made["trivial"]["smallest"]) < 0.2, "{made}");
-    assert!(made["unreached"].as_array().unwrap().contains(&json!("mine_x1_h4_o1_1")));
     let works = |index: usize| {
         let cases = made["instances"][index]["twin"]["cases"].as_array().unwrap();
         cases.iter().map(|case| number(&case["work"]))
@@ -176,6 +175,8 @@ fn a_suite_that_cannot_be_made_says_why() {
         let error = folder.error(&format!("suite {flags}"));
         assert!(error.contains(cause), "{error}");
     }
+    let made = folder.json("suite a.bench --scales 1 --hardness 1,3 --observations 1");
+    assert_eq!(made["unreached"], json!(["a_x1_h3_o1_1"]));
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! Estimates what synthesis leaves of a circuit: the size and depth of its and-inverter graph, once
-//! nodes with the same function are merged and its conjunctions are balanced.
+//! A circuit as an and-inverter graph, and an estimate of what synthesis leaves of that: its size and
+//! depth, once nodes with the same function are merged and its conjunctions are balanced.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cosym_core::Seed;
 use cosym_core::library::Signal;
+use cosym_core::{Rng, Seed};
 use foldhash::HashMap;
 use rand::RngExt;
 
@@ -21,7 +21,7 @@ const LEAST_ACTIVITY: usize = 8;
 const WIDEST_SHARED: usize = 16;
 
 /// Twice a node's number, and 1 more for its complement.
-type Literal = u32;
+pub(crate) type Literal = u32;
 const FALSE: Literal = 0;
 const TRUE: Literal = 1;
 
@@ -37,48 +37,62 @@ pub struct AigSize {
 impl AigSize {
     /// Functions are compared by simulation, so this is no proof that the circuit can be so small.
     pub fn of(circuit: &BooleanCircuit) -> AigSize {
-        let (mut aig, mut rng) = (Aig::default(), Seed(0).rng());
-        aig.add(None, Signature::ZEROS);
-        let mut literals: Vec<Literal> = Vec::with_capacity(circuit.nodes.len());
-        for (step, inputs) in circuit.fan_in.iter().enumerate() {
-            let inputs: Vec<_> = inputs.iter().map(|&input| literals[input as usize]).collect();
-            literals.push(match circuit.function(step) {
-                Some(function) => aig.gate(function, inputs),
-                None => {
-                    // Half of the patterns are biased, which tells wide conjunctions apart.
-                    let mut signature = Signature::random(&mut rng);
-                    for pair in signature.0[32..].chunks_exact_mut(2) {
-                        pair[0] &= rng.random::<u64>() & rng.random::<u64>();
-                        pair[1] |= rng.random::<u64>() | rng.random::<u64>();
-                    }
-                    aig.add(None, signature)
-                }
-            });
-        }
+        let (aig, literals) = Aig::of(circuit, true);
         let outputs = literals.iter().zip(&circuit.is_output).filter(|it| *it.1);
         aig.size(outputs.map(|(&literal, _)| literal).collect())
     }
 }
 
 #[derive(Default)]
-struct Aig {
-    /// None for an input.
-    fan_in: Vec<Option<[Literal; 2]>>,
+pub(crate) struct Aig {
+    /// None for an input, and for node 0, which is false.
+    pub fan_in: Vec<Option<[Literal; 2]>>,
+    /// Empty unless nodes are merged by their functions.
     signatures: Vec<Signature>,
     by_fan_in: HashMap<[Literal; 2], Literal>,
     /// By a hash of the signature that starts with 0.
     by_function: HashMap<u64, Literal>,
 }
 
+/// Half of the patterns are biased, which tells wide conjunctions apart.
+fn random_signature(rng: &mut Rng) -> Signature {
+    let mut signature = Signature::random(rng);
+    let half = signature.0.len() / 2;
+    for pair in signature.0[half..].chunks_exact_mut(2) {
+        pair[0] &= rng.random::<u64>() & rng.random::<u64>();
+        pair[1] |= rng.random::<u64>() | rng.random::<u64>();
+    }
+    signature
+}
+
 impl Aig {
-    fn signature(&self, literal: Literal) -> Signature {
-        self.signatures[literal as usize / 2].inverted_if(literal % 2 == 1)
+    /// The graph of a circuit, and the literal of each of its steps. It is exact unless it `merges`
+    /// the nodes that simulation does not tell apart.
+    pub fn of(circuit: &BooleanCircuit, merges: bool) -> (Aig, Vec<Literal>) {
+        let (mut aig, mut rng) = (Aig::default(), Seed(0).rng());
+        aig.add(None, merges.then_some(Signature::ZEROS));
+        let mut literals: Vec<Literal> = Vec::with_capacity(circuit.nodes.len());
+        for (step, inputs) in circuit.fan_in.iter().enumerate() {
+            let inputs: Vec<_> = inputs.iter().map(|&input| literals[input as usize]).collect();
+            literals.push(match circuit.function(step) {
+                Some(function) => aig.gate(function, inputs),
+                None => aig.add(None, merges.then(|| random_signature(&mut rng))),
+            });
+        }
+        (aig, literals)
+    }
+
+    fn signature(&self, literal: Literal) -> Option<Signature> {
+        Some(self.signatures.get(literal as usize / 2)?.inverted_if(literal % 2 == 1))
     }
 
     /// A literal that has this `signature`: a new one, unless there is one already.
-    fn add(&mut self, fan_in: Option<[Literal; 2]>, signature: Signature) -> Literal {
-        let (new, phase) = (2 * self.fan_in.len() as Literal, signature.0[0] as Literal & 1);
-        if signature.count().min((!signature).count()) >= LEAST_ACTIVITY {
+    fn add(&mut self, fan_in: Option<[Literal; 2]>, signature: Option<Signature>) -> Literal {
+        let new = 2 * self.fan_in.len() as Literal;
+        if let Some(signature) = signature
+            && signature.count().min((!signature).count()) >= LEAST_ACTIVITY
+        {
+            let phase = signature.0[0] as Literal & 1;
             let hash = signature.inverted_if(phase == 1).hash();
             let known = *self.by_function.entry(hash).or_insert(new ^ phase) ^ phase;
             if known != new {
@@ -86,7 +100,7 @@ impl Aig {
             }
         }
         self.fan_in.push(fan_in);
-        self.signatures.push(signature);
+        self.signatures.extend(signature);
         new
     }
 
@@ -106,7 +120,8 @@ impl Aig {
                 _ => {}
             }
         }
-        let literal = self.add(Some(pair), self.signature(a) & self.signature(b));
+        let literal =
+            self.add(Some(pair), self.signature(a).zip(self.signature(b)).map(|(a, b)| a & b));
         self.by_fan_in.insert(pair, literal);
         literal
     }

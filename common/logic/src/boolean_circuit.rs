@@ -2,7 +2,10 @@
 
 use cosym_core::system::{Node, Start};
 use cosym_core::{CompressedRows, Rng, Seed, System};
+use itertools::izip;
+use rand::RngExt;
 
+use crate::aig::{Aig, Literal};
 use crate::{Bits, GateFunction};
 
 /// A flip-flop is *active* if it changes in the second half of so many cycles from reset.
@@ -74,49 +77,59 @@ impl BooleanCircuit {
         self.functions[usize::from(kind)].as_ref()
     }
 
-    /// Brings the gates up to date, with random values on the nodes that are `free`.
+    /// Gives the inputs and flip-flops random values, and brings the gates up to date.
     #[inline(always)]
-    pub(crate) fn simulate<const W: usize>(
-        &self,
-        values: &mut [Bits<W>],
-        free: impl Fn(Node) -> bool,
-        rng: &mut Rng,
-    ) {
+    pub(crate) fn simulate<const W: usize>(&self, values: &mut [Bits<W>], rng: &mut Rng) {
         for (step, inputs) in self.fan_in.iter().enumerate() {
-            if let Some(function) = self.function(step) {
-                values[step] = function.output(inputs, values);
-            } else if free(self.nodes[step]) {
-                values[step] = Bits::random(rng);
-            }
+            values[step] = match self.function(step) {
+                Some(function) => function.output(inputs, values),
+                None => Bits::random(rng),
+            };
         }
     }
 
     /// Runs the circuit for 1,000 cycles from reset. An unknown start counts as 0.
     pub fn run_from_reset(&self, seed: Seed) -> RunsFromReset {
-        let (mut values, mut rng) = (vec![Bits::<1>::ZEROS; self.nodes.len()], seed.rng());
-        let start = |flip_flop: &FlipFlop| Bits::ZEROS.inverted_if(flip_flop.starts_high);
-        let mut state: Vec<Bits<1>> = self.flip_flops.iter().map(start).collect();
-        let (mut halfway, mut changed) = (state.clone(), vec![Bits::ZEROS; state.len()]);
-        for cycle in 0..if state.is_empty() { 0 } else { CYCLES } {
+        if self.flip_flops.is_empty() {
+            return RunsFromReset { active_flip_flops: 0.0, states: Vec::new() };
+        }
+        // With one kind of gate the loop has no branches, which makes it several times faster.
+        let (aig, literals) = Aig::of(self, false);
+        let ands: Vec<_> =
+            (0_u32..).zip(&aig.fan_in).filter_map(|(node, &pair)| Some((node, pair?))).collect();
+        let node_at = |step: usize| literals[step] as usize / 2;
+        let inputs = (0..self.nodes.len()).filter(|&step| self.nodes[step] == Node::Input);
+        let inputs: Vec<usize> = inputs.map(node_at).collect();
+        let value = |values: &[u64], literal: Literal| {
+            values[literal as usize / 2] ^ u64::from(literal % 2).wrapping_neg()
+        };
+
+        let (mut values, mut rng) = (vec![0; aig.fan_in.len()], seed.rng());
+        let start = |flip_flop: &FlipFlop| u64::from(flip_flop.starts_high).wrapping_neg();
+        let mut state: Vec<u64> = self.flip_flops.iter().map(start).collect();
+        let (mut halfway, mut changed) = (state.clone(), vec![0; state.len()]);
+        for cycle in 0..CYCLES {
             if cycle == CYCLES / 2 {
                 halfway.clone_from(&state);
-                changed.fill(Bits::ZEROS);
+                changed.fill(0);
             }
-            self.flip_flops.iter().zip(&state).for_each(|(it, &held)| values[it.step] = held);
-            self.simulate(&mut values, |node| node == Node::Input, &mut rng);
-            for ((it, held), changed) in self.flip_flops.iter().zip(&mut state).zip(&mut changed) {
-                *changed = *changed | *held ^ values[it.input];
-                *held = values[it.input];
+            inputs.iter().for_each(|&input| values[input] = rng.random());
+            self.flip_flops
+                .iter()
+                .zip(&state)
+                .for_each(|(it, &held)| values[node_at(it.step)] = held);
+            for &(node, [a, b]) in &ands {
+                values[node as usize] = value(&values, a) & value(&values, b);
+            }
+            for (flip_flop, held, changed) in izip!(&self.flip_flops, &mut state, &mut changed) {
+                let next = value(&values, literals[flip_flop.input]);
+                *changed |= std::mem::replace(held, next) ^ next;
             }
         }
-        let active: usize = changed.iter().map(Bits::count).sum();
+        let active: f64 = changed.iter().map(|runs| f64::from(runs.count_ones())).sum();
         RunsFromReset {
-            active_flip_flops: active as f64 / Bits::<1>::PATTERNS as f64,
-            states: halfway
-                .iter()
-                .zip(state)
-                .map(|(early, late)| [early.0[0], late.0[0]])
-                .collect(),
+            active_flip_flops: active / f64::from(u64::BITS),
+            states: halfway.into_iter().zip(state).map(Into::into).collect(),
         }
     }
 }

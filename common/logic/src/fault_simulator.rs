@@ -55,7 +55,7 @@ impl Testability {
 
         let (mut gates, mut observed, mut missed) = (0, 0, 0);
         for block in 0..PATTERNS / Block::PATTERNS {
-            circuit.simulate(&mut simulator.values, |_| true, &mut rng);
+            circuit.simulate(&mut simulator.values, &mut rng);
             outputs.retain_mut(|(step, [was_low, was_high])| {
                 *was_low |= (!simulator.values[*step]).any();
                 *was_high |= simulator.values[*step].any();
