@@ -24,6 +24,9 @@ const FEWEST_ACTIVE: f64 = 2.0;
 const ROUGH_WORK: usize = 50_000;
 const ROUGH_WORK_PER_NODE: usize = 20;
 
+/// Redundancy is the first thing that gives a twin away, so its error counts for more.
+const UNDETECTED_WEIGHT: f64 = 1.3;
+
 /// Beyond this an error counts only linearly, so that one which cannot be mended spoils no others.
 const LARGE_ERROR: f64 = 1.5;
 
@@ -156,7 +159,7 @@ impl LogicErrors {
             self.aig_nodes,
             // No weight steers the depth, and its estimate is rough.
             self.aig_depth / 2.0,
-            self.undetected,
+            self.undetected * UNDETECTED_WEIGHT,
         ]
         .map(f64::abs)
     }

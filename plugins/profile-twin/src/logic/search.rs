@@ -16,6 +16,11 @@ use crate::wiring::{WIDE, Wiring};
 const REACHES: [Reach; 3] = [Reach::rough(0), Reach::rough(1), FULL_REACH];
 const FULL_REACH: Reach = Reach { gates: 3, exact_gates: Some(1) };
 
+/// Once tests have this weight, redundancy has lasted for many rounds. Its causes then lie further off.
+const STUBBORN_TEST_WEIGHT: f32 = 5.0;
+const DEEP_REACHES: [Reach; 4] =
+    [Reach::rough(0), Reach::rough(1), Reach::rough(3), Reach { gates: 7, ..FULL_REACH }];
+
 /// The patterns are renewed after this much work for each pin, before the twin is fitted to them.
 const WORK_PER_RENEWAL: usize = 90;
 
@@ -253,11 +258,13 @@ impl LogicSearch {
             price += bags.exchange(wiring, pins);
             self.simulation.work += WORK_OF_BAGS;
         }
-        let pays = |reach: Reach| {
+        let is_stubborn = self.weights().test > STUBBORN_TEST_WEIGHT;
+        let reaches: &[Reach] = if is_stubborn { &DEEP_REACHES } else { &REACHES };
+        let pays = |&reach: &Reach| {
             self.simulation.undo();
             self.gain(wiring, wanted, reach) > price
         };
-        let is_kept = price < HIGHEST_PRICE && REACHES.into_iter().all(pays);
+        let is_kept = price < HIGHEST_PRICE && reaches.iter().all(pays);
         if is_kept {
             self.simulation.commit();
             self.bags.iter_mut().for_each(Bags::commit);

@@ -32,7 +32,7 @@ struct Feedback {
     range: RangeInclusive<f64>,
 }
 
-const TEST: Feedback = Feedback { gain: 0.2, range: 1.0..=5.0 };
+const TEST: Feedback = Feedback { gain: 0.3, range: 1.0..=10.0 };
 const DETECTION: Feedback = Feedback { gain: 0.15, range: 0.0..=3.0 };
 const RESISTANCE: Feedback = Feedback { gain: 1.2, range: 0.0..=24.0 };
 const OBSERVABILITY: Feedback = Feedback { gain: 1.4, range: -8.0..=26.0 };
@@ -42,12 +42,12 @@ const FLIP_FLOP: Feedback = Feedback { gain: 1.2, range: -24.0..=24.0 };
 const DUPLICATE: Feedback = Feedback { gain: 1.5, range: -3.0..=22.0 };
 
 /// The errors that are aimed at, where one of 0 would cost the other measures too much.
-const AIMED_UNDETECTED: f64 = 0.7;
+const AIMED_UNDETECTED: f64 = 0.6;
 const AIMED_DEAD: f64 = 0.4;
 const AIMED_COVERAGE: f64 = 0.5;
 
-/// Faults are made to resist only while the error in those without a test is below this.
-const MOST_UNDETECTED_TO_RESIST: f64 = 3.0;
+/// Faults are made harder to detect only while the error in those without a test is below this.
+const MOST_UNDETECTED_TO_HARDEN: f64 = 3.0;
 
 /// Logic that is made testable no longer falls away: each unit of error in the faults without a test
 /// hides about so much error in the nodes after synthesis.
@@ -90,12 +90,12 @@ impl Weights {
 
     /// Changes the weights so as to lessen the `errors`.
     pub fn steer(&mut self, errors: &LogicErrors) {
-        let too_easy = errors.coverage.min(MOST_UNDETECTED_TO_RESIST - errors.undetected);
+        let room = MOST_UNDETECTED_TO_HARDEN - errors.undetected;
         let redundant = errors.undetected - AIMED_UNDETECTED;
         TEST.raise(&mut self.test, redundant);
         DETECTION.raise(&mut self.detection, -errors.coverage);
-        RESISTANCE.raise(&mut self.resistance, too_easy - AIMED_COVERAGE);
-        OBSERVABILITY.raise(&mut self.observability, -errors.observability);
+        RESISTANCE.raise(&mut self.resistance, errors.coverage.min(room) - AIMED_COVERAGE);
+        OBSERVABILITY.raise(&mut self.observability, -errors.observability.min(room.max(0.0)));
         SWITCHING.raise(&mut self.switching, errors.dead_share - AIMED_DEAD);
         OUTPUT.raise(&mut self.output, errors.constant_outputs);
         FLIP_FLOP.raise(&mut self.flip_flop, -errors.active_flip_flops);

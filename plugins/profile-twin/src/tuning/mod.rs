@@ -5,7 +5,7 @@
 //! is undone unless it brings the twin closer.
 //!
 //! The constants here and in [`crate::logic`] are empirical, and the same for every circuit. They were
-//! chosen on c432, c1355, c1908, c2670, c6288, c7552, s5378, b12, i2c and max.
+//! chosen on c432, c1355, c1908, c2670, c6288, c7552, s5378, b12, i2c, cavlc and max.
 
 mod prices;
 
@@ -30,11 +30,19 @@ struct Budget {
 }
 
 /// For a twin whose logic is still random, and for one that is joined from tuned tiles.
-const FROM_SCRATCH: Budget = Budget { least: 1300, most: 12_000, total: 8_000_000 };
+const FROM_SCRATCH: Budget = Budget { least: 1100, most: 12_000, total: 8_000_000 };
 const FOR_SEAMS: Budget = Budget { least: 50, most: 800, total: 15_000_000 };
 
 const ROUNDS: usize = 22;
 const ROUNDS_FOR_SEAMS: usize = 10;
+
+/// Measuring the complexity takes more than linear time, so a larger twin has fewer rounds.
+const MOST_PINS_WITH_ALL_ROUNDS: usize = 30_000;
+const FEWER_ROUNDS: usize = 14;
+
+/// A small twin gets up to so many more rounds, while too many of its faults have no test.
+const SPARE_ROUNDS: usize = 40;
+const MOST_PINS_WITH_SPARE_ROUNDS: usize = 5000;
 
 /// A larger twin is not measured, and gets a few rounds with the weights of its tiles.
 const MOST_STEERED_PINS: usize = 200_000;
@@ -72,6 +80,7 @@ const STRUCTURE_WEIGHT: f64 = 6.0;
 #[derive(Clone, Copy)]
 pub(crate) struct Effort {
     rounds: usize,
+    spare_rounds: usize,
     work_per_round: usize,
     is_steered: bool,
 }
@@ -79,11 +88,13 @@ pub(crate) struct Effort {
 impl Effort {
     fn new(budget: &Budget, pins: usize, rounds: usize, is_steered: bool) -> Effort {
         let work = (budget.least * pins).max((budget.most * pins).min(budget.total));
-        Effort { rounds, work_per_round: work / rounds, is_steered }
+        Effort { rounds, spare_rounds: 0, work_per_round: work / rounds, is_steered }
     }
 
     pub fn from_scratch(pins: usize) -> Effort {
-        Effort::new(&FROM_SCRATCH, pins, ROUNDS, true)
+        let spare_rounds = if pins <= MOST_PINS_WITH_SPARE_ROUNDS { SPARE_ROUNDS } else { 0 };
+        let rounds = if pins <= MOST_PINS_WITH_ALL_ROUNDS { ROUNDS } else { FEWER_ROUNDS };
+        Effort { spare_rounds, ..Effort::new(&FROM_SCRATCH, pins, rounds, true) }
     }
 
     pub fn for_seams(pins: usize) -> Effort {
@@ -165,11 +176,15 @@ impl Tuner<'_, '_> {
     fn run(&mut self, effort: Effort) -> Result<()> {
         let progress = Progress::start("tuning the logic", effort.rounds);
         let mut best: Option<State<'_>> = None;
-        for round in 0..effort.rounds {
+        for round in 0..effort.rounds + effort.spare_rounds {
+            let is_testable = |best: &State<'_>| best.logic_errors.undetected <= PASSABLE_ERROR;
+            if round >= effort.rounds && best.as_ref().is_some_and(is_testable) {
+                break;
+            }
             let before = self.aims.structure.map(|_| self.state.clone());
-            let left = 1.0 - round as f32 / effort.rounds as f32;
+            let left = effort.rounds.saturating_sub(round) as f32 / effort.rounds as f32;
             self.anneal(effort.work_per_round, FIRST_TEMPERATURE * left * left);
-            progress.advance(1);
+            progress.advance((round < effort.rounds).into());
             if let Some(before) = before {
                 self.measure_structure()?;
                 self.prices.steer(&self.state.errors, self.state.excess_kept);
