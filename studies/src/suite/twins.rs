@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use cosym_core::function::Caller;
 use cosym_core::{Options, Registry, Seed, limits, tasks};
 use itertools::{Itertools, iproduct};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::hardness::{CasePlan, CaseSearch, LEVELS};
@@ -169,15 +170,20 @@ fn plan_twin(
         (nodes <= MOST_MEASURED_NODES).then(|| cosym_logic::complexity(system)).flatten();
     let mut planned = Planned { nodes, instances: Vec::new(), unreached: Vec::new() };
     let distinct = |list: &[usize]| list.iter().copied().sorted().dedup().collect_vec();
-    for (observations, level) in iproduct!(distinct(&grid.observations), distinct(&grid.hardness)) {
+    let points = iproduct!(distinct(&grid.observations), distinct(&grid.hardness)).collect_vec();
+    let find = |&(observations, level): &(usize, usize)| {
+        let draws = Seed(seed).child(level as u64).child(observations as u64);
+        CaseSearch { registry, backend, system, level, observations }
+            .find(settings.recipe.cases, draws)
+    };
+    let found: Vec<_> = points.par_iter().map(find).collect::<Result<_>>()?;
+    for ((observations, level), cases) in points.into_iter().zip(found) {
         let name = format!(
             "{}_x{}_h{level}_o{observations}_{number}",
             grid.name,
             rounded(scale, NAME_DIGITS)
         );
-        let search = CaseSearch { registry, backend, system, level, observations };
-        let draws = Seed(seed).child(level as u64).child(observations as u64);
-        let Some(cases) = search.find(settings.recipe.cases, draws)? else {
+        let Some(cases) = cases else {
             planned.unreached.push(name);
             continue;
         };
