@@ -19,7 +19,7 @@ CIRCUITS = SHARED / "data" / "circuits"
 JUDGED = "c432 c499 c880 c1355 c1908 c2670 c3540 c5315 c6288 c7552 s1196 s5378 s9234 b12 b14"
 AIGS = "i2c cavlc max sin"
 FITTED = ["c432", "c880"]
-TWINS = 5
+TWINS = 2
 EXACT = ["inputs", "outputs", "gates", "flip_flops", "depth"]
 
 

@@ -419,17 +419,27 @@ def plan_suite(grid: Any, recipe: Any = None, *, seed: int | None = None, jobs: 
     Further keywords go into `recipe`.
     """
 
+def plan_twin_suite(profile: Profile, grid: Any = None, recipe: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Makes twins from a `profile`, and finds cases of each level of hardness in them. `grid` may have the
+    `name` that instances start with, and `scales`, `hardness`, `observations`, `instances` and `backend`,
+    as the flags of `cosym suite`. `recipe` is as for `plan_suite`. The result has the `manifest`, without
+    checksums, and the names of the instances whose levels are `unreached`.
+
+    Further keywords go into `recipe`.
+    """
+
 def read_suite(path: StrPath, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
     r"""Reads a suite's manifest. It has `format`, `format_version`, the `version` of cosym, `settings` (the
     recipe, and the generator as `model`) and `instances`, each with `name`, `nodes`, `target`,
-    `complexity`, `options`, `seed` and `sha256` (a map from its files to their checksums).
+    `complexity`, `options`, `seed` and `sha256` (a map from its files to their checksums). A twin also has
+    `twin`, with its `scale`, `hardness`, `observations` and `cases`.
     """
 
 def build_suite(manifest: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
     r"""Writes the suite of a manifest into the output folder, and checks it against any checksums there.
     The result has the `manifest` with its checksums, `shapes` (each instance's `inputs`, `outputs`,
-    `depth` and `dead_share`), the names of those that `missed` their targets, and the number of
-    reference diagnoses that are `unproven`.
+    `depth`, `dead_share` and `fault_coverage`), the names of those that `missed` their targets, and the
+    number of reference diagnoses that are `unproven`.
 
     Further keywords go into `manifest`.
     """

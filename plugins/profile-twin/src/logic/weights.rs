@@ -98,6 +98,10 @@ impl Weights {
         OBSERVABILITY.raise(&mut self.observability, -errors.observability.min(room.max(0.0)));
         SWITCHING.raise(&mut self.switching, errors.dead_share - AIMED_DEAD);
         OUTPUT.raise(&mut self.output, errors.constant_outputs);
+        // Flip-flops drag each other along, so a push that has gone too far must stop at once.
+        if f64::from(self.flip_flop) * errors.active_flip_flops > 0.0 {
+            self.flip_flop = 0.0;
+        }
         FLIP_FLOP.raise(&mut self.flip_flop, -errors.active_flip_flops);
         DUPLICATE.raise(&mut self.duplicate, errors.aig_nodes + NODES_OF_UNDETECTED * redundant);
     }

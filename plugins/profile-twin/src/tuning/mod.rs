@@ -40,7 +40,7 @@ const ROUNDS_FOR_SEAMS: usize = 10;
 const MOST_PINS_WITH_ALL_ROUNDS: usize = 30_000;
 const FEWER_ROUNDS: usize = 14;
 
-/// A small twin gets up to so many more rounds, while too many of its faults have no test.
+/// A small twin gets up to so many more rounds, until it is [`State::is_lively`].
 const SPARE_ROUNDS: usize = 40;
 const MOST_PINS_WITH_SPARE_ROUNDS: usize = 5000;
 
@@ -135,6 +135,12 @@ impl State<'_> {
         self.structure_loss() + self.logic_errors.loss()
     }
 
+    /// Whether it passes in the measures that further rounds can mend.
+    fn is_lively(&self) -> bool {
+        let LogicErrors { undetected, active_flip_flops, constant_outputs, .. } = self.logic_errors;
+        undetected.max(active_flip_flops.abs()).max(constant_outputs) <= PASSABLE_ERROR
+    }
+
     fn is_good(&self) -> bool {
         self.errors.largest().max(self.logic_errors.largest()) < GOOD_ERROR
             && self.excess_kept < KEPT_SLACK
@@ -177,8 +183,7 @@ impl Tuner<'_, '_> {
         let progress = Progress::start("tuning the logic", effort.rounds);
         let mut best: Option<State<'_>> = None;
         for round in 0..effort.rounds + effort.spare_rounds {
-            let is_testable = |best: &State<'_>| best.logic_errors.undetected <= PASSABLE_ERROR;
-            if round >= effort.rounds && best.as_ref().is_some_and(is_testable) {
+            if round >= effort.rounds && best.as_ref().is_some_and(State::is_lively) {
                 break;
             }
             let before = self.aims.structure.map(|_| self.state.clone());
