@@ -75,7 +75,7 @@ fn fitted_parameter(model) {
 
 // Each metric of the original, beside its mean over each generator's twins.
 fn comparison(original, measured, families) {
-    let names = metrics_of(original).map(|metric| metric.name) + ["degree_distance", "shared_wires"];
+    let names = metrics_of(original).map(|metric| metric.name).filter(|name| name in measured) + ["degree_distance", "shared_wires"];
     let rows = names.map(|name| {
         [name, measured.get(name)] + families.map(|family| summary(family.twins.map(|made| made.stats[name])).mean)
     });
