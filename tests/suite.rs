@@ -187,9 +187,6 @@ fn a_worn_circuit_needs_no_more_suspects_than_it_has_faults() {
         inspections.iter().map(|seen| seen[key].as_array().unwrap().len()).collect()
     };
     let (faulty, blamed) = (counts("faulty"), counts("diagnosis"));
-    assert!(
-        faulty[0] == 0 && faulty.is_sorted() && counts("right").iter().any(|&right| right > 0),
-        "{result}"
-    );
+    assert!(faulty[0] == 0 && faulty.is_sorted() && counts("right")[4] > 0, "{result}");
     assert!(blamed.iter().zip(&faulty).all(|(blamed, faulty)| blamed <= faulty), "{result}");
 }

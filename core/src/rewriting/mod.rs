@@ -8,7 +8,6 @@ mod pattern;
 mod read;
 mod rewrite;
 mod run;
-mod walks;
 mod write;
 
 use anyhow::Result;
