@@ -522,7 +522,7 @@ def with_parameters(model: Rules, values: Any = None, *, seed: int | None = None
     Further keywords go into `values`.
     """
 
-def rule_warnings(model: Rules, simulator: str | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
+def rule_warnings(model: Rules, simulator: StrPath | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
     r"""What a model's author should look at again, as sentences. Among them is which rules will be slow
     in `simulator`, or else in the usual one.
     """
@@ -908,7 +908,7 @@ def water_network(junctions: SupportsIndex, generator: Any = None, solver: Any =
 
 def hydraulics(network: Model, quantity: StrPath, settings: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Block:
     r"""Solves a water network, and gives a table of `quantity` in the file's units: `"head"`,
-    `"pressure"` or `"outflow"` of each node, or `"flow"` in each link. `settings` may have `hours`
+    `"pressure"`, `"outflow"` or `"demand"` of each node, or `"flow"` in each link. `settings` may have `hours`
     (an array; by default only time 0 is solved), `solver` and its `options`. A head or pressure that
     means nothing is None. The solver's warnings go to standard error.
 
@@ -942,12 +942,50 @@ def suction(study: Study, *, seed: int | None = None, jobs: int | None = None, l
     junction (`at`), the `hour` and the `pressure` in metres.
     """
 
+def compare_hydraulics(original: Model, twin: Model, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
+    r"""How alike two water networks run, over the first day of the `original`'s duration. The result has
+    the Kolmogorov-Smirnov `distances` of `pressure`, `velocity` and `diameter`. For the `original` and
+    the `twin` it has the quantiles of those in metres and seconds, the total `demand` in each hour,
+    and the numbers of `pumps`, `valves` and `controls`. It is None unless both can be solved.
+    """
+
 def ageing_graph(network: Model, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Model:
     r"""A start graph for a rule model that ages a network, such as `example:water/ageing.yaml`.
     """
 
 def aged_scenario(study: Study, snapshot: Model, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
     r"""The scenario that a snapshot of such a model stands for, as `draw_scenarios` gives them.
+    """
+
+def write_leak_data(network: Model, folder: StrPath, settings: Mapping[str, Any] | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Simulates a data set of leaks, and writes `readings.csv` and `leak_flows.csv` into `folder`.
+    `settings` are the flags in `docs/leaks.md`, such as `days`, `step` and `leaks`; `options` among
+    them are the solver's, and `table` says how `leak_file` is written. The result has the real
+    `network`, the tables `leaks` and `sensors`, the number of `rows`, the `files` and the `warnings`.
+
+    Further keywords go into `settings`.
+    """
+
+def find_leaks(network: Model, path: StrPath, settings: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Finds leaks in a table of readings. `settings` may have `start`, the timestamp of the network's
+    time 0, and `table`, the options for reading. The result has `leaks`, the surest first, each with
+    `at`, `start_hour`, `end_hour`, `start`, `end`, `flow`, `evidence`, `probability` and `suspects`.
+    It also has `sensors`, `hours`, `warnings`, and the `trend` of the pressures against the model.
+
+    Further keywords go into `settings`.
+    """
+
+def score_leaks(network: Model, folder: StrPath, path: StrPath, prices: Any = None, table: Mapping[str, Any] | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Grades the alarms in the table at `path` against the data set in `folder`, whose model is
+    `network`. `prices` may have `within`, `water_price` and `crew_cost`, and `table` has the options for
+    reading. The result has `leaks`, `hits`, `hits_within_a_day`, `recall`, `false_alarms`,
+    `false_alarms_a_month`, `mean_distance`, `mean_delay`, `economic_score`, `perfect_score` and `alarms`.
+
+    Further keywords go into `table`.
+    """
+
+def place_sensors(network: Model, count: SupportsIndex, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
+    r"""The junctions at which this many pressure sensors best tell leaks apart.
     """
 
 def gene_network(model: Model, settings: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Model:

@@ -16,8 +16,11 @@ fn is(species: &str, relation: &str, level: u32) -> String {
     apply(relation, &[&format!("<ci> {species} </ci><cn type='integer'>{level}</cn>")])
 }
 
+/// A species, its default level, and other levels with their conditions.
+type Transition<'a> = (&'a str, u32, &'a [(u32, &'a str)]);
+
 /// The species are their attributes, and the transitions their output, default level and terms.
-fn qual(species: &[&str], transitions: &[(&str, u32, &[(u32, &str)])]) -> String {
+fn qual(species: &[&str], transitions: &[Transition]) -> String {
     let species = species.iter().map(|it| format!("<q:qualitativeSpecies {it}/>\n")).join("");
     let transitions = transitions.iter().map(|(output, usual, terms)| {
         let term = |(level, math): &(u32, &str)| {
