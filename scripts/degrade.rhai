@@ -33,10 +33,9 @@ fn inspect(design, snapshot, args) {
     for test in 0..args.tests { seen.push(observe(worn, #{ modes: modes })); }
     let settings = #{ together: true, options: #{ time_limit: args.time_limit } };
     let found = ();
-    try {
-        found = diagnose(design, seen, settings).results[0];
-    } catch {
-        // A broken wire is none of the library's faults.
+    try { found = diagnose(design, seen, settings).results[0]; } catch {}
+    // A broken wire is none of the library's faults, and many faults may not be explained in time.
+    if found?.diagnosis == () {
         found = diagnose(design.with_faults("weak"), seen, settings).results[0];
     }
     let diagnosis = found.diagnosis ?? [];

@@ -29,8 +29,8 @@ use crate::{design, study};
 pub(crate) use clock::DAY;
 pub(crate) use network::Network;
 use newton::Tangent;
-use period::Simulation;
 pub(crate) use period::{LONGEST_RUN, Reading};
+use period::{Simulation, only_junction_changed};
 pub(crate) use simulator::{Simulator, Snapshot, Tank};
 
 /// `hydraulic`: steady states and extended periods of a water network.
@@ -80,15 +80,15 @@ impl Solver for Hydraulic {
         let network = Network::new(plant, options)?;
         let simulation = Simulation::new(&network, experiment)?;
         let start = simulation.start().map_err(|failure| anyhow!(failure.describe(&network, 0)))?;
+        // A run must take the same way alone as among others, or its last digits would differ.
+        let is_wanted = experiment.runs.iter().any(|run| only_junction_changed(run).is_some());
+        let tangent = (is_wanted && start.1.is_empty()).then(|| Tangent::new(&start.0)).flatten();
         match &experiment.runs[..] {
             // To hand a lone run to another thread can take longer than to solve it.
-            [run] => Ok(vec![simulation.run(start, None, run)]),
-            runs => {
-                let tangent = Tangent::new(&start.0).filter(|_| start.1.is_empty());
-                tasks::map("hydraulic runs", runs.len(), |run| {
-                    Ok(simulation.run(start.clone(), tangent.as_ref(), &runs[run]))
-                })
-            }
+            [run] => Ok(vec![simulation.run(start, tangent.as_ref(), run)]),
+            runs => tasks::map("hydraulic runs", runs.len(), |run| {
+                Ok(simulation.run(start.clone(), tangent.as_ref(), &runs[run]))
+            }),
         }
     }
 

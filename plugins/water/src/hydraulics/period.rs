@@ -212,7 +212,7 @@ impl<'a> Simulation<'a> {
 }
 
 /// The node that a run changes at time 0, if it changes just one and nothing else.
-fn only_junction_changed(run: &Run) -> Option<u32> {
+pub(super) fn only_junction_changed(run: &Run) -> Option<u32> {
     let at_once = run.changes.iter().filter(|change| change.from == 0.0);
     match at_once.map(|change| change.site).all_equal_value() {
         Ok(Site::Node(node)) => Some(node),
