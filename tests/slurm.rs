@@ -103,7 +103,7 @@ fn the_tasks_of_an_element_killed_midway_are_submitted_again() {
     let (folder, line) = (Folder::new(), "job.rhai --pause 0.7 --slurm-elements 2");
     let mut submitted = Submitted::new(folder.write("job.rhai", ROUNDS), line);
     let array = submitted.next_array();
-    while !folder.path("remote/labels/4.txt").exists() {
+    while !folder.path("remote/.cosym-tasks/job/files/labels/4.txt").exists() {
         std::thread::sleep(Duration::from_millis(20));
     }
     slurm("scancel", &["--full", "--signal=KILL", &format!("{array}_0")]);
