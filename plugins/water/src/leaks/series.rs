@@ -85,8 +85,10 @@ impl<T> TimeSeries<T> {
             let hours = table.numbers(&cells[clock])?;
             let seconds =
                 hours.iter().map(|it| (it.unwrap_or(f64::NAN) * HOUR).round()).collect_vec();
-            let first = dates.and_then(|column| Timestamp::parse(&cells[column][0].text()));
-            let origin = first.map(|(date, _)| Timestamp(date.0.saturating_sub(seconds[0] as i64)));
+            // All are read, as only its timestamp tells a row of totals from a late reading.
+            let dates = dates.filter(is_dated).map(|column| timestamps(&table, &cells[column]));
+            let first = dates.transpose()?.map(|dates| dates[0]);
+            let origin = first.map(|date| Timestamp(date.0.saturating_sub(seconds[0] as i64)));
             (seconds, origin)
         };
         let order = in_order(&table, &cells[clock], &seconds)?;
