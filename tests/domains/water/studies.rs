@@ -121,3 +121,11 @@ fn a_bad_scenario_is_refused_at_its_line() {
         assert!(error.contains(cause) && error.contains("own.yaml:2"), "{error}");
     }
 }
+
+#[test]
+fn a_leak_that_makes_a_pump_switch_sooner_is_not_taken_for_one_that_has_ended() {
+    let (Some(data), folder) = (shared("data/water"), Folder::new()) else { return };
+    let file = folder.bring(data.join("ky4.inp"));
+    let result = folder.json(&format!("fluid {file} --faults leak --scenarios 40 --seed 2"));
+    assert!(number(&result["location"]["detected"]) > 0.6, "{}", result["location"]);
+}

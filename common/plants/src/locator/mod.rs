@@ -172,10 +172,17 @@ impl Locator {
     fn residuals(&self, readings: &[f64]) -> Result<Residuals> {
         let fits = readings.len() == self.study.healthy.values.len();
         ensure!(fits, "these readings are of another study");
-        Ok(match self.background.past_episode(&self.study, readings) {
-            Some(episode) => self.study.residuals_during(readings, episode),
-            None => self.study.residuals(readings),
-        })
+        let whole = self.study.residuals(readings);
+        let Some(episode) = self.background.past_episode(&self.study, readings) else {
+            return Ok(whole);
+        };
+        // A lasting fault also makes a short episode, if it shifts the time at which a pump switches.
+        let during = self.study.residuals_during(readings, episode);
+        let evidence = |residuals: &Residuals| {
+            let (healthy, faulty) = self.likelihood.of(residuals);
+            faulty.into_iter().fold(f64::MIN, f64::max) - healthy
+        };
+        Ok(if evidence(&during) > evidence(&whole) { during } else { whole })
     }
 
     fn network_given(&self, residuals: &Residuals) -> Result<BayesNet> {
