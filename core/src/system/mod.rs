@@ -253,7 +253,7 @@ impl System {
 
     /// An edge for each wire. The nodes' attributes are `component`, their kind; `output`, their
     /// positions among the outputs; and `start`, `1` or `?`, if a flip-flop does not start at zero.
-    /// From these [`assign`] makes the same system again.
+    /// From these `assign` makes the same system again.
     pub fn topology(&self) -> Topology {
         let count = self.nodes.len();
         let edges = self.fan_in.pairs().map(|[node, source]| [source, node]).collect();

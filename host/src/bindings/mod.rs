@@ -1,4 +1,4 @@
-//! The functions that scripts can call. Each module declares its own with [`script_functions`],
+//! The functions that scripts can call. Each module declares its own with `script_functions`,
 //! and Rhai, Python, the error messages and the reference all read that one table.
 
 mod abstraction;
