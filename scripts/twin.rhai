@@ -44,6 +44,7 @@ fn study(args) {
     }
     let fitted = fitted_profile(original, #{
         generator: args.model, options: args.model_options, samples: args.samples,
+        transient: args.save_profile == () && args.scale == 1.0,
         metrics: fits::named_numbers(args.metrics, 1.0), targets: fits::named_numbers(args.targets, ()),
     });
     let metrics = measure(original, original.node_count());

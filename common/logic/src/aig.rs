@@ -4,12 +4,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cosym_core::library::Signal;
 use cosym_core::{Rng, Seed};
 use foldhash::HashMap;
 use rand::RngExt;
 
-use crate::{Bits, BooleanCircuit, GateFunction};
+use crate::{Bits, BooleanCircuit, DecisionDiagram, GateFunction};
 
 /// A node's values on some random patterns.
 type Signature = Bits<64>;
@@ -134,11 +133,8 @@ impl Aig {
         self.and(low ^ 1, high ^ 1) ^ 1
     }
 
-    fn table(&mut self, table: &[Signal], inputs: &[Literal]) -> Literal {
-        let Some((&first, rest)) = inputs.split_first() else { return table[0].into() };
-        let (if_0, if_1) = table.split_at(table.len() / 2);
-        let (if_0, if_1) = (self.table(if_0, rest), self.table(if_1, rest));
-        self.select(first, if_0, if_1)
+    fn table(&mut self, table: &DecisionDiagram, inputs: &[Literal]) -> Literal {
+        table.fold([FALSE, TRUE], |pin, [if_0, if_1]| self.select(inputs[pin], if_0, if_1))
     }
 
     /// It starts with the pairs that are there already.

@@ -30,6 +30,27 @@ impl<const WORDS: usize> Bits<WORDS> {
         Bits(from_fn(|_| rng.random()))
     }
 
+    /// The bit of one `pattern`.
+    #[inline(always)]
+    pub fn get(&self, pattern: usize) -> bool {
+        self.0[pattern / 64] >> (pattern % 64) & 1 == 1
+    }
+
+    /// Sets the bit of one `pattern`.
+    #[inline(always)]
+    pub fn set(&mut self, pattern: usize, bit: bool) {
+        self.0[pattern / 64] ^= u64::from(self.get(pattern) != bit) << (pattern % 64);
+    }
+
+    /// The first pattern from `start` on whose bit is 1, going round after the last.
+    pub fn next_one(&self, start: usize) -> Option<usize> {
+        (0..=WORDS).find_map(|turn| {
+            let word = (start / 64 + turn) % WORDS;
+            let bits = self.0[word] & u64::MAX << if turn == 0 { start % 64 } else { 0 };
+            (bits != 0).then(|| 64 * word + bits.trailing_zeros() as usize)
+        })
+    }
+
     /// Whether any bit is 1.
     #[inline(always)]
     pub fn any(&self) -> bool {

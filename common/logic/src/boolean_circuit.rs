@@ -32,10 +32,17 @@ struct FlipFlop {
 
 /// What 64 runs from reset have shown, each under random inputs of its own.
 pub struct RunsFromReset {
-    /// The mean number of flip-flops that change in the second half of a run.
-    pub active_flip_flops: f64,
-    /// For each flip-flop of the system, in order, its values halfway and at the end.
+    /// For each flip-flop of the system, in order, the share of the runs in whose second half it changes.
+    pub activity: Vec<f64>,
+    /// For each flip-flop, its values halfway and at the end.
     pub states: Vec<[u64; 2]>,
+}
+
+impl RunsFromReset {
+    /// The mean number of flip-flops that change in the second half of a run.
+    pub fn active_flip_flops(&self) -> f64 {
+        self.activity.iter().fold(0.0, |sum, share| sum + share)
+    }
 }
 
 impl BooleanCircuit {
@@ -91,7 +98,7 @@ impl BooleanCircuit {
     /// Runs the circuit for 1,000 cycles from reset. An unknown start counts as 0.
     pub fn run_from_reset(&self, seed: Seed) -> RunsFromReset {
         if self.flip_flops.is_empty() {
-            return RunsFromReset { active_flip_flops: 0.0, states: Vec::new() };
+            return RunsFromReset { activity: Vec::new(), states: Vec::new() };
         }
         // With one kind of gate the loop has no branches, which makes it several times faster.
         let (aig, literals) = Aig::of(self, false);
@@ -126,9 +133,9 @@ impl BooleanCircuit {
                 *changed |= std::mem::replace(held, next) ^ next;
             }
         }
-        let active: f64 = changed.iter().map(|runs| f64::from(runs.count_ones())).sum();
+        let share = |runs: &u64| f64::from(runs.count_ones()) / f64::from(u64::BITS);
         RunsFromReset {
-            active_flip_flops: active / f64::from(u64::BITS),
+            activity: changed.iter().map(share).collect(),
             states: halfway.into_iter().zip(state).map(Into::into).collect(),
         }
     }

@@ -1,9 +1,9 @@
 //! What a component computes on two-valued wires, in a form that runs on many patterns at once.
 
 use cosym_core::Library;
-use cosym_core::library::{Behaviour, Signal};
+use cosym_core::library::Behaviour;
 
-use crate::Bits;
+use crate::{Bits, DecisionDiagram};
 
 /// A component's Boolean function. It is found from the component's table, whatever that is called.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,27 +22,37 @@ pub enum GateFunction {
     },
     /// Any other fold; see [`Behaviour::Fold`].
     Fold {
-        /// The combination of each pair of values.
-        step: Vec<Signal>,
-        /// The output for each value of the last combination.
-        then: Vec<Signal>,
+        /// The combination of two values.
+        step: DecisionDiagram,
+        /// The output for the last combination.
+        then: DecisionDiagram,
     },
-    /// Any other truth table, with the last input running fastest.
-    Table(Vec<Signal>),
+    /// Any other truth table.
+    Table(DecisionDiagram),
 }
 
-/// Shannon's expansion of `table`, whose inputs are those from `first` on.
-fn expand<const W: usize>(
-    table: &[Signal],
-    first: usize,
-    input: &dyn Fn(usize) -> Bits<W>,
+/// The output of a fold over these `inputs`.
+fn fold<const W: usize>(
+    step: &DecisionDiagram,
+    then: &DecisionDiagram,
+    inputs: impl Iterator<Item = Bits<W>>,
 ) -> Bits<W> {
-    if table.iter().all(|&output| output == table[0]) {
-        return Bits::ZEROS.inverted_if(table[0] == 1);
-    }
-    let (if_0, if_1) = table.split_at(table.len() / 2);
-    let select = input(first);
-    !select & expand(if_0, first + 1, input) | select & expand(if_1, first + 1, input)
+    let combined = inputs.reduce(|a, b| step.output(&[0, 1], &[a, b]));
+    then.output(&[0], &[combined.unwrap_or(Bits::ZEROS)])
+}
+
+fn fold_sensitivities<const W: usize>(
+    step: &DecisionDiagram,
+    then: &DecisionDiagram,
+    inputs: &[u32],
+    values: &[Bits<W>],
+) -> Vec<Bits<W>> {
+    let with_flip = |flipped: usize| {
+        let wires = inputs.iter().enumerate();
+        fold(step, then, wires.map(|(pin, &it)| values[it as usize].inverted_if(pin == flipped)))
+    };
+    let output = with_flip(inputs.len());
+    (0..inputs.len()).map(|pin| with_flip(pin) ^ output).collect()
 }
 
 impl GateFunction {
@@ -64,7 +74,7 @@ impl GateFunction {
                     Conjunction { controlling: true, controlled: high == 1 }
                 }
                 ([0, 1, 1, 0], &[low, high]) if low != high => Parity { inverted: low == 1 },
-                _ => Fold { step: step.clone(), then: then.clone() },
+                _ => Fold { step: DecisionDiagram::new(step), then: DecisionDiagram::new(then) },
             },
             Behaviour::Function(table) => match &table[..] {
                 [0, 1] | [1, 0] | [0, 1, 1, 0] | [1, 0, 0, 1] => Parity { inverted: table[0] == 1 },
@@ -74,7 +84,7 @@ impl GateFunction {
                 [first, rest @ ..] if !rest.is_empty() && !rest.contains(first) => {
                     Conjunction { controlling: true, controlled: rest[0] == 1 }
                 }
-                _ => Table(table.clone()),
+                _ => Table(DecisionDiagram::new(table)),
             },
         })
     }
@@ -98,23 +108,8 @@ impl GateFunction {
                 }
                 sum
             }
-            _ => self.general_output(inputs.len(), &|pin| values[inputs[pin] as usize]),
-        }
-    }
-
-    fn general_output<const W: usize>(
-        &self,
-        pins: usize,
-        input: &dyn Fn(usize) -> Bits<W>,
-    ) -> Bits<W> {
-        match self {
-            GateFunction::Table(table) => expand(table, 0, input),
-            GateFunction::Fold { step, then } => {
-                let combine = |a, b| expand(step, 0, &|pin| [a, b][pin]);
-                let combined = (0..pins).map(input).reduce(combine).unwrap_or(Bits::ZEROS);
-                expand(then, 0, &|_| combined)
-            }
-            _ => unreachable!("conjunctions and parities have loops of their own"),
+            GateFunction::Fold { ref step, ref then } => fold(step, then, wires.copied()),
+            GateFunction::Table(ref table) => table.output(inputs, values),
         }
     }
 
@@ -137,26 +132,37 @@ impl GateFunction {
                 (once, twice) = (once | blocks, twice | once & blocks);
             }
         }
+        let mut general = self.general_sensitivities(inputs, values).into_iter();
         for pin in 0..inputs.len() {
             let sensitive = match *self {
                 GateFunction::Conjunction { controlling, .. } => {
                     among & !twice & (!once | value(pin).inverted_if(!controlling))
                 }
                 GateFunction::Parity { .. } => among,
-                _ => {
-                    let flipped = |other: usize| value(other).inverted_if(other == pin);
-                    let flipped = self.general_output(inputs.len(), &flipped);
-                    among & (flipped ^ self.general_output(inputs.len(), &value))
-                }
+                _ => among & general.next().unwrap_or(Bits::ZEROS),
             };
             visit(pin, sensitive);
+        }
+    }
+
+    /// None for conjunctions and parities, which have loops of their own.
+    #[inline(always)]
+    fn general_sensitivities<const W: usize>(
+        &self,
+        inputs: &[u32],
+        values: &[Bits<W>],
+    ) -> Vec<Bits<W>> {
+        match self {
+            GateFunction::Table(table) => table.sensitivities(inputs, values),
+            GateFunction::Fold { step, then } => fold_sensitivities(step, then, inputs, values),
+            _ => Vec::new(),
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use cosym_core::library::Response;
+    use cosym_core::library::{Response, Signal};
 
     use super::*;
 

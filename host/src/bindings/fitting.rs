@@ -105,8 +105,8 @@ script_functions!(
     }
 
     /// As `profile`, and fitted if the generator needs that or any metric is asked for. `settings` are
-    /// those of `fit`, and may name the `generator`. The result has the `profile`, and `estimates` as
-    /// from `fit`.
+    /// those of `fit`, and may name the `generator`. With `transient: true` the profile is made sooner,
+    /// but can neither be saved nor scaled. The result has the `profile`, and `estimates` as from `fit`.
     fn fitted_profile(
         call: &Call,
         original: Document,

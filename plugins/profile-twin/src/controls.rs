@@ -123,6 +123,7 @@ impl Controls {
             shortcut: (unit * self.shortcut) as f32,
             triangle: (unit * self.triangle) as f32,
             kept: (unit * self.kept) as f32,
+            ..Prices::default()
         }
     }
 

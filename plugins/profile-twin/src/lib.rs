@@ -1,9 +1,10 @@
 //! The profile twin: a look-alike of a real circuit, at any size.
 //!
-//! Every node keeps its level, fan-in and fan-out, and the circuit its number of gates of each
-//! kind. The wires are exchanged until few of the old ones are left, while the complexity, the mean
-//! path and the clustering are held at the original's. Then kinds and wires are tuned until the logic
-//! is as testable as the original's; where it is not Boolean, only until as many gates switch.
+//! Every node keeps its fan-in and fan-out, and the circuit its depth and its number of gates of each
+//! kind. Wires and kinds are exchanged until few of the old wires are left, while the complexity, the
+//! mean path and the clustering are held at the original's. In a Boolean circuit each exchange is also
+//! simulated, so that the logic stays as testable as it was (`tuning`). Any other is scrambled, and
+//! then mended until as many gates switch (`scramble`).
 //!
 //! ```
 //! use cosym_core::library::{Behaviour, Component};
@@ -26,6 +27,7 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod anchors;
 mod anneal;
 mod controls;
 mod excerpt;
@@ -35,9 +37,11 @@ mod measures;
 mod placed;
 mod profile;
 mod revive;
+mod roles;
 mod scramble;
 mod shuffle;
 mod tiling;
+mod timing;
 mod tuning;
 mod wiring;
 
@@ -69,8 +73,10 @@ pub struct ProfileTwin;
 impl Plugin for ProfileTwin {
     fn info(&self) -> PluginInfo {
         let help = "at another scale, inputs and outputs grow as scale^rent [default: the original's Rent exponent]";
+        let transient = "skip the template, without which a profile cannot be saved; commands set this themselves";
         PluginInfo::new("profile", "twins of a circuit: the same profile, other wires")
             .with(Parameter::number("rent", help).min(0).max(1).optional())
+            .with(Parameter::switch("transient", transient))
     }
 }
 
@@ -83,8 +89,12 @@ impl TopologyGenerator for ProfileTwin {
         if original.kind() == DocumentKind::System { 10 } else { 0 }
     }
 
-    fn profile(&self, original: &Document, _: &Options, seed: Seed) -> Result<Option<Value>> {
-        Ok(Some(serde_json::to_value(CircuitProfile::of(&*original.system()?, seed)?)?))
+    fn profile(&self, original: &Document, options: &Options, seed: Seed) -> Result<Option<Value>> {
+        let mut profile = CircuitProfile::of(&*original.system()?)?;
+        if options.get::<Option<bool>>("transient")? != Some(true) {
+            profile.make_template(seed)?;
+        }
+        Ok(Some(serde_json::to_value(profile)?))
     }
 
     fn twin(&self, profile: &Value, scale: f64, options: &Options, seed: Seed) -> Result<Document> {

@@ -59,6 +59,14 @@ impl Measures {
         Measures { mean_path: mean_path(wiring), ..self }
     }
 
+    /// The error of a twin whose complexity has been `found` to be this.
+    pub fn complexity_error(&self, found: Option<f64>) -> f64 {
+        self.complexity.map_or(0.0, |wanted| {
+            let tolerance = (COMPLEXITY_SHARE * wanted).max(COMPLEXITY_FLOOR);
+            (found.unwrap_or(2.0 * wanted) - wanted) / tolerance
+        })
+    }
+
     /// The error of a twin with this share of dead gates.
     pub fn dead_error(&self, dead_share: f64) -> f64 {
         (dead_share - self.dead_share).max(0.0) / DEAD_SHARE
@@ -77,13 +85,11 @@ impl Measures {
         bound: f64,
     ) -> Result<(Errors, Option<Vec<u32>>)> {
         let (mut errors, mut order) = (Errors::default(), None);
-        if let Some(wanted) = self.complexity {
+        if self.complexity.is_some() {
             let mut nodes = Vec::new();
             let found = complexity_with_order(&wiring.system()?, |node| nodes.push(node));
             order = found.map(|_| nodes);
-            let found = found.unwrap_or(2.0 * wanted);
-            errors.complexity =
-                (found - wanted) / (COMPLEXITY_SHARE * wanted).max(COMPLEXITY_FLOOR);
+            errors.complexity = self.complexity_error(found);
         }
         if errors.total() <= bound {
             let paths = self.mean_path.zip(mean_path(wiring));

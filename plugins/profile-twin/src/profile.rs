@@ -1,6 +1,6 @@
 //! What twins know of their original.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cosym_core::generator::Twin;
 use cosym_core::limits::GRAPH_SIZE;
 use cosym_core::memory::Footprint;
@@ -15,19 +15,24 @@ use crate::logic::{LogicMeasures, Weights};
 use crate::measures::Measures;
 use crate::placed::PlacedSystem;
 use crate::scramble::Scramble;
-use crate::shuffle::{secret_seed, shuffled};
+use crate::shuffle::{ordered_for, secret_seed, shuffled};
 use crate::tuning::{Aims, Effort, tune};
 use crate::wiring::Wiring;
 use crate::{excerpt, tiling};
 
 /// The share of the original's wires that a twin may keep.
-const KEPT: f64 = 0.21;
+const KEPT: f64 = 0.23;
 
 /// The template keeps fewer, as its own twins find some of them again.
-const KEPT_BY_TEMPLATE: f64 = 0.15;
+const KEPT_BY_TEMPLATE: f64 = 0.2;
+
+/// The share of the template's wires that a twin of it may keep.
+const KEPT_OF_TEMPLATE: f64 = 0.5;
 
 /// The user is told of a twin that keeps more.
 const KEPT_WORTH_A_NOTE: f64 = 0.5;
+
+const NO_TEMPLATE: &str = "it has no template, as it was made with the option `transient`";
 
 const SWEEPS_OF_A_TILE: usize = 3;
 
@@ -53,99 +58,111 @@ pub(crate) struct CircuitProfile {
     rent_exponent: f64,
     controls: Controls,
     /// A first twin. Others start from it if the original is not at hand, or is of another size.
-    template: PlacedSystem,
+    template: Option<PlacedSystem>,
     /// The original, which is left out of a saved profile.
     private: Option<PlacedSystem>,
 }
 
 impl CircuitProfile {
-    pub fn of(original: &System, seed: Seed) -> Result<CircuitProfile> {
+    /// It has no template yet.
+    pub fn of(original: &System) -> Result<CircuitProfile> {
         ensure!(original.components().next().is_some(), "`{}` has no gates", original.name);
-        let progress = Progress::start("studying the original", 4);
+        let progress = Progress::start("studying the original", 3);
         let (start, exponent) =
             rayon::join(|| PlacedSystem::of(original), || rent_exponent(original));
         let start = start?;
         progress.advance(1);
         let measures = Measures::of(&start.wiring());
         progress.advance(1);
-        let secret = secret_seed(&start.system, seed)?;
-        let mut scramble =
-            Scramble::new(start.wiring(), Controls::first(&measures), &measures, secret.rng());
-        scramble.melt(KEPT_BY_TEMPLATE)?;
-        let logic = LogicMeasures::of(original);
-        if logic.is_none() {
-            scramble.revive();
-        }
-        progress.advance(1);
-        // The places that it has now tell which nodes lay together in the original, so it gets new ones.
-        let template =
-            shuffled(&scramble.wiring.system()?, &scramble.wiring.places, secret)?.system;
         Ok(CircuitProfile {
             rent_exponent: if exponent.is_nan() {
                 USUAL_RENT
             } else {
                 exponent.clamp(LEAST_RENT, MOST_RENT)
             },
-            controls: scramble.controls,
-            template: PlacedSystem::of(&template)?,
+            controls: Controls::first(&measures),
+            template: None,
             private: Some(start),
             measures,
-            logic,
+            logic: LogicMeasures::wanted_for(original),
         })
+    }
+
+    pub fn make_template(&mut self, seed: Seed) -> Result<()> {
+        let (twin, controls, _) = self.rewired(KEPT_BY_TEMPLATE, seed.named("template"))?;
+        // The places that it has now tell which nodes lay together in the original, so it gets new ones.
+        (self.template, self.controls) = (Some(PlacedSystem::of(&twin)?), controls);
+        Ok(())
     }
 
     pub fn validate(&self) -> Result<()> {
         ensure!((0.0..=1.0).contains(&self.rent_exponent), "its Rent exponent is not from 0 to 1");
-        self.private.iter().chain([&self.template]).try_for_each(PlacedSystem::validate)
+        self.source()?;
+        self.private.iter().chain(&self.template).try_for_each(PlacedSystem::validate)
     }
 
-    fn drift<'a>(&'a self, from: &'a PlacedSystem, seed: Seed) -> Scramble<'a> {
-        Scramble::new(from.wiring(), self.controls.drifting(), &self.measures, seed.rng())
+    /// What a twin of the original's size starts from.
+    fn source(&self) -> Result<&PlacedSystem> {
+        self.private.as_ref().or(self.template.as_ref()).context(NO_TEMPLATE)
     }
 
     /// What the logic of a twin is tuned to, if it is Boolean.
-    fn wanted_logic(&self) -> Option<LogicMeasures> {
-        let assumed = LogicMeasures::assumed(&self.template.system, self.measures.dead_share)?;
+    fn wanted_logic(&self, start: &System) -> Option<LogicMeasures> {
+        let assumed = LogicMeasures::assumed(start, self.measures.dead_share)?;
         Some(self.logic.unwrap_or(assumed))
     }
 
     /// A twin of the original's size.
     pub fn twin(&self, seed: Seed) -> Result<Twin> {
-        let PlacedSystem { system, places } = self.private.as_ref().unwrap_or(&self.template);
-        let secret = secret_seed(system, seed)?;
-        // The order decides the ties of min-fill, so it is settled before complexity is steered.
-        let start = shuffled(system, places, secret)?;
-        let (wiring, is_original) = (start.wiring(), self.private.is_some());
-        let (measures, controls, kept) = match is_original {
-            true => (self.measures.with_paths_of(&wiring), Controls::first(&self.measures), KEPT),
-            false => (self.measures, self.controls.drifting(), 1.0),
-        };
-        let mut scramble = Scramble::new(wiring, controls, &measures, secret.rng());
-        scramble.melt(kept)?;
-        let wiring = match &self.wanted_logic() {
-            Some(logic) => {
-                let aims = Aims { structure: Some(&measures), logic, kept };
-                tune_from_scratch(scramble, aims, secret)?.0
-            }
-            None => scramble.polish(kept).map(|()| scramble.wiring)?,
-        };
-        if wiring.kept() > kept.max(KEPT_WORTH_A_NOTE) {
+        let is_original = self.private.is_some();
+        let (twin, _, kept) =
+            self.rewired(if is_original { KEPT } else { KEPT_OF_TEMPLATE }, seed)?;
+        if is_original && kept > KEPT_WORTH_A_NOTE {
             progress::note(
                 "this circuit has few other wirings, so its twins keep most of its wires",
             );
         }
-        let shared_wires = is_original.then(|| wiring.kept());
-        Ok(Twin { model: wiring.system()?.into(), shared_wires })
+        Ok(Twin { model: twin.into(), shared_wires: is_original.then_some(kept) })
+    }
+
+    /// The source with about the share `kept` of its wires. Also gives the controls that suit it, and
+    /// the share that it has kept.
+    fn rewired(&self, kept: f64, seed: Seed) -> Result<(System, Controls, f64)> {
+        let PlacedSystem { system, places } = self.source()?;
+        let secret = secret_seed(system, seed)?;
+        // The order decides the ties of min-fill, so it is settled before complexity is steered.
+        let start = shuffled(system, places, secret)?;
+        let (wiring, is_original) = (start.wiring(), self.private.is_some());
+        let measures =
+            if is_original { self.measures.with_paths_of(&wiring) } else { self.measures };
+        let first = Controls::first(&measures);
+        let (wiring, controls) = match &self.wanted_logic(system) {
+            Some(logic) => {
+                let aims = Aims { structure: Some(&measures), logic, kept };
+                (rewire(wiring, aims, first, secret)?.0, first)
+            }
+            None => {
+                let (controls, kept) =
+                    if is_original { (first, kept) } else { (self.controls.drifting(), 1.0) };
+                let mut scramble = Scramble::new(wiring, controls, &measures, secret.rng());
+                scramble.melt(kept)?;
+                scramble.polish(kept)?;
+                (scramble.wiring, scramble.controls)
+            }
+        };
+        let kept = wiring.kept();
+        Ok((ordered_for(wiring.placed()?, &measures, secret)?, controls, kept))
     }
 
     /// A twin of another size: variations of the template, side by side, and a part of one more.
     pub fn scaled(&self, scale: f64, rent: Option<f64>, seed: Seed) -> Result<System> {
-        let template = &self.template.system;
+        let placed = self.template.as_ref().context(NO_TEMPLATE)?;
+        let template = &placed.system;
         let [nodes, wires] = [template.nodes.len(), template.fan_in.items().len()]
             .map(|count| (scale * count as f64) as usize);
         GRAPH_SIZE.check(wires.max(nodes), "wires")?;
         let _memory = FOOTPRINT.claim("a twin", nodes, wires)?;
-        let (seed, logic) = (secret_seed(template, seed)?, self.wanted_logic());
+        let (seed, logic) = (secret_seed(template, seed)?, self.wanted_logic(template));
         let (rent, whole) = (rent.unwrap_or(self.rent_exponent), scale as usize);
 
         let affordable = (TUNED_NODES / template.nodes.len()).clamp(1, MOST_TUNED_TILES);
@@ -155,7 +172,8 @@ impl CircuitProfile {
         let shares: Vec<f64> = shares.collect();
         let progress = Progress::start("making tiles", shares.len());
         let vary = |(index, &share): (usize, &f64)| {
-            let variation = self.variation(share, rent, logic.as_ref(), seed.child(index as u64));
+            let variation =
+                self.variation(placed, [share, rent], logic.as_ref(), seed.child(index as u64));
             progress.advance(1);
             variation
         };
@@ -177,42 +195,40 @@ impl CircuitProfile {
         tune(wiring, aims, steering, effort, seed)?.0.system()
     }
 
-    /// A variation of the template, or of a part with this `share` of it. If its `logic` is tuned, it
+    /// A variation of the `template`, or of a part with this `share` of it. If its `logic` is tuned, it
     /// comes with the weights that did that.
     fn variation(
         &self,
-        share: f64,
-        rent: f64,
+        template: &PlacedSystem,
+        [share, rent]: [f64; 2],
         logic: Option<&LogicMeasures>,
         seed: Seed,
     ) -> Result<(PlacedSystem, Option<Weights>)> {
-        let part = (share < 1.0).then(|| excerpt::cut(&self.template, share, rent, seed.child(0)));
+        let part = (share < 1.0).then(|| excerpt::cut(template, share, rent, seed.child(0)));
         let part = part.transpose()?;
-        let start = part.as_ref().unwrap_or(&self.template);
-        let mut scramble = self.drift(start, seed);
-        (0..SWEEPS_OF_A_TILE).for_each(|_| scramble.sweep(1.0, 1.0));
-        let (wiring, weights) = match logic {
-            Some(logic) => {
-                let logic = &logic.resized(&self.template.system, &start.system);
-                let aims = Aims { structure: None, logic, kept: 1.0 };
-                tune_from_scratch(scramble, aims, seed).map(|(wiring, it)| (wiring, Some(it)))?
-            }
-            None => {
-                scramble.revive_persistently();
-                (scramble.wiring, None)
-            }
+        let wiring = part.as_ref().unwrap_or(template).wiring();
+        let Some(logic) = logic else {
+            let controls = self.controls.drifting();
+            let mut scramble = Scramble::new(wiring, controls, &self.measures, seed.rng());
+            (0..SWEEPS_OF_A_TILE).for_each(|_| scramble.sweep(1.0, 1.0));
+            scramble.revive_persistently();
+            return Ok((scramble.wiring.placed()?, None));
         };
-        Ok((PlacedSystem { system: wiring.system()?, places: wiring.places }, weights))
+        let logic = &logic.resized(&template.system, wiring.start);
+        let structure = part.is_none().then_some(&self.measures);
+        let aims = Aims { structure, logic, kept: KEPT_OF_TEMPLATE };
+        let (wiring, weights) = rewire(wiring, aims, self.controls, seed)?;
+        Ok((wiring.placed()?, Some(weights)))
     }
 }
 
-fn tune_from_scratch<'a>(
-    scramble: Scramble<'a>,
+fn rewire<'a>(
+    wiring: Wiring<'a>,
     aims: Aims<'_>,
+    controls: Controls,
     seed: Seed,
 ) -> Result<(Wiring<'a>, Weights)> {
-    let Scramble { wiring, controls, .. } = scramble;
     let (weights, effort) =
-        (aims.logic.first_weights(wiring.start), Effort::from_scratch(wiring.sources.len()));
+        (aims.logic.first_weights(wiring.start), Effort::for_rewiring(wiring.sources.len()));
     tune(wiring, aims, (controls, weights), effort, seed)
 }

@@ -69,7 +69,9 @@ pub(crate) fn revive(wiring: &mut Wiring<'_>, allowed: f64, rng: &mut Rng) -> f6
     let is_gate = |&node: &u32| matches!(wiring.kinds[node as usize], Node::Component(_));
     let gates: Vec<u32> = wiring.by_level.iter().copied().filter(is_gate).collect();
     let mut peers = BTreeMap::<_, Vec<_>>::new();
-    gates.iter().for_each(|&gate| peers.entry(wiring.pins(gate).len()).or_default().push(gate));
+    for &gate in gates.iter().filter(|&&gate| !wiring.has_fixed_kind(gate)) {
+        peers.entry(wiring.pins(gate).len()).or_default().push(gate);
+    }
     let values = wiring.start.library.signal.len();
     // The same vectors every time, so that a second call leaves alone what has not changed.
     let mut vectors = Seed(1).rng();
@@ -179,7 +181,8 @@ impl Reviver<'_, '_> {
                 .map(Exchange::Sources);
         }
         // A late gate is preferred, as less depends on it.
-        let peers = &self.peers[&wiring.pins(gate).len()];
+        let peers =
+            self.peers.get(&wiring.pins(gate).len()).filter(|_| !wiring.has_fixed_kind(gate))?;
         let drawn =
             std::iter::repeat_with(|| peers[rng.random_range(0..peers.len())]).take(PEERS_DRAWN);
         let others =

@@ -1,4 +1,4 @@
-//! Scrambles the wires of a circuit while its measures are held.
+//! Scrambles the wires of a circuit that is not Boolean, while its measures are held.
 //!
 //! *Melting* raises the price of the old wires until few are left, and steers the other prices by
 //! the errors. *Polishing* then sweeps one region at a time, and undoes what brings no gain.
@@ -103,7 +103,7 @@ impl<'a> Scramble<'a> {
     }
 
     /// Gives the share of the gates that is still dead.
-    pub fn revive(&mut self) -> f64 {
+    fn revive(&mut self) -> f64 {
         revive(&mut self.wiring, self.wanted.dead_share, &mut self.rng)
     }
 

@@ -3,12 +3,20 @@
 
 use anyhow::Result;
 use cosym_core::library::{Behaviour, Component};
+use cosym_core::progress::Progress;
 use cosym_core::system::Node;
-use cosym_core::{Seed, System};
+use cosym_core::{Library, Seed, System};
+use cosym_logic::complexity;
 use rand::seq::SliceRandom;
 use sha2::{Digest, Sha256};
 
+use crate::measures::Measures;
 use crate::placed::{PlacedSystem, renumbered};
+
+/// Orders are drawn until the error in complexity is this small: up to so many, with so many nodes in all.
+const GOOD_ERROR: f64 = 0.7;
+const MOST_ORDERS: usize = 60;
+const MOST_ORDERED_NODES: usize = 150_000;
 
 /// A seed that only those who have `system` can work out. A job's own seed is written beside its
 /// twins, so anyone could undo a shuffle that was drawn from that.
@@ -23,8 +31,7 @@ pub(crate) fn shuffled(system: &System, places: &[u32], secret: Seed) -> Result<
     let mut order: Vec<u32> = (0..system.nodes.len() as u32).collect();
     order.shuffle(&mut rng);
     order.sort_by_key(|&node| system.nodes[node as usize] != Node::Input);
-    let (values, components) = (system.library.signal.len(), &system.library.components);
-    let symmetric: Vec<bool> = components.iter().map(|it| is_symmetric(it, values)).collect();
+    let symmetric = symmetric_components(&system.library);
     let mut outputs = system.outputs.clone();
     outputs.shuffle(&mut rng);
     let inputs_of = |node: u32| {
@@ -40,7 +47,29 @@ pub(crate) fn shuffled(system: &System, places: &[u32], secret: Seed) -> Result<
     })
 }
 
-/// Whether the order of a component's inputs makes no difference.
+/// The twin in a random order that gives it about the `wanted` complexity, if a few draws find one.
+/// The order decides the ties of min-fill, which changes the complexity by more than its tolerance.
+pub(crate) fn ordered_for(twin: PlacedSystem, wanted: &Measures, secret: Seed) -> Result<System> {
+    let error = |system: &System| wanted.complexity_error(complexity(system)).abs();
+    let draws = MOST_ORDERS.min(MOST_ORDERED_NODES / twin.places.len());
+    let progress = Progress::start("ordering the nodes", draws);
+    let mut best = (error(&twin.system), twin.system.clone());
+    for draw in 0..draws as u64 {
+        if best.0 <= GOOD_ERROR {
+            break;
+        }
+        let system = shuffled(&twin.system, &twin.places, secret.named("ties").child(draw))?.system;
+        best = std::cmp::min_by(best, (error(&system), system), |a, b| a.0.total_cmp(&b.0));
+        progress.advance(1);
+    }
+    Ok(best.1)
+}
+
+/// For each component, whether the order of its inputs makes no difference.
+pub(crate) fn symmetric_components(library: &Library) -> Vec<bool> {
+    library.components.iter().map(|it| is_symmetric(it, library.signal.len())).collect()
+}
+
 fn is_symmetric(component: &Component, values: usize) -> bool {
     let behaviour = &component.behaviour;
     // Three inputs show whether a fold commutes and associates.

@@ -14,7 +14,12 @@ use anyhow::Result;
 use cosym_core::system::{Netlist, Node};
 use cosym_core::{CompressedRows, System};
 
+use crate::anchors::anchors;
 use crate::landmarks::Landmarks;
+use crate::placed::PlacedSystem;
+use crate::roles::Signals;
+use crate::shuffle::symmetric_components;
+use crate::timing::Timing;
 
 /// The depths at which two places can part; equal places count as the last.
 pub(crate) const DEPTHS: usize = u32::BITS as usize + 1;
@@ -36,12 +41,26 @@ pub(crate) struct Prices {
     pub triangle: f32,
     /// For a wire that the circuit had at the start.
     pub kept: f32,
+    /// For each bit by which a pin's signal differs from the one that it had at the start.
+    pub mismatch: f32,
+    /// For a wire on a path of the longest delay.
+    pub critical: f32,
+}
+
+impl Default for Prices {
+    fn default() -> Prices {
+        let (shortcut, triangle, kept, mismatch, critical) = Default::default();
+        Prices { pin: [0.0; DEPTHS], shortcut, triangle, kept, mismatch, critical }
+    }
 }
 
 #[derive(Clone)]
 pub(crate) struct Wiring<'a> {
     pub start: &'a System,
     pub kinds: Vec<Node>,
+    /// For each component of the library, whether its inputs can be put in any order.
+    symmetric: Arc<[bool]>,
+    /// As at the start. A wire always rises in these, but only anchors are sure to keep theirs.
     pub levels: Vec<u32>,
     /// The nodes, the lowest level first.
     pub by_level: Vec<u32>,
@@ -57,7 +76,9 @@ pub(crate) struct Wiring<'a> {
     slot_pins: Vec<u32>,
     slot_places: Vec<u32>,
     pub places: Vec<u32>,
-    /// For each node, how many of its pins are driven from the level just below its own.
+    /// Whether a node is an *anchor*: one that stays fed by an anchor of the level just below its own.
+    is_anchor: Vec<bool>,
+    /// For each node, how many of its pins are driven so.
     supports: Vec<u32>,
     /// What fed each node at the start, in rising order.
     old_inputs: Arc<CompressedRows>,
@@ -65,6 +86,9 @@ pub(crate) struct Wiring<'a> {
     triangle_shares: Vec<f32>,
     /// What shortcuts are priced by. It may be a few sweeps old.
     pub landmarks: Arc<Landmarks>,
+    /// Likewise for critical wires.
+    pub timing: Arc<Timing>,
+    pub signals: Signals,
 }
 
 fn starts(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
@@ -103,8 +127,10 @@ impl<'a> Wiring<'a> {
         let levels = start.levels();
         let mut by_level = start.order().to_vec();
         by_level.sort_by_key(|&node| levels[node as usize]);
+        let is_anchor = anchors(start, &levels, &by_level);
         let supports = fan_in.iter().zip(&levels).map(|(inputs, &own)| {
-            inputs.iter().filter(|&&input| levels[input as usize] + 1 == own).count() as u32
+            let inputs = inputs.iter().map(|&input| input as usize);
+            inputs.filter(|&input| is_anchor[input] && levels[input] + 1 == own).count() as u32
         });
         let mut old_inputs = fan_in.clone();
         old_inputs.sort_and_dedup();
@@ -113,13 +139,17 @@ impl<'a> Wiring<'a> {
             supports: supports.collect(),
             old_inputs: old_inputs.into(),
             kinds: start.nodes.clone(),
+            symmetric: symmetric_components(&start.library).into(),
             levels,
             by_level,
-            prices: Prices { pin: [0.0; DEPTHS], shortcut: 0.0, triangle: 0.0, kept: 0.0 },
+            prices: Prices::default(),
             first_pins: starts(fan_in.iter().map(<[u32]>::len)),
             first_slots: starts(nets.iter().map(|pins| pins.len() + 1)),
             triangle_shares: degrees.map(|d| 2.0 / (d * (d - 1.0)).max(2.0)).collect(),
             landmarks: Arc::default(),
+            timing: Arc::default(),
+            signals: Signals::default(),
+            is_anchor,
             owners,
             sources,
             slots,
@@ -206,18 +236,24 @@ impl<'a> Wiring<'a> {
     /// What `pin` adds to the `supports` of its node.
     #[inline]
     fn support(&self, pin: usize) -> u32 {
-        let [source, node] = [self.sources[pin], self.owners[pin]];
-        u32::from(self.levels[source as usize] + 1 == self.levels[node as usize])
+        self.would_support(self.sources[pin], self.owners[pin]).into()
     }
 
-    /// Whether the node of `pin` keeps its level if `source` drives that pin.
+    #[inline]
+    fn would_support(&self, source: u32, node: u32) -> bool {
+        self.levels[source as usize] + 1 == self.levels[node as usize]
+            && self.is_anchor[source as usize]
+    }
+
+    /// Whether `source` may drive `pin`.
     #[inline]
     fn accepts(&self, pin: usize, source: u32) -> bool {
         let node = self.owners[pin];
         let (own, level) = (self.levels[node as usize], self.levels[source as usize]);
-        let has_other_support = || self.supports[node as usize] > self.support(pin);
+        let can_spare =
+            || !self.is_anchor[node as usize] || self.supports[node as usize] > self.support(pin);
         // Only a flip-flop has a pin at level 0.
-        own == 0 || level + 1 == own || level < own && has_other_support()
+        own == 0 || level < own && (self.would_support(source, node) || can_spare())
     }
 
     #[inline(always)]
@@ -229,10 +265,15 @@ impl<'a> Wiring<'a> {
         old.contains(&source)
     }
 
-    /// The share of the wires that the circuit had at the start.
+    /// Whether the circuit had the wire of `pin` at the start.
+    #[inline]
+    pub fn is_old(&self, pin: usize) -> bool {
+        self.was_there(self.sources[pin], self.owners[pin])
+    }
+
+    /// The share of the wires that are old.
     pub fn kept(&self) -> f64 {
-        let wires = self.sources.iter().zip(&self.owners);
-        let kept = wires.filter(|&(&source, &node)| self.was_there(source, node)).count();
+        let kept = (0..self.sources.len()).filter(|&pin| self.is_old(pin)).count();
         kept as f64 / self.sources.len().max(1) as f64
     }
 
@@ -261,13 +302,35 @@ impl<'a> Wiring<'a> {
         closing.map(|third| share(a) + share(b) + share(third)).sum()
     }
 
-    /// The price of exchanging the sources of two pins, if that keeps all levels and is below `budget`.
+    /// Whether two pins, of one gate or of two, may exchange their sources.
+    #[inline]
+    fn may_exchange(&self, [p, q]: [usize; 2]) -> bool {
+        let [a, b] = [p, q].map(|pin| self.sources[pin]);
+        match self.owners[p] == self.owners[q] {
+            true => a != b && self.is_asymmetric(self.owners[p]),
+            false => a != b && self.accepts(q, a) && self.accepts(p, b),
+        }
+    }
+
+    /// Whether the order of a node's inputs makes a difference.
+    pub fn is_asymmetric(&self, node: u32) -> bool {
+        matches!(self.kinds[node as usize], Node::Component(kind) if !self.symmetric[usize::from(kind)])
+    }
+
+    /// Whether `node` keeps its kind, and so is no part of the mix of gates.
+    pub fn has_fixed_kind(&self, node: u32) -> bool {
+        !matches!(self.kinds[node as usize], Node::Component(_))
+    }
+
+    /// The price of exchanging the sources of two pins, if that is allowed and is below `budget`.
     #[inline]
     pub fn swap_price(&self, [p, q]: [usize; 2], budget: f32) -> Option<f32> {
         let ([a, b], [x, y]) =
             ([p, q].map(|pin| self.sources[pin]), [p, q].map(|pin| self.owners[pin]));
-        if a == b || x == y || !self.accepts(q, a) || !self.accepts(p, b) {
+        if !self.may_exchange([p, q]) {
             return None;
+        } else if x == y {
+            return Some(0.0).filter(|_| budget > 0.0);
         }
         // The price of a second wire between two nodes can be missed in a large net.
         let repeats = |net: u32, node| self.net(net).len() > MOST_SEARCHED && self.feeds(net, node);
@@ -278,7 +341,14 @@ impl<'a> Wiring<'a> {
         let mut price = self.shift_price(a, self.slots[p] as usize, self.pin_place(q))
             + self.shift_price(b, self.slots[q] as usize, self.pin_place(p))
             + self.prices.kept * (old(a, y) + old(b, x) - old(a, x) - old(b, y));
-        let Prices { triangle, shortcut, .. } = self.prices;
+        let Prices { triangle, shortcut, mismatch, critical, .. } = self.prices;
+        if mismatch != 0.0 {
+            price += mismatch * self.signals.mismatch([p, q]);
+        }
+        if critical != 0.0 {
+            let late = |source: u32, node: u32| self.timing.criticality(source, node);
+            price += critical * (late(a, y) + late(b, x) - late(a, x) - late(b, y));
+        }
         if price > budget + 2.0 * (triangle.abs() + shortcut.abs()) {
             return None;
         }
@@ -303,6 +373,7 @@ impl<'a> Wiring<'a> {
         for pin in [p, q] {
             self.supports[self.owners[pin] as usize] += self.support(pin);
         }
+        self.signals.swap([p, q]);
         self.slots.swap(p, q);
         self.slot_pins.swap(s, t);
         self.slot_places.swap(s, t);
@@ -310,6 +381,10 @@ impl<'a> Wiring<'a> {
 
     pub fn fan_in(&self) -> CompressedRows {
         (0..self.levels.len() as u32).map(|node| self.inputs(node).iter().copied()).collect()
+    }
+
+    pub fn placed(self) -> Result<PlacedSystem> {
+        Ok(PlacedSystem { system: self.system()?, places: self.places })
     }
 
     pub fn system(&self) -> Result<System> {

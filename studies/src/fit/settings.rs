@@ -24,6 +24,9 @@ const COST_EXPONENT: f64 = 1.5;
 /// Studying an original draws on a stream of its own, whatever the sweep's tasks are numbered.
 const PROFILE_STREAM: u64 = u64::MAX;
 
+/// The parameter by which a generator asks for [`FitSettings::transient`].
+const TRANSIENT: &str = "transient";
+
 /// What is fitted, and how carefully. The default fits the usual metric of the original.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -39,6 +42,9 @@ pub struct FitSettings {
     pub targets: BTreeMap<String, f64>,
     /// Further metrics to record along the curves.
     pub also: Vec<String>,
+    /// Promises that the profile will neither be saved nor give twins of another size, which spares
+    /// some generators much work.
+    pub transient: bool,
 }
 
 impl FitSettings {
@@ -91,8 +97,15 @@ impl FitSettings {
         generator: Option<&str>,
         mut seeds: impl FnMut() -> Seed,
     ) -> Result<(Profile, Vec<ParameterEstimate>)> {
-        let mut profile =
-            Profile::of_best(registry, generator, original, self.options.clone(), seeds())?;
+        let plugin = match generator {
+            Some(name) => registry.generators.get(name)?,
+            None => registry.generators.best_for(original)?,
+        };
+        let mut options = self.options.clone();
+        let promise = Options::default().with(TRANSIENT, self.transient);
+        options.0.extend(promise.declared_in(&plugin.info.parameters).0);
+        let mut profile = Profile::of(registry, &plugin.info.name, original, options, seeds())?;
+        profile.options.0.retain(|name, _| name != TRANSIENT);
         let has_metrics = !self.metrics.is_empty() || !self.targets.is_empty();
         if profile.has_traits() && !has_metrics {
             return Ok((profile, Vec::new()));

@@ -77,7 +77,7 @@ pub(super) const LOGIC: &[Definition] = &[
         s.testability().map(|it| it.constant_outputs).into()
     }),
     metric("active_flip_flops", "flip-flops that still switch 500 cycles after reset", |s| {
-        s.boolean().map(|circuit| circuit.run_from_reset(Seed(0)).active_flip_flops).into()
+        s.boolean().map(|circuit| circuit.run_from_reset(Seed(0)).active_flip_flops()).into()
     }),
     metric("reconvergence", "share of the fan-out stems whose branches meet again", |s| {
         reconvergence(s.system()).into()

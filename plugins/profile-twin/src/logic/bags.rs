@@ -53,7 +53,7 @@ fn elimination_tree(families: &CompressedRows) -> Vec<u32> {
 
 impl Bags {
     /// For the elimination of the nodes in this `order`. Prices rise steeply with the load, and are
-    /// `scale` at the one that gives the `wanted` complexity.
+    /// `scale` at the one that gives the `wanted` complexity. A negative one rewards loads up to that.
     pub fn new(wiring: &Wiring<'_>, order: &[u32], wanted: f64, scale: f64) -> Bags {
         let mut steps = vec![0; order.len()];
         (0..).zip(order).for_each(|(step, &node)| steps[node as usize] = step);
@@ -79,7 +79,10 @@ impl Bags {
 
         let width = wanted * LOG2_10;
         let softness = SOFTNESS_SHARE * width + 1.0;
-        let price = |load: usize| (scale * ((load as f64 - width) / softness).exp()) as f32;
+        let price = |load: usize| {
+            let scale = if (load as f64) < width - 0.5 { scale } else { scale.abs() };
+            (scale * ((load as f64 - width) / softness).exp()) as f32
+        };
         let mut bags = Bags {
             loads: vec![0; parents.len()],
             prices: (0..(width + STEEPEST * softness) as usize).map(price).collect(),

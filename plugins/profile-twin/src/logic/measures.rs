@@ -24,6 +24,10 @@ const FEWEST_ACTIVE: f64 = 2.0;
 const ROUGH_WORK: usize = 50_000;
 const ROUGH_WORK_PER_NODE: usize = 20;
 
+/// Synthesis rewrites away about this share of a real circuit's merged nodes, for each unit of the
+/// share that merging has removed.
+const REWRITTEN: f64 = 0.35;
+
 /// Redundancy is the first thing that gives a twin away, so its error counts for more.
 const UNDETECTED_WEIGHT: f64 = 1.3;
 
@@ -67,6 +71,19 @@ impl LogicMeasures {
         Some(LogicMeasures::within(system, Testability::USUAL_WORK, Seed(0))?.0)
     }
 
+    /// What is wanted of the twins of `original`. Where merging removes many of a real circuit's nodes,
+    /// synthesis finds yet more to rewrite, which it does not in a twin.
+    pub fn wanted_for(original: &System) -> Option<LogicMeasures> {
+        let found = LogicMeasures::of(original)?;
+        let aig_nodes = found.aig_nodes * (1.0 - REWRITTEN * found.repeated(original));
+        Some(LogicMeasures { aig_nodes, ..found })
+    }
+
+    /// The share of the nodes of `system` that synthesis removes, if it measures like this.
+    fn repeated(&self, system: &System) -> f64 {
+        (1.0 - self.aig_nodes / unmerged_nodes(system).max(1) as f64).max(0.0)
+    }
+
     /// From a sample of the faults, and with the states that the flip-flops reach.
     pub fn roughly_of(system: &System, seed: Seed) -> Option<(LogicMeasures, Vec<[u64; 2]>)> {
         LogicMeasures::within(system, ROUGH_WORK + ROUGH_WORK_PER_NODE * system.nodes.len(), seed)
@@ -103,8 +120,7 @@ impl LogicMeasures {
 
     /// The weights with which to start on `twin`.
     pub fn first_weights(&self, twin: &System) -> Weights {
-        let repeated = 1.0 - self.aig_nodes / unmerged_nodes(twin).max(1) as f64;
-        Weights::first(self.fault_coverage, self.observability.max(0.0), repeated.max(0.0))
+        Weights::first(self.fault_coverage, self.observability.max(0.0), self.repeated(twin))
     }
 
     fn within(system: &System, work: usize, seed: Seed) -> Option<(LogicMeasures, Vec<[u64; 2]>)> {
@@ -115,7 +131,7 @@ impl LogicMeasures {
             fault_coverage: tested.fault_coverage,
             observability: tested.observability,
             constant_outputs: tested.constant_outputs as f64,
-            active_flip_flops: runs.active_flip_flops,
+            active_flip_flops: runs.active_flip_flops(),
             dead_share: dead_gates(system) as f64 / system.components().count() as f64,
             aig_nodes: synthesised.nodes as f64,
             aig_depth: synthesised.depth as f64,
@@ -157,11 +173,22 @@ impl LogicErrors {
             self.active_flip_flops,
             self.dead_share,
             self.aig_nodes,
-            // No weight steers the depth, and its estimate is rough.
+            // The estimate of the depth is rough.
             self.aig_depth / 2.0,
             self.undetected * UNDETECTED_WEIGHT,
         ]
         .map(f64::abs)
+    }
+
+    /// The largest of those that more searching is likely to lessen.
+    pub fn largest_mendable(&self) -> f64 {
+        let errors = [
+            self.undetected * UNDETECTED_WEIGHT,
+            self.coverage,
+            self.active_flip_flops,
+            self.constant_outputs,
+        ];
+        errors.map(f64::abs).into_iter().fold(0.0, f64::max)
     }
 
     pub fn largest(&self) -> f64 {

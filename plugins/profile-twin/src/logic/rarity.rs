@@ -41,6 +41,11 @@ impl Rarities {
         self.all[3 * node as usize + usize::from(value)]
     }
 
+    /// Those of a 0, of a 1 and of being observed.
+    pub fn of_node(&self, node: u32) -> [f32; 3] {
+        from_fn(|index| self.all[3 * node as usize + index])
+    }
+
     /// That of detecting that `gate` is stuck at the opposite of `value`.
     #[inline(always)]
     pub fn of_fault(&self, gate: u32, value: bool) -> f32 {
@@ -83,6 +88,9 @@ impl Rarities {
                     GateFunction::Parity { inverted } if inputs.len() == 1 => {
                         each(value ^ inverted).sum()
                     }
+                    GateFunction::Table(ref table) => {
+                        table.cost_of_output(value, |pin, high| known.of_value(inputs[pin], high))
+                    }
                     _ => BEYOND_SIGHT,
                 }
             };
@@ -118,6 +126,10 @@ impl Rarities {
                 GateFunction::Conjunction { controlling, controlled } => {
                     known.of_value(gate, !controlled)
                         - known.of_value(wiring.sources[pin], !controlling)
+                }
+                GateFunction::Table(ref table) => {
+                    let (inputs, own) = (wiring.inputs(gate), pin - wiring.pins(gate).start);
+                    table.cost_of_sensitivity(own, |pin, high| known.of_value(inputs[pin], high))
                 }
                 _ => 0.0,
             };

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::Weights;
 use super::patterns::{CHOSEN, Patterns, RANDOM, RANDOM_PATTERNS, REACHED, count};
+use crate::roles::Role;
 
 /// More patterns than this add nothing to a score.
 const PLENTY: usize = 255;
@@ -21,7 +22,14 @@ const DETECTED_AT_RANDOM: Saturating = Saturating { floor: 0.7, knee: 12.0 };
 const SWITCHES: Saturating = Saturating { floor: 0.5, knee: 4.0 };
 
 /// The worth of a fault's resistance grows over these rarities. 16,384 patterns find most up to 14.
-const RESISTANT: RangeInclusive<f32> = 3.0..=18.0;
+const RESISTANT: RangeInclusive<f32> = 3.0..=30.0;
+
+/// Resistance is prized in a fault whose role has at least this rarity.
+const LEAST_WANTED_RARITY: f32 = 11.0;
+
+/// The share of its worth that a resistant fault has without a test. Tests are lost and found all the
+/// time, and a cone that was exposed meanwhile does not hide again.
+const UNPROVEN_SHARE: f32 = 0.5;
 
 type Table = [f32; PLENTY + 1];
 
@@ -67,7 +75,8 @@ impl Scorer {
     /// For so many random patterns on which a gate is observed.
     #[inline(always)]
     pub fn observations(&self, patterns: f32) -> f32 {
-        self.weights.observability * patterns / RANDOM_PATTERNS as f32
+        self.weights.observability * self.weights.observability_unit * patterns
+            / RANDOM_PATTERNS as f32
     }
 
     /// For the output of a gate.
@@ -79,16 +88,24 @@ impl Scorer {
             + if switching > 0.0 { switching * self.switching(values, RANDOM) } else { 0.0 }
     }
 
-    /// For a fault of this `rarity`, which the patterns `detecting` detect.
+    /// For a fault of this `rarity`, which the patterns `detecting` detect. It gains nothing beyond
+    /// the rarity that is `wanted` of it.
     #[inline(always)]
-    pub fn resistance(&self, detecting: &Patterns, rarity: f32) -> f32 {
-        let share = (rarity - RESISTANT.start()) / (RESISTANT.end() - RESISTANT.start());
-        if detecting.any() { self.weights.resistance * share.clamp(0.0, 1.0) } else { 0.0 }
+    pub fn resistance(&self, detecting: &Patterns, rarity: f32, wanted: f32) -> f32 {
+        let wanted = wanted * self.weights.stretch;
+        if wanted < LEAST_WANTED_RARITY {
+            return 0.0;
+        }
+        let share =
+            (rarity.min(wanted) - RESISTANT.start()) / (RESISTANT.end() - RESISTANT.start());
+        let unproven = if detecting.any() { 1.0 } else { UNPROVEN_SHARE };
+        self.weights.resistance * unproven * share.clamp(0.0, 1.0)
     }
 
-    /// For a flip-flop whose input has these values.
-    pub fn flip_flop(&self, input: &Patterns) -> f32 {
-        self.weights.output * self.switching(input, RANDOM)
-            + self.weights.flip_flop * self.switching(input, REACHED)
+    /// For a flip-flop with this `role`, which holds these `values` and has this `input`.
+    pub fn flip_flop(&self, values: &Patterns, input: &Patterns, role: &Role) -> f32 {
+        let Weights { output, active, idle, .. } = self.weights;
+        let toggles = self.switches[count(&(*values ^ *input), REACHED).min(PLENTY)];
+        output * self.switching(input, RANDOM) + if role.is_idle { -idle } else { active } * toggles
     }
 }

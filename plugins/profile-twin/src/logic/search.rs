@@ -1,28 +1,48 @@
 //! Anneals the kinds of gates and the wires, for the score of the logic less the prices of the wiring.
 
+use std::ops::Range;
+
 use cosym_core::Rng;
 use cosym_core::system::Node;
+use cosym_logic::RunsFromReset;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_distr::Exp1;
 
-use super::mix::Mix;
+use super::cousins::cousin;
+use super::departure::Departure;
+use super::mix::{Change, Mix};
 use super::simulation::{Reach, Simulation};
 use super::{Bags, Weights};
 use crate::anneal::{PlaceIndex, neighbour};
+use crate::roles::Signals;
 use crate::wiring::{WIDE, Wiring};
 
 /// A move must pay within each of these in turn. Most fail early, which is cheap.
-const REACHES: [Reach; 3] = [Reach::rough(0), Reach::rough(1), FULL_REACH];
+const NEAR_REACHES: [Reach; 3] = [Reach::rough(0), Reach::rough(1), FULL_REACH];
 const FULL_REACH: Reach = Reach { gates: 3, exact_gates: Some(1) };
+
+/// A round with this much work for each pin can afford to look further.
+const AMPLE_WORK: usize = 100;
+const MIDDLE_REACHES: [Reach; 3] =
+    [Reach::rough(0), Reach::rough(1), Reach { gates: 5, exact_gates: Some(2) }];
 
 /// Once tests have this weight, redundancy has lasted for many rounds. Its causes then lie further off.
 const STUBBORN_TEST_WEIGHT: f32 = 5.0;
 const DEEP_REACHES: [Reach; 4] =
-    [Reach::rough(0), Reach::rough(1), Reach::rough(3), Reach { gates: 7, ..FULL_REACH }];
+    [Reach::rough(0), Reach::rough(1), Reach::rough(3), Reach { gates: 7, exact_gates: Some(2) }];
+
+/// While too many old wires are left, this share of the moves starts at one.
+const DEPARTURE_SHARE: f64 = 0.6;
+
+/// Their price is steered after so many moves.
+const MOVES_PER_STEP: usize = 32;
+
+/// At a gate whose inputs are not alike, this share of the exchanges is among its own pins.
+const PERMUTATION_SHARE: f64 = 0.2;
 
 /// The patterns are renewed after this much work for each pin, before the twin is fitted to them.
-const WORK_PER_RENEWAL: usize = 90;
+const WORK_PER_RENEWAL: usize = 180;
 
 /// The share of the moves that start at a suspect. A few suspects that no move helps must not take
 /// all the time, so each gets at most so many times the moves of another node.
@@ -44,11 +64,17 @@ const IMBALANCE_PRICE: f32 = 0.4;
 /// So many gates are compared when one must change its kind.
 const GATES_COMPARED: usize = 24;
 
-/// So many exchanges are drawn to find one that is affordable. It may cost the first price before its
-/// bags are counted, and the second with them.
+/// Up to so many exchanges are drawn, and the cheapest of the first few that are affordable is tried.
+/// It may cost the first price before its bags are counted, and the second with them.
 const PROPOSALS: usize = 12;
+const PROPOSALS_COMPARED: usize = 3;
 const HIGHEST_WIRE_PRICE: f32 = 8.0;
 const HIGHEST_PRICE: f32 = 25.0;
+
+/// A move must gain this much, as it may do harm beyond its reach. The rule of Metropolis lets it fall
+/// short at this temperature.
+const LEAST_GAIN: f32 = 1.0;
+const TEMPERATURE: f32 = 0.4;
 
 /// An exchange that costs more gets no help from the temperature.
 const CHEAP: f32 = 0.4;
@@ -57,15 +83,13 @@ const CHEAP: f32 = 0.4;
 const SOUGHT_DUPLICATE: f32 = 3.0;
 const COUSIN_SHARE: f64 = 0.5;
 
-/// Signals are followed through so many buffers and inverters in a row.
-const MOST_BUFFERS: usize = 3;
-
 /// What pricing an exchange by its bags counts as.
 const WORK_OF_BAGS: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Move {
     Kind { gate: u32, kind: Node },
+    Kinds([u32; 2]),
     Sources([usize; 2]),
 }
 
@@ -76,6 +100,10 @@ impl Move {
             Move::Kind { gate, kind } => {
                 Move::Kind { gate, kind: std::mem::replace(&mut wiring.kinds[gate as usize], kind) }
             }
+            Move::Kinds([a, b]) => {
+                wiring.kinds.swap(a as usize, b as usize);
+                self
+            }
             Move::Sources(pins) => {
                 wiring.swap_sources(pins);
                 self
@@ -84,16 +112,31 @@ impl Move {
     }
 }
 
+/// One stretch of the search.
+#[derive(Clone, Copy)]
+pub(crate) struct Round {
+    /// The evaluations of pins that it takes.
+    pub work: usize,
+    /// The share of the old wires that may be left at its end.
+    pub kept: f64,
+}
+
 pub(crate) struct LogicSearch {
     simulation: Simulation,
     mix: Mix,
+    departure: Departure,
     bags: Option<Bags>,
-    temperature: f32,
+    reaches: &'static [Reach],
 }
 
 /// Whether moves are tried at `node`.
 fn is_movable(wiring: &Wiring<'_>, node: u32) -> bool {
     (1..=WIDE).contains(&wiring.pins(node).len())
+}
+
+/// The loss that the rule of Metropolis allows a move.
+fn luck(rng: &mut Rng) -> f32 {
+    TEMPERATURE * rng.sample::<f32, _>(Exp1)
 }
 
 /// An index below `len`, a little after this `share` of it. So moves sweep through a large twin, and
@@ -103,10 +146,31 @@ fn index_near(share: f64, len: usize, rng: &mut Rng) -> usize {
 }
 
 impl LogicSearch {
-    /// Every component of `wiring` must be a Boolean function.
-    pub fn new(wiring: &Wiring<'_>, weights: Weights, rng: &mut Rng) -> LogicSearch {
-        let (simulation, mix) = (Simulation::new(wiring, weights, rng), Mix::new(wiring));
-        LogicSearch { simulation, mix, bags: None, temperature: 0.0 }
+    /// Every component of `wiring` must be a Boolean function, and it has made these `runs`.
+    /// Its nodes are to keep the roles that they have now. Tests are sought so many `times` at first.
+    pub fn new(
+        wiring: &mut Wiring<'_>,
+        weights: Weights,
+        runs: &RunsFromReset,
+        times: usize,
+        rng: &mut Rng,
+    ) -> LogicSearch {
+        let (mut simulation, mix) = (Simulation::new(wiring, weights, rng), Mix::new(wiring));
+        simulation.learn_roles(wiring, runs, rng);
+        simulation.renew_patterns(wiring, times, rng);
+        wiring.signals = Signals::new(wiring, &simulation.roles);
+        let departure = Departure::new(wiring.sources.len());
+        LogicSearch { simulation, mix, departure, bags: None, reaches: &NEAR_REACHES }
+    }
+
+    /// Finds tests for `wiring` again, after it has been set back to an earlier state.
+    pub fn resume(&mut self, wiring: &Wiring<'_>, rng: &mut Rng) {
+        self.simulation.renew_patterns(wiring, 1, rng);
+    }
+
+    /// Whether it has trouble being rid of the old wires.
+    pub fn is_strained(&self) -> bool {
+        self.departure.is_strained()
     }
 
     /// A change counts from the next call of [`LogicSearch::anneal`] on.
@@ -129,30 +193,67 @@ impl LogicSearch {
         undetected.count() as f64 / (2 * gates.count()) as f64
     }
 
-    /// Tries moves until `work` pins have been evaluated. It leaves the mix of gates as it found it.
+    /// Tries moves for a `round`. It leaves the mix of gates as it found it.
     pub fn anneal(
         &mut self,
         wiring: &mut Wiring<'_>,
         bags: Option<Bags>,
-        work: usize,
-        temperature: f32,
+        round: Round,
         rng: &mut Rng,
     ) {
-        (self.bags, self.temperature) = (bags, temperature);
+        self.bags = bags;
+        self.reaches = match round.work / wiring.sources.len().max(1) {
+            ..AMPLE_WORK => &NEAR_REACHES,
+            _ if self.weights().test > STUBBORN_TEST_WEIGHT => &DEEP_REACHES,
+            _ => &MIDDLE_REACHES,
+        };
         let nearby = PlaceIndex::new(wiring);
         let nodes: Vec<u32> =
             nearby.nodes().iter().copied().filter(|&node| is_movable(wiring, node)).collect();
-        let renewals = work.div_ceil(WORK_PER_RENEWAL * wiring.sources.len().max(1));
-        for _ in 0..if nodes.is_empty() { 0 } else { renewals } {
-            self.simulation.renew_patterns(wiring, rng);
-            let mut suspects: Vec<u32> =
-                nodes.iter().copied().filter(|&node| self.is_suspect(wiring, node)).collect();
-            let end = self.simulation.work + work / renewals;
-            while self.simulation.work < end {
+        let renewals = round.work.div_ceil(WORK_PER_RENEWAL * wiring.sources.len().max(1));
+        self.departure.start_round(wiring.kept(), round.kept);
+        self.simulation.run(wiring);
+        for renewal in 1..=if nodes.is_empty() { 0 } else { renewals } {
+            self.sweep(wiring, &nearby, &nodes, [round.work / renewals, round.work], rng);
+            if renewal == renewals {
+                self.restore_mix(wiring, rng);
+            }
+            self.simulation.renew_patterns(wiring, 1, rng);
+        }
+    }
+
+    /// Goes through the `nodes` once with this `work`, which is part of the `whole` of a round.
+    fn sweep(
+        &mut self,
+        wiring: &mut Wiring<'_>,
+        nearby: &PlaceIndex,
+        nodes: &[u32],
+        [work, whole]: [usize; 2],
+        rng: &mut Rng,
+    ) {
+        let mut suspects: Vec<u32> =
+            nodes.iter().copied().filter(|&node| self.is_suspect(wiring, node)).collect();
+        let pins = nodes.iter().flat_map(|&node| wiring.pins(node));
+        let mut old_pins: Vec<usize> = pins.filter(|&pin| wiring.is_old(pin)).collect();
+        let end = self.simulation.work + work;
+        while self.simulation.work < end {
+            let before = self.simulation.work;
+            let left = (end - before) as f64 / work as f64;
+            wiring.prices.kept = self.departure.price();
+            for _ in 0..MOVES_PER_STEP {
                 self.simulation.work += 1;
                 let focus = FOCUS.min(MOST_ATTENTION * suspects.len() as f64 / nodes.len() as f64);
-                let left =
-                    end.saturating_sub(self.simulation.work) as f64 / (work / renewals) as f64;
+                let is_due = self.departure.is_behind() && !old_pins.is_empty();
+                if is_due && rng.random_bool(DEPARTURE_SHARE) {
+                    let index = index_near(left, old_pins.len(), rng);
+                    match old_pins[index] {
+                        pin if wiring.is_old(pin) => {
+                            self.try_wires(wiring, nearby, pin..pin + 1, rng)
+                        }
+                        _ => _ = old_pins.swap_remove(index),
+                    }
+                    continue;
+                }
                 let node = match rng.random_bool(focus) {
                     true => {
                         let index = index_near(left, suspects.len(), rng);
@@ -162,12 +263,12 @@ impl LogicSearch {
                 };
                 match node {
                     Some(node) if rng.random_bool(KIND_SHARE) => self.try_kind(wiring, node, rng),
-                    Some(node) => self.try_wires(wiring, &nearby, node, rng),
+                    Some(node) => self.try_wires(wiring, nearby, wiring.pins(node), rng),
                     None => {}
                 }
             }
+            self.departure.advance((self.simulation.work - before) as f32 / whole as f32);
         }
-        self.restore_mix(wiring, rng);
     }
 
     /// Whether a node is observed, but has a pin with a fault that no pattern detects.
@@ -200,42 +301,54 @@ impl LogicSearch {
         Some(node)
     }
 
-    /// The loss that the rule of Metropolis allows a move.
-    fn luck(&self, rng: &mut Rng) -> f32 {
-        self.temperature * rng.sample::<f32, _>(Exp1)
-    }
-
     fn try_kind(&mut self, wiring: &mut Wiring<'_>, gate: u32, rng: &mut Rng) {
         let (fan_in, old) = (wiring.pins(gate).len(), wiring.kinds[gate as usize]);
-        let Some((kind, imbalance)) = self.mix.propose(fan_in, old, rng) else { return };
-        let price = IMBALANCE_PRICE * imbalance as f32 - self.luck(rng);
-        if self.attempt(wiring, Move::Kind { gate, kind }, price) {
-            self.mix.record(fan_in, old, kind);
+        let price = LEAST_GAIN - luck(rng);
+        match self.mix.propose(wiring, gate, rng) {
+            Some(Change::To { kind, imbalance }) => {
+                let price = price + IMBALANCE_PRICE * imbalance as f32;
+                if self.attempt(wiring, Move::Kind { gate, kind }, price) {
+                    self.mix.record(fan_in, old, kind);
+                }
+            }
+            Some(Change::With(other)) => {
+                _ = self.attempt(wiring, Move::Kinds([gate, other]), price)
+            }
+            None => {}
         }
     }
 
+    /// Tries to give one of these `pins` of a node another source.
     fn try_wires(
         &mut self,
         wiring: &mut Wiring<'_>,
         nearby: &PlaceIndex,
-        node: u32,
+        pins: Range<usize>,
         rng: &mut Rng,
     ) {
         let seeks_duplicates = self.weights().duplicate > SOUGHT_DUPLICATE;
-        for _ in 0..PROPOSALS {
+        let may_permute = pins.len() > 1 && wiring.is_asymmetric(wiring.owners[pins.start]);
+        let permutes = may_permute && rng.random_bool(PERMUTATION_SHARE);
+        let draw = |_| {
             self.simulation.work += 1;
-            let pin = rng.random_range(wiring.pins(node));
-            let other = match seeks_duplicates && rng.random_bool(COUSIN_SHARE) {
-                true => cousin(wiring, pin, rng),
-                false => nearby.partner(wiring, pin, rng),
+            let pin = rng.random_range(pins.clone());
+            let other = if permutes {
+                rng.random_range(pins.clone())
+            } else if seeks_duplicates && rng.random_bool(COUSIN_SHARE) {
+                cousin(wiring, pin, rng)?
+            } else {
+                nearby.partner(wiring, pin, rng)?
             };
-            if let Some(other) = other
-                && let Some(price) = wiring.swap_price([pin, other], HIGHEST_WIRE_PRICE)
-            {
-                let luck = if price > CHEAP { 0.0 } else { self.luck(rng) };
-                self.attempt(wiring, Move::Sources([pin, other]), price - luck);
-                return;
-            }
+            Some((wiring.swap_price([pin, other], HIGHEST_WIRE_PRICE)?, [pin, other]))
+        };
+        let affordable = (0..PROPOSALS).filter_map(draw).take(PROPOSALS_COMPARED);
+        let Some((price, pins)) = affordable.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
+        let luck = if price > CHEAP { 0.0 } else { luck(rng) };
+        let price = self.departure.pressure * price + LEAST_GAIN - luck;
+        let old = |wiring: &Wiring<'_>| pins.iter().filter(|&&it| wiring.is_old(it)).count();
+        let before = old(wiring);
+        if self.attempt(wiring, Move::Sources(pins), price) {
+            self.departure.record(before, old(wiring));
         }
     }
 
@@ -243,6 +356,7 @@ impl LogicSearch {
     fn gain(&mut self, wiring: &Wiring<'_>, made: Move, reach: Reach) -> f32 {
         match made {
             Move::Kind { gate, .. } => self.simulation.follow(wiring, &[gate], &[], reach),
+            Move::Kinds(gates) => self.simulation.follow(wiring, &gates, &[], reach),
             Move::Sources(pins) => {
                 let [nodes, sources] =
                     [&wiring.owners, &wiring.sources].map(|of| pins.map(|pin| of[pin]));
@@ -254,12 +368,13 @@ impl LogicSearch {
     /// Makes a move if it gains more than `price` and what its bags cost.
     fn attempt(&mut self, wiring: &mut Wiring<'_>, wanted: Move, mut price: f32) -> bool {
         let back = wanted.make(wiring);
-        if let (Some(bags), Move::Sources(pins)) = (&mut self.bags, wanted) {
-            price += bags.exchange(wiring, pins);
+        if let (Some(bags), Move::Sources(pins @ [p, q])) = (&mut self.bags, wanted)
+            && wiring.owners[p] != wiring.owners[q]
+        {
+            price += self.departure.pressure * bags.exchange(wiring, pins);
             self.simulation.work += WORK_OF_BAGS;
         }
-        let is_stubborn = self.weights().test > STUBBORN_TEST_WEIGHT;
-        let reaches: &[Reach] = if is_stubborn { &DEEP_REACHES } else { &REACHES };
+        let reaches = self.reaches;
         let pays = |&reach: &Reach| {
             self.simulation.undo();
             self.gain(wiring, wanted, reach) > price
@@ -278,11 +393,10 @@ impl LogicSearch {
 
     /// Changes the gates that lose least by it, until the mix is the original's.
     fn restore_mix(&mut self, wiring: &mut Wiring<'_>, rng: &mut Rng) {
-        while let Some((fan_in, surplus, kind)) = self.mix.imbalance() {
-            let fits = |&gate: &u32| {
-                wiring.kinds[gate as usize] == surplus && wiring.pins(gate).len() == fan_in
-            };
-            let gates: Vec<u32> = (0..wiring.kinds.len() as u32).filter(fits).collect();
+        while let Some((peers, surplus, kind)) = self.mix.imbalance() {
+            let fan_in = wiring.pins(peers[0]).len();
+            let fits = |&gate: &u32| wiring.kinds[gate as usize] == surplus;
+            let gates: Vec<u32> = peers.iter().copied().filter(fits).collect();
             let moves = gates.sample(rng, GATES_COMPARED).map(|&gate| Move::Kind { gate, kind });
             let gains = moves.map(|change| {
                 let back = change.make(wiring);
@@ -296,34 +410,4 @@ impl LogicSearch {
             self.mix.record(fan_in, surplus, kind);
         }
     }
-}
-
-/// A pin that has the signal of `source`, or its complement, perhaps through other buffers.
-fn equivalent_pin(wiring: &Wiring<'_>, mut source: u32, rng: &mut Rng) -> Option<usize> {
-    let is_buffer = |node: u32| wiring.own_pins(node).len() == 1;
-    for _ in 0..MOST_BUFFERS {
-        if is_buffer(source) && (wiring.driven(source).len() == 1 || rng.random()) {
-            source = wiring.inputs(source)[0];
-        }
-    }
-    let mut pin = *wiring.driven(source).choose(rng)? as usize;
-    for _ in 0..MOST_BUFFERS {
-        if is_buffer(wiring.owners[pin]) {
-            pin = *wiring.driven(wiring.owners[pin]).choose(rng)? as usize;
-        }
-    }
-    Some(pin)
-}
-
-/// The pin with which `pin` must exchange its source for its gate to have two signals in common with
-/// another gate, of which it has one already.
-fn cousin(wiring: &Wiring<'_>, pin: usize, rng: &mut Rng) -> Option<usize> {
-    let beside = |pin: usize, rng: &mut Rng| {
-        let pins = wiring.pins(wiring.owners[pin]);
-        let step = (pins.len() > 1).then(|| rng.random_range(1..pins.len()))?;
-        Some(pins.start + (pin - pins.start + step) % pins.len())
-    };
-    let shared = equivalent_pin(wiring, wiring.sources[beside(pin, rng)?], rng)?;
-    let lacking = beside(shared, rng).filter(|_| wiring.owners[shared] != wiring.owners[pin])?;
-    equivalent_pin(wiring, wiring.sources[lacking], rng).filter(|&other| other != lacking)
 }

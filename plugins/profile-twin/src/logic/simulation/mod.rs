@@ -2,6 +2,7 @@
 //! from those, kept up to date around a move.
 
 mod queue;
+mod roles;
 mod tracing;
 
 use cosym_core::Rng;
@@ -13,6 +14,7 @@ use super::duplicates::Duplicates;
 use super::patterns::Patterns;
 use super::rarity::Rarities;
 use super::score::Scorer;
+use crate::roles::Role;
 use crate::wiring::Wiring;
 use queue::LevelQueue;
 
@@ -89,6 +91,7 @@ pub(super) struct Simulation {
     pub scorer: Scorer,
     /// The pins that have been evaluated so far.
     pub work: usize,
+    pub roles: Vec<Role>,
     functions: Functions,
     is_output: Vec<bool>,
     rows: Rows,
@@ -122,6 +125,7 @@ impl Simulation {
         Simulation {
             scorer: Scorer::new(weights),
             work: 0,
+            roles: vec![Role::default(); nodes],
             functions: Functions(GateFunction::of_library(&wiring.start.library)),
             is_output,
             rows: Rows { all, nodes, old: Vec::new() },
@@ -139,6 +143,18 @@ impl Simulation {
     #[inline(always)]
     pub fn values(&self, node: u32) -> Patterns {
         self.rows.all[node as usize]
+    }
+
+    #[inline(always)]
+    pub fn function(&self, wiring: &Wiring<'_>, node: u32) -> Option<&GateFunction> {
+        self.functions.of(wiring, node)
+    }
+
+    /// Whether `node` is an output or feeds a flip-flop.
+    #[inline(always)]
+    pub fn is_end(&self, wiring: &Wiring<'_>, node: u32) -> bool {
+        let is_stored = |&pin: &u32| wiring.levels[wiring.owners[pin as usize] as usize] == 0;
+        self.is_output[node as usize] || wiring.driven(node).iter().any(is_stored)
     }
 
     /// A change counts from the next run on.

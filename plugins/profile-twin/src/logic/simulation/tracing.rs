@@ -29,7 +29,10 @@ impl Simulation {
     pub(super) fn trace(&mut self, wiring: &Wiring<'_>, node: u32, window: Window) -> f32 {
         let (score, beyond) = match wiring.kinds[node as usize] {
             Node::Input => return 0.0,
-            Node::FlipFlop => (self.scorer.flip_flop(&self.values(wiring.inputs(node)[0])), 0.0),
+            Node::FlipFlop => {
+                let input = self.values(wiring.inputs(node)[0]);
+                (self.scorer.flip_flop(&self.values(node), &input, &self.roles[node as usize]), 0.0)
+            }
             Node::Component(_) => {
                 let (observed, own) = self.trace_output(wiring, node, window);
                 let (of_pins, beyond) = self.trace_pins(wiring, node, observed, window);
@@ -73,7 +76,9 @@ impl Simulation {
             self.rarities.set_observed(wiring, gate, &observed);
             for value in [false, true] {
                 let detecting = observed & values.inverted_if(!value);
-                score += self.scorer.resistance(&detecting, self.rarities.of_fault(gate, value));
+                let wanted = self.roles[gate as usize].of_fault(value);
+                score +=
+                    self.scorer.resistance(&detecting, self.rarities.of_fault(gate, value), wanted);
             }
         }
         (observed, score)
