@@ -52,8 +52,9 @@ impl Draft {
 
     /// Puts valves in so many of the pipes that are `spare`.
     pub(super) fn add_throttles(&mut self, mut spare: Vec<usize>, count: usize) -> Result<()> {
+        let sources = self.sources();
         spare.retain(|&edge| {
-            !self.plant.topology.edges[edge].iter().any(|&end| self.is_source(end))
+            !self.plant.topology.edges[edge].iter().any(|end| sources.contains(end))
         });
         for edge in spare.into_iter().sample(&mut self.rng, count) {
             let diameter = self.value(Site::Edge(edge as u32), "diameter");

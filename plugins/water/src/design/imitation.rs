@@ -12,17 +12,15 @@ use cosym_core::Options;
 use cosym_core::library::Place;
 use cosym_core::solver::Site;
 use cosym_plants::HOUR;
-use foldhash::HashSet;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::Draft;
-use super::branches::Stem;
+use super::branches::{Branch, Stem};
 use super::diameters::{by_flow, exchange, of_rank};
 use super::operation::{Hours, Operation, distance, mean, sorted, velocity};
 use super::pressure::{LEVEL, WIDENING};
-use super::stations::Branch;
 use super::town::rounded;
 use crate::extras::{NONE, Series};
 use crate::hydraulics::DAY;
@@ -153,7 +151,7 @@ impl Draft {
         let mut keys = demands.iter().map(|_| self.rng.random::<f64>()).collect_vec();
         let shift = self.rng.random_range(SORTINGS);
         stems.iter().for_each(|stem| keys[stem.node as usize] -= shift);
-        let sources: HashSet<u32> = self.reservoirs.iter().chain(&self.tanks).copied().collect();
+        let sources = self.sources();
         let consumers = (0..demands.len()).filter(|&node| !sources.contains(&(node as u32)));
         let dealt = sorted(consumers.clone().map(|node| demands[node]));
         let order = consumers.sorted_by(|&a, &b| keys[a].total_cmp(&keys[b]));
@@ -226,10 +224,11 @@ impl Draft {
         };
         let mut is_stemmed = vec![false; branches.len()];
         stems.iter().for_each(|stem| is_stemmed[stem.node as usize] = true);
+        let sources = self.sources();
         let is_outermost = |it: &&Stem| {
             suits(it.node)
                 && !(is_stemmed[it.parent as usize] && suits(it.parent))
-                && !self.is_source(it.parent)
+                && !sources.contains(&it.parent)
         };
         let outermost = stems.iter().filter(is_outermost).copied();
         outermost

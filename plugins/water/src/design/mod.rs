@@ -18,6 +18,7 @@ use cosym_core::memory::Footprint;
 use cosym_core::solver::{Instance, Site};
 use cosym_core::{Library, Names, Options, Parameter, Plant, Rng, Seed, Topology, progress};
 use cosym_plants::ShortestPathForest;
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use crate::extras::Extras;
@@ -200,8 +201,8 @@ impl Draft {
         Instance::draw(catalogue, catalogue.pick_role(role, &mut self.rng)?, given, &mut self.rng)
     }
 
-    fn is_source(&self, node: u32) -> bool {
-        self.reservoirs.contains(&node) || self.tanks.contains(&node)
+    fn sources(&self) -> HashSet<u32> {
+        self.reservoirs.iter().chain(&self.tanks).copied().collect()
     }
 
     fn value(&self, site: Site, parameter: &str) -> f64 {

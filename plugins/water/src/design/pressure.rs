@@ -7,7 +7,7 @@ use cosym_plants::HOUR;
 use itertools::Itertools;
 
 use super::Draft;
-use super::branches::Stem;
+use super::branches::{Branch, Stem};
 use super::town::{HOURS_A_DAY, rounded};
 use crate::Hydraulic;
 
@@ -117,18 +117,17 @@ impl Draft {
 
     /// Puts a valve before the largest low-lying branches that have no loop and no source.
     fn add_reducing_valves(&mut self, surpluses: Vec<f64>, least_pressure: f64) -> Result<()> {
-        // For the branch behind each node: its size, its least surplus, and its demand.
-        let own = |node: u32| (1, surpluses[node as usize], self.value(Site::Node(node), "demand"));
-        let mut branches = (0..surpluses.len() as u32).map(own).collect_vec();
         let stems = self.stems(|node| self.plant.part(Site::Node(node)).is("junction"));
+        let branches = self.branches(&stems);
+        let mut least_behind = surpluses.clone();
         for &Stem { node, parent, .. } in &stems {
-            let ((size, surplus, demand), above) =
-                (branches[node as usize], &mut branches[parent as usize]);
-            *above = (above.0 + size, above.1.min(surplus), above.2 + demand);
+            least_behind[parent as usize] =
+                least_behind[parent as usize].min(least_behind[node as usize]);
         }
         let (mut is_behind_valve, mut zones) = (vec![false; surpluses.len()], Vec::new());
         for &Stem { node, edge, parent } in stems.iter().rev() {
-            let (size, surplus, demand) = branches[node as usize];
+            let Branch { size, demand, .. } = branches[node as usize];
+            let surplus = least_behind[node as usize];
             let suits = size >= SMALLEST_ZONE && surplus >= LEAST_SURPLUS && demand > 0.0;
             is_behind_valve[node as usize] = suits || is_behind_valve[parent as usize];
             if suits && !is_behind_valve[parent as usize] {

@@ -6,7 +6,7 @@ use cosym_core::solver::Site;
 use itertools::Itertools;
 
 use super::Draft;
-use super::branches::Stem;
+use super::branches::{Branch, Stem};
 use super::equipment::LIFT;
 use super::imitation::LARGEST_ZONE;
 use super::operation::Operation;
@@ -21,14 +21,6 @@ const BAND: f64 = 2.5;
 const STAGGER: f64 = 0.2;
 const MOST_STAGES: usize = 5;
 
-/// What lies behind a node, with the node itself.
-#[derive(Clone, Copy)]
-pub(super) struct Branch {
-    pub size: usize,
-    pub tanks: usize,
-    demand: f64,
-}
-
 /// Pumps side by side, in place of the only pipe to what they supply.
 pub(super) struct Station {
     pub edge: u32,
@@ -40,21 +32,6 @@ pub(super) struct Station {
 }
 
 impl Draft {
-    pub(super) fn branches(&self, stems: &[Stem]) -> Vec<Branch> {
-        let demands = self.plant.column(Place::Node, "demand", 0.0).into_iter();
-        let mut branches = demands.map(|demand| Branch { size: 1, tanks: 0, demand }).collect_vec();
-        self.tanks.iter().for_each(|&tank| branches[tank as usize].tanks = 1);
-        for stem in stems {
-            let (own, above) = (branches[stem.node as usize], &mut branches[stem.parent as usize]);
-            *above = Branch {
-                size: above.size + own.size,
-                tanks: above.tanks + own.tanks,
-                demand: above.demand + own.demand,
-            };
-        }
-        branches
-    }
-
     /// Boosters lift into the branches of tanks, and intakes out of the reservoirs. This also puts the
     /// tanks with the largest branches first.
     pub(super) fn plan_stations(

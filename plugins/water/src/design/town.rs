@@ -126,10 +126,10 @@ impl Draft {
     /// Makes every node a junction, with a demand unless it is to be a source. It is one of `known`,
     /// or else drawn from the library.
     pub(super) fn settle(&mut self, known: &[f64]) -> Result<()> {
-        let mut is_source = vec![false; self.town.elevations.len()];
-        self.reservoirs.iter().chain(&self.tanks).for_each(|&node| is_source[node as usize] = true);
+        let sources = self.sources();
         let kinds = (0..self.extras.patterns.len()).collect_vec();
-        for (node, is_source) in is_source.into_iter().enumerate() {
+        for node in 0..self.town.elevations.len() {
+            let is_source = sources.contains(&(node as u32));
             let pattern = *kinds.choose_weighted(&mut self.rng, |&kind| CONSUMERS[kind].1)?;
             let demand = known.choose(&mut self.rng).copied();
             let mut given =
