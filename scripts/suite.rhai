@@ -104,7 +104,7 @@ let planned = if old == () { plan(args) } else { #{ manifest: old, unreached: []
 let built = build_suite(planned.manifest);
 let settings = built.manifest.settings;
 let instances = built.manifest.instances;
-let has_twins = settings.get("profile") != ();
+let has_twins = settings.get("archive") != ();
 let manifest = out_path("manifest.json");
 let floor = grade_diagnoses(manifest, out_path("trivial.jsonl"));
 

@@ -139,6 +139,12 @@ fn a_suite_of_twins_has_levels_and_is_built_again_without_the_original() {
     assert!(!manifest.contains("carry") && !manifest.contains("private"));
     folder.ok("suite --manifest suite-out --jobs 3 --out again");
     assert_eq!(folder.read("again/manifest.json"), manifest);
+    // Neither the generator nor the backend is needed again, so either may have changed.
+    let later = manifest.replace("\"maxsat\"", "\"gone\"").replace("\"profile\"", "\"gone\"");
+    folder.write("later.json", later).ok("suite --manifest later.json --out later");
+    assert_eq!(folder.read("later/reference.jsonl"), folder.read("suite-out/reference.jsonl"));
+    folder.write("later.json", manifest.replace(r#"{\"node\":"#, r#"{\"node\":9999"#));
+    assert!(folder.error("suite --manifest later.json --out later").contains("does not exist"));
     let graded = folder.json("score suite-out suite-out/reference.jsonl");
     assert_eq!([&graded["consistent"], &graded["smallest"]], [1.0; 2]);
 

@@ -44,7 +44,7 @@ script_functions!(
     }
 
     /// Reads a suite's manifest. It has `format`, `format_version`, the `version` of cosym, `settings` (the
-    /// recipe, and the generator as `model`) and `instances`, each with `name`, `nodes`, `target`,
+    /// recipe, the generator as `model`, and any twins as `archive`) and `instances`, each with `name`, `nodes`, `target`,
     /// `complexity`, `options`, `seed` and `sha256` (a map from its files to their checksums). A twin also has
     /// `twin`, with its `scale`, `hardness`, `observations` and `cases`.
     fn read_suite(call: &Call, path: String) -> Result<Data<Manifest>> {

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::archive::Archive;
 use super::manifest::{COSYM_VERSION, DIAGNOSES, OBSERVATIONS, checksum};
 use super::trivial::wrong_outputs;
 use super::{CasePlan, Instance, Manifest, Recipe, SuiteSettings, TwinPlan};
@@ -48,6 +49,8 @@ struct BuiltInstance {
     references: Vec<Value>,
     trivial: Vec<Value>,
     shape: Map<String, Value>,
+    /// A twin's cases, for the archive.
+    cases: Option<String>,
 }
 
 /// Writes the suite into `folder`, with one task for each circuit.
@@ -80,6 +83,9 @@ pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<
             );
         }
         instance.sha256 = built.sha256;
+        if let Some((archive, cases)) = manifest.settings.archive.as_mut().zip(built.cases) {
+            archive.keep_cases(instance, cases);
+        }
         references.extend(built.references);
         trivial.extend(built.trivial);
         shapes.push(built.shape);
@@ -156,9 +162,13 @@ fn build_instance(
     folder: &Path,
 ) -> Result<BuiltInstance> {
     let (registry, each) = (job.registry()?, instance.observations());
-    let (system, cases) = match &instance.twin {
-        Some(plan) => planned_cases(&registry, settings, plan, circuit, instance.seed)?,
-        None => cases_in_turn(&registry, &settings.recipe, circuit, instance.seed)?,
+    let archived = settings.archive.as_ref().map(|it| it.cases(instance, &circuit)).transpose()?;
+    let (system, cases) = match (&instance.twin, archived.flatten()) {
+        (Some(_), Some(cases)) => {
+            (settings.recipe.faults.given_to(circuit, || Seed(instance.seed)), cases)
+        }
+        (Some(plan), None) => planned_cases(&registry, settings, plan, circuit, instance.seed)?,
+        (None, _) => cases_in_turn(&registry, &settings.recipe, circuit, instance.seed)?,
     };
     // A line of a file, about the observation of this index.
     let about = |index: usize, mut fields: Value| {
@@ -203,7 +213,8 @@ fn build_instance(
     }
     write(DIAGNOSES.to_owned(), json_lines(&references))?;
     let shape = registry.metrics.measure(&document, &SHAPE_METRICS)?;
-    Ok(BuiltInstance { sha256, references, trivial, shape })
+    let cases = instance.twin.as_ref().map(|_| Archive::text_of(&cases)).transpose()?;
+    Ok(BuiltInstance { sha256, references, trivial, shape, cases })
 }
 
 /// The names of the faulty components, and a map from them to their faults.

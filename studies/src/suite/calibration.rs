@@ -82,7 +82,7 @@ pub fn plan(
             generator: grid.generator.clone(),
             recipe,
             backend: None,
-            profile: None,
+            archive: None,
         },
         grid,
     };

@@ -11,8 +11,7 @@ use cosym_core::{Library, Options, Registry, Seed, Source, System};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{TwinPlan, benchmark_circuit};
-use crate::fit::Profile;
+use super::{Archive, TwinPlan, benchmark_circuit};
 
 pub(super) const COSYM_VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -89,9 +88,9 @@ pub struct SuiteSettings {
     /// In a suite of twins, the backend whose work is the hardness.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub backend: Option<String>,
-    /// In a suite of twins, the text of their saved profile.
+    /// In a suite of twins, the circuits and cases themselves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub profile: Option<String>,
+    pub archive: Option<Archive>,
 }
 
 /// One circuit of a suite.
@@ -148,14 +147,6 @@ impl SuiteSettings {
         }
     }
 
-    /// The twin that the profile gives with an instance's `seed`.
-    pub(super) fn twin(&self, registry: &Registry, scale: f64, seed: u64) -> Result<System> {
-        let text = self.profile.clone().context("the suite has no `profile`")?;
-        let profile = Profile::read(&Source::new("the suite's profile", text))?;
-        let twin = profile.twin(registry, scale, Seed(seed))?.system();
-        Ok(Arc::unwrap_or_clone(twin.context("a suite needs twins of a netlist")?))
-    }
-
     /// The circuit of `instance`, in a suite of either sort.
     pub fn circuit_of(
         &self,
@@ -164,7 +155,7 @@ impl SuiteSettings {
         instance: &Instance,
     ) -> Result<System> {
         match &instance.twin {
-            Some(twin) => self.twin(registry, twin.scale, instance.seed),
+            Some(_) => self.archive.as_ref().context("the suite has no `archive`")?.circuit(instance),
             None => self.circuit(registry, library, &instance.options, instance.seed),
         }
     }
@@ -191,7 +182,7 @@ impl Manifest {
 
     pub(super) fn new(settings: SuiteSettings, instances: Vec<Instance>) -> Manifest {
         let (format, version) = (Manifest::FORMAT.to_owned(), COSYM_VERSION.to_owned());
-        let format_version = if settings.profile.is_some() { Manifest::FORMAT_VERSION } else { 1 };
+        let format_version = if settings.archive.is_some() { Manifest::FORMAT_VERSION } else { 1 };
         Manifest { format, format_version, version, settings, instances }
     }
 

@@ -5,6 +5,7 @@
 //! [`build`] writes the files of a manifest, and [`grade`] marks a solver's answers.
 
 mod answers;
+mod archive;
 mod building;
 mod calibration;
 mod circuit;
@@ -15,6 +16,7 @@ mod manifest;
 mod trivial;
 mod twins;
 
+pub use archive::Archive;
 pub use building::{Built, build};
 pub use calibration::{Grid, MOST_MISS, plan, portable_seed};
 pub use circuit::benchmark_circuit;

@@ -1,16 +1,17 @@
 //! Plans a suite of a real circuit's twins, over sizes and levels of hardness.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use cosym_core::function::Caller;
-use cosym_core::{Options, Registry, Seed, limits, tasks};
+use cosym_core::{Options, Registry, Seed, System, limits, tasks};
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::hardness::{CasePlan, CaseSearch, LEVELS};
-use super::{Instance, Manifest, Recipe, SuiteSettings, portable_seed};
+use super::{Archive, Instance, Manifest, Recipe, SuiteSettings, portable_seed};
 use crate::fit::Profile;
 use crate::summary::rounded;
 
@@ -90,7 +91,7 @@ struct Planned {
 }
 
 /// Makes twins from `profile`, and draws cases until each level of the `grid` has enough. It writes
-/// nothing. The manifest holds the profile as it would be saved, and not the original.
+/// nothing. The manifest holds the twins, and neither the profile nor the original.
 ///
 /// # Errors
 /// If no twin has cases of any of the levels, or the backend does not count its work.
@@ -105,22 +106,29 @@ pub fn plan_twins(
     ensure!(grid.hardness.iter().all(is_level), "the levels of hardness are 1 to {}", LEVELS.len());
     ensure!(!grid.observations.contains(&0), "a case needs at least one observation");
     limits::TASKS.check(recipe.cases, "cases")?;
-    let (registry, mut saved) = (job.registry()?, Vec::new());
-    profile.write(&mut saved)?;
+    let (registry, mut archive) = (job.registry()?, Archive::default());
     let diagnosing = registry.backends.iter().find(|backend| backend.plugin.abilities().systems);
     let backend = grid.backend.clone().or(diagnosing.map(|backend| backend.info.name.clone()));
     let settings = SuiteSettings {
         generator: profile.generator.clone(),
         recipe,
         backend: Some(backend.context("no backend diagnoses systems")?),
-        profile: Some(String::from_utf8(saved)?),
+        archive: None,
     };
-    let plan_at = |scales: &[f64]| {
-        tasks::map("choosing cases", scales.len().saturating_mul(grid.instances), |task| {
+    let mut plan_at = |scales: &[f64]| -> Result<Vec<Planned>> {
+        let all = tasks::map("choosing cases", scales.len().saturating_mul(grid.instances), |task| {
             let (scale, number) = (scales[task / grid.instances], task % grid.instances + 1);
             let seed = portable_seed(seed.child(scale.to_bits()).child(number as u64));
-            plan_twin(&registry, &settings, grid, (scale, number), seed)
-        })
+            let twin = profile.twin(&registry, scale, Seed(seed))?.system();
+            let twin = Arc::unwrap_or_clone(twin.context("a suite needs twins of a netlist")?);
+            let text = serde_json::to_string(&twin)?;
+            Ok((plan_twin(&registry, &settings, grid, twin, (scale, number), seed)?, seed, text))
+        })?;
+        let keep = |(planned, seed, text)| {
+            archive.keep_circuit(seed, text);
+            planned
+        };
+        Ok(all.into_iter().map(keep).collect())
     };
 
     let scales = grid.scales.iter().copied().sorted_by(f64::total_cmp).dedup().collect_vec();
@@ -137,6 +145,8 @@ pub fn plan_twins(
         "these twins have no cases of hardness {}: larger twins reach higher levels, and smaller ones lower",
         grid.hardness.iter().join(" or ")
     );
+    archive.retain(&instances);
+    let settings = SuiteSettings { archive: Some(archive), ..settings };
     Ok(TwinSuite { manifest: Manifest::new(settings, instances), unreached })
 }
 
@@ -160,11 +170,11 @@ fn plan_twin(
     registry: &Registry,
     settings: &SuiteSettings,
     grid: &TwinGrid,
+    twin: System,
     (scale, number): (f64, usize),
     seed: u64,
 ) -> Result<Planned> {
-    let system =
-        &settings.recipe.faults.given_to(settings.twin(registry, scale, seed)?, || Seed(seed));
+    let system = &settings.recipe.faults.given_to(twin, || Seed(seed));
     let (nodes, backend) = (system.nodes.len(), settings.backend.as_deref().unwrap_or_default());
     let complexity =
         (nodes <= MOST_MEASURED_NODES).then(|| cosym_logic::complexity(system)).flatten();
