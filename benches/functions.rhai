@@ -121,6 +121,7 @@ fn inference() {
         timed("observe", 30000, "nodes", narrow, |it| observe(it)),
         timed("read_observations", 30000, "nodes", observed, |it| read_observations(it.system, it.lines)),
         timed("benchmark_circuit", 10000, "nodes", |n| generate("ws", #{ nodes: n, p: 0.05 }), |graph| benchmark_circuit(graph, 0.6)),
+        timed("is_synthesised", 30000, "nodes", observed, |it| is_synthesised(it.system)),
         timed("as_written", 30000, "nodes", observed, |it| as_written(it.system, "bench")),
         timed("explains", 30000, "nodes", observed, |it| explains(it.system, it.seen, it.seen.injected)),
         timed("diagnose", 3000, "nodes", faulty, |it| diagnose(it[0], it[1])),

@@ -44,12 +44,18 @@ fn examine(circuit, name, args) {
     outcome
 }
 
+// Only the original's own format holds its cells and its clocks.
+fn twins_format(original, args) {
+    let own = if args.netlist == () { "bench" } else { extension(args.netlist) };
+    if own in ["v", "blif"] && is_synthesised(original) { own } else { "bench" }
+}
+
 // Writes and examines the twins from one generator.
 fn make_twins(original, name, model, options, args) {
     let known = profile(original, model, options);
     par_map(1..=args.twins, |number| {
         let label = `${name}_${model}_${number}`;
-        let made = twinning::write_twin(known, 1.0, out_path(`twins/${label}.bench`), original);
+        let made = twinning::write_twin(known, 1.0, out_path(`twins/${label}.${twins_format(original, args)}`), original);
         let outcome = examine(made.model, label, args);
         outcome.stats += made.likeness;
         outcome + #{ circuit: made.model, file: made.file }

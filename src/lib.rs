@@ -6,6 +6,7 @@ pub mod bundled;
 pub mod cli;
 
 pub use built_in::{built_in, genes, water};
+pub use cosym_cells::{self as cells, Liberty};
 pub use cosym_core::*;
 #[cfg(feature = "cli")]
 pub use cosym_host as host;

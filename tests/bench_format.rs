@@ -14,6 +14,8 @@ use proptest::test_runner::RngSeed;
 use common::{Folder, repository};
 
 const CLEAN: &str = "\
+# Written by cosym
+
 INPUT(a[0])
 INPUT(b.x)
 

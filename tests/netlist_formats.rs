@@ -1,5 +1,7 @@
 //! BLIF, Verilog, AIGER and GraphML netlists, checked by ABC and Yosys.
 
+#[path = "netlist_formats/cells.rs"]
+mod cells;
 mod common;
 
 use std::sync::Arc;
@@ -143,8 +145,7 @@ fn every_reference_file_is_read_or_refused_for_its_reason() {
         ["aiger", "blif", "verilog"].into_iter().flat_map(|f| data.join(f).read_dir().unwrap());
     for file in paths.map(|entry| folder.bring(entry.unwrap().path())) {
         let refusal = match file.as_str() {
-            "s27.assign.v" => ["`always`", "s27.assign.v:28"],
-            "s27.cells.v" => ["`DFFSRX1` is an undefined cell", "s27.cells.v:51"],
+            "s27.cells.v" => ["`DFFSRX1` is an unknown cell", "--library", "s27.cells.v:51"],
             _ => {
                 folder.ok(&format!("stats {file}"));
                 continue;
@@ -289,15 +290,18 @@ fn blif_clocks_are_followed_to_their_source() {
         assert_eq!([&measured["inputs"], &measured["flip_flops"]], [3, 2], "{text}");
     }
     for (second, more, cause) in [
-        ("other", "", "`other` is a second clock beside `ck`"),
-        ("clk", ".clock clk", "`clk` is a second clock"),
-        ("g", ".names ck other g\n11 1", "`g` is a gated"),
-        ("g", ".names ck g\n0 1", "`g` is a gated, inverted"),
-        ("m", "", "`m` is a gated, inverted or derived"),
-        ("ck", ".latch d r fe ck 0", "type `fe`"),
+        ("other", "", "differ in their clocks"),
+        ("clk", ".clock clk", "differ in their clocks"),
+        ("g", ".names ck other g\n11 1", "the gated or derived clock `g`"),
+        ("g", ".names ck g\n0 1", "or their edges"),
+        ("m", "", "the gated or derived clock `m`"),
+        ("ck", ".latch d r fe ck 0", "or their edges"),
+        ("ck", ".latch d r ah ck 0", "`r` is a latch"),
     ] {
-        let error = folder.write("a.blif", two_stages("ck", second, more)).error("stats a.blif");
-        assert!(error.contains(cause) && error.contains("| .latch d"), "{error}");
+        folder.write("a.blif", two_stages("ck", second, more)).ok("convert a.blif b.blif");
+        assert!(folder.read("b.blif").contains(&format!(".latch m q re {second} 0")));
+        let error = folder.error("convert a.blif b.bench");
+        assert!(error.contains(cause), "{error}");
     }
 }
 
@@ -312,8 +316,8 @@ module top (input ck, other, d, output q); stage s (ck, d, m), t ({second}, m, q
     let folder = Folder::new();
     assert_eq!(folder.write("a.v", design("ck")).json("stats a.v")["inputs"], 2);
     for second in ["other", "~ck", "ck & other", "m"] {
-        let error = folder.write("a.v", design(second)).error("stats a.v");
-        assert!(error.contains("share one clock") && error.contains("a.v:1"), "{error}");
+        assert_eq!(folder.write("a.v", design(second)).json("stats a.v")["inputs"], 3);
+        assert!(folder.error("convert a.v a.aig").contains("tick together"));
     }
 }
 
@@ -377,8 +381,8 @@ fn components_that_are_no_gates_are_written_as_their_tables() {
 fn errors_name_the_line_and_the_construct() {
     let verilog = [
         "assign y = a + b;",
-        "always @(posedge a) if (b) y <= 0;",
-        "always @(posedge a) y <= b; always @(posedge b) q <= a;",
+        "always @(posedge a) case (b) 0: y <= 0; endcase",
+        "always @(posedge a, posedge b) y <= 0;",
         "wire [1:0] v; assign v = a;",
         "assign y = a[0];",
         "and (y, a, c);",
@@ -391,7 +395,7 @@ fn errors_name_the_line_and_the_construct() {
     let blif = [
         ".names a y\n11 1",
         ".names a y\n1 1\n0 0",
-        ".latch a y ah a",
+        ".latch a y as a",
         ".gate nand2 a=a O=y",
         ".start_kiss",
     ];

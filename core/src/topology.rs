@@ -6,10 +6,9 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use petgraph::EdgeType;
 use petgraph::graph::Graph;
-use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::{CompressedRows, Names, Seed, limits};
+use crate::{Names, limits};
 
 /// Nodes `0..nodes` and the edges between them, in flat arrays. [`Topology::to_petgraph`] and
 /// `From` convert to and from a [`petgraph::Graph`].
@@ -65,18 +64,6 @@ impl Column {
         }
     }
 
-    /// The values of the rows in `order`.
-    fn reordered(&self, order: &[u32]) -> Column {
-        let order = order.iter().map(|&row| row as usize);
-        match self {
-            Column::Numbers(numbers) => Column::Numbers(order.map(|row| numbers[row]).collect()),
-            Column::Labels { labels, rows } => Column::Labels {
-                labels: labels.clone(),
-                rows: order.map(|row| rows[row]).collect(),
-            },
-        }
-    }
-
     fn validate(&self, name: &str, expected: usize) -> Result<()> {
         let (len, is_sound) = match self {
             Column::Numbers(numbers) => (numbers.len(), numbers.iter().all(|x| x.is_finite())),
@@ -99,25 +86,6 @@ impl Topology {
     /// What a node is called.
     pub fn name(&self, node: u32) -> Cow<'_, str> {
         self.names.as_ref().map_or_else(|| node.to_string().into(), |names| names[node].into())
-    }
-
-    /// The same graph without names, its nodes in a random order and its edges by their sources.
-    pub fn shuffled(&self, seed: Seed) -> Topology {
-        let mut order: Vec<u32> = (0..self.nodes as u32).collect();
-        order.shuffle(&mut seed.rng());
-        let mut numbers = vec![0; self.nodes];
-        (0..).zip(&order).for_each(|(number, &node)| numbers[node as usize] = number);
-        let edge = |row: u32| self.edges[row as usize].map(|node| numbers[node as usize]);
-        let rows = (0..self.edges.len() as u32).map(|row| [edge(row)[0], row]);
-        let rows = CompressedRows::group(self.nodes, rows);
-        let reordered = |columns: &BTreeMap<String, Column>, order: &[u32]| {
-            columns.iter().map(|(name, column)| (name.clone(), column.reordered(order))).collect()
-        };
-        Topology {
-            node_attributes: reordered(&self.node_attributes, &order),
-            edge_attributes: reordered(&self.edge_attributes, rows.items()),
-            ..Topology::new(self.nodes, rows.items().iter().copied().map(edge).collect())
-        }
     }
 
     /// Checks that every edge, name and attribute belongs to something that exists.

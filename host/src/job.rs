@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
+use cosym_cells::Liberty;
 use cosym_core::function::Caller;
 use cosym_core::library::DEFAULT_LIBRARY;
 use cosym_core::{
@@ -54,7 +55,7 @@ impl Job {
         context.run(threads, work)
     }
 
-    /// A library by its name, or from a YAML file.
+    /// A library by its name, or from a YAML file, or from Liberty files with commas between.
     pub fn find_library(&self, name_or_file: &str) -> Result<Arc<Library>> {
         if let Some(library) = self.built.lock().get(name_or_file) {
             return Ok(library.clone());
@@ -71,6 +72,12 @@ impl Job {
 
     fn build_library(&self, name_or_file: &str) -> Result<Arc<Library>> {
         let path = Path::new(name_or_file);
+        if Liberty::EXTENSIONS.contains(&files::extension(path).as_str()) {
+            let names =
+                if path.is_file() { vec![name_or_file] } else { name_or_file.split(',').collect() };
+            let sources = names.into_iter().map(|name| self.load(name)).collect::<Result<_>>()?;
+            return Ok(self.registry.libraries.build(&Liberty(sources))?.into());
+        }
         let is_file = matches!(files::extension(path).as_str(), "yaml" | "yml") || path.is_file();
         if is_file && self.registry.libraries.find(name_or_file).is_none() {
             let file = YamlLibrary(self.load(name_or_file)?);
@@ -137,6 +144,7 @@ fn what_else_it_is(name: &str) -> Option<anyhow::Error> {
     let it_is = match files::extension(name.as_ref()).as_str() {
         _ if Path::new(name).is_dir() => "a folder",
         "yaml" | "yml" => "YAML: a rule model goes to `cosym simulate`, and a library to --library",
+        "lib" | "liberty" => "a Liberty file, which goes to --library",
         "jsonl" => "JSON lines: observations go to `cosym diagnose --observations`",
         "profile" => "a profile, for `cosym twin`",
         "rhai" => "a script, which is run as `cosym FILE`",

@@ -41,7 +41,7 @@ impl Wires for System {
     }
 
     fn names(&self) -> &Names {
-        &self.names
+        self.nets()
     }
 
     fn values(&self, _: u32) -> &[String] {

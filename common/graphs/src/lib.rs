@@ -5,11 +5,13 @@ pub mod elimination;
 pub mod layout;
 mod motifs;
 pub mod paths;
+mod shuffle;
 mod simple;
 
 use cosym_core::Document;
 
 pub use paths::Distances;
+pub use shuffle::shuffled;
 pub use simple::SimpleGraph;
 
 /// The simple undirected graph of a document.

@@ -23,7 +23,9 @@ pub fn dead_gates(system: &System) -> usize {
     let fan_in: CompressedRows = order.iter().map(steps_before).collect();
 
     let mut waveforms = vec![Waveform::Bits(Default::default()); nodes.len()];
-    let gates = (0..nodes.len()).filter(|&step| matches!(nodes[step], Node::Component(_)));
+    let gates = (0..nodes.len()).filter(|&step| {
+        matches!(nodes[step], Node::Component(_)) && !system.is_auxiliary(order[step])
+    });
     let mut steady: Vec<_> = gates.map(|step| (step, None)).collect();
     for _ in 0..VECTORS / Waveform::VECTORS {
         for (step, (node, inputs)) in nodes.iter().zip(fan_in.iter()).enumerate() {

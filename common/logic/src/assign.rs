@@ -40,6 +40,10 @@ pub fn assign(
         topology.edges.iter().map(|&[source, target]| [target, source]),
     );
 
+    let library = match topology.node_attributes.get("component") {
+        Some(Column::Labels { labels, .. }) => cosym_cells::with_luts(library, labels)?,
+        _ => library,
+    };
     let mut rng = seed.rng();
     let mut odds_by_inputs = BTreeMap::new();
     let mut nodes = Vec::with_capacity(count);
@@ -74,7 +78,8 @@ pub fn assign(
         };
     let starts = (0..count).filter_map(start).collect();
     let (name, faults) = (name.to_owned(), FaultModel::All);
-    Netlist { name, library, names, nodes, fan_in, outputs, faults, starts }.try_into()
+    Netlist { name, library, names, nodes, fan_in, outputs, faults, starts, mapping: None }
+        .try_into()
 }
 
 fn named_node(library: &Library, kind: &str, inputs: usize) -> Option<Node> {

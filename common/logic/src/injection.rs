@@ -1,6 +1,9 @@
 //! Runs a system with faults, and makes observations whose cause is known.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail, ensure};
+use cosym_cells::Design;
 use cosym_core::diagnosis::{Diagnosis, Failure, Observation, fault_count};
 use cosym_core::library::{Response, Signal};
 use cosym_core::system::{FaultModel, Node};
@@ -24,11 +27,20 @@ pub struct Scenario {
     pub observations: Vec<Observation>,
 }
 
-/// The wires that can be seen or set from outside: inputs, outputs, and both ends of flip-flops.
+/// The wires that can be seen or set from outside: inputs, outputs, and the pins of flip-flops.
 pub fn observable(system: &System) -> Vec<u32> {
-    let free = (0..system.nodes.len() as u32).filter(|&node| system.component(node).is_none());
-    let stored = system.nodes_of(Node::FlipFlop).map(|node| system.fan_in[node][0]);
-    free.chain(stored).chain(system.outputs.iter().copied()).sorted_unstable().dedup().collect()
+    let design = Design::of(system).unwrap_or_default();
+    let inner: HashSet<u32> = design.inner_nodes().collect();
+    let inputs = system.nodes_of(Node::Input).filter(|node| !inner.contains(node));
+    let pins = |flip_flop: u32| match system.fan_in[flip_flop] {
+        [next] if system.is_auxiliary(next) => &system.fan_in[next],
+        _ => &system.fan_in[flip_flop],
+    };
+    let is_tied = |node: u32| system.is_auxiliary(node) && system.fan_in[node].is_empty();
+    let flip_flops = system.nodes_of(Node::FlipFlop);
+    let stored = flip_flops.clone().flat_map(pins).copied().filter(|&node| !is_tied(node));
+    let ends = flip_flops.chain(stored).chain(system.outputs.iter().copied());
+    inputs.chain(ends).sorted_unstable().dedup().collect()
 }
 
 /// The value of every wire, when the inputs and flip-flops have the values in `given`.

@@ -159,7 +159,8 @@ pub fn random_system(library: Arc<Library>, components: usize, seed: Seed) -> Sy
     let outputs = (3..count).filter(|&node| node + 1 == count || rng.random_bool(0.4)).collect();
     let names = (0..count).map(|node| format!("w{node}")).collect();
     let (name, faults, starts) = ("random".to_owned(), FaultModel::All, Default::default());
-    let netlist = Netlist { name, library, names, nodes, fan_in, outputs, faults, starts };
+    let netlist =
+        Netlist { name, library, names, nodes, fan_in, outputs, faults, starts, mapping: None };
     let system = System::try_from(netlist).expect("a sound system");
     match rng.random_range(0..3) {
         0 => system.with_weak_faults(),

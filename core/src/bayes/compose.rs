@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{BayesNet, Variable};
+use crate::diagnosis::fault_count;
 use crate::library::{Behaviour, HEALTHY_MODE, Response, Signal};
 use crate::system::{FaultModel, Node};
 use crate::{Names, System};
@@ -94,8 +95,8 @@ impl<'a> Composer<'a> {
         let signal: Arc<Names> = Arc::new(system.library.signal.iter().collect());
         let table = vec![1.0 / signal.len() as f64; signal.len()].into();
         let free = Variable { states: signal.clone(), parents: Vec::new(), table };
-        let mut names = system.names.clone();
-        for (copy, name) in (2..=observations).cartesian_product(system.names.iter()) {
+        let mut names = system.nets().clone();
+        for (copy, name) in (2..=observations).cartesian_product(system.nets().iter()) {
             names.add_unique(&format!("{name}_seen{copy}"));
         }
         let variables = vec![free; names.len()];
@@ -113,11 +114,10 @@ impl<'a> Composer<'a> {
     }
 
     fn add_mode(&mut self, node: u32) -> Option<u32> {
-        self.system.component(node)?;
-        let faults = self.system.faults_of(node);
-        if faults.is_empty() && !self.is_weak() {
+        if fault_count(self.system, node) == 0 {
             return None;
         }
+        let faults = self.system.faults_of(node);
         if !self.modes.contains_key(faults) {
             self.modes.insert(faults, self.mode(faults));
         }
@@ -213,7 +213,7 @@ impl<'a> Composer<'a> {
             }
             let start = table.len();
             table.extend(&healthy);
-            if let Stage::Output(faults) = shape.stage {
+            if let (Stage::Output(faults), false) = (&shape.stage, self.system.is_auxiliary(node)) {
                 self.add_faulty_rows(&mut table, &healthy, faults);
             }
             if self.purpose == Purpose::FewestFaults {

@@ -91,9 +91,8 @@ impl Failure {
 
     /// Whether the system's fault model has this failure.
     fn is_possible(self, system: &System) -> bool {
-        let is_component =
-            (self.node as usize) < system.nodes.len() && system.component(self.node).is_some();
-        is_component
+        (self.node as usize) < system.nodes.len()
+            && fault_count(system, self.node) > 0
             && match (self.fault, &system.faults) {
                 (fault, FaultModel::Weak) => fault.is_none(),
                 (fault, _) => fault.is_some_and(|f| system.faults_of(self.node).contains(&f)),
@@ -104,6 +103,7 @@ impl Failure {
 /// In how many ways `node` can fail.
 pub fn fault_count(system: &System, node: u32) -> usize {
     match system.faults {
+        FaultModel::Weak if system.is_auxiliary(node) => 0,
         FaultModel::Weak => system.component(node).is_some().into(),
         _ => system.faults_of(node).len(),
     }

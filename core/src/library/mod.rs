@@ -7,6 +7,7 @@
 mod catalogue;
 mod formula;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -98,6 +99,12 @@ pub struct Library {
     /// The richer kinds of component, of which a [`crate::solver::Plant`] is made.
     #[serde(default)]
     pub catalogue: Catalogue,
+    /// The components that stand for a wire, or for a detail within a cell. They never fail.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub auxiliary: BTreeSet<u16>,
+    /// The pins, areas and delays of standard cells, which the crate `cosym-cells` reads and writes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cells: Option<Arc<serde_json::Value>>,
 }
 
 /// A kind of component, with one output.

@@ -52,14 +52,14 @@ pub enum FaultModel {
     Weak,
 }
 
-/// The parts of a [`System`], not yet checked. Each node drives one wire, and has that wire's name.
+/// The parts of a [`System`], not yet checked. Each node drives one wire.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Netlist {
     /// What the system is called, such as the stem of its file.
     pub name: String,
     /// The library that the components come from.
     pub library: Arc<Library>,
-    /// The nodes' names.
+    /// The nodes' names, which are also those of their wires unless a [`Mapping`] has others.
     pub names: Names,
     /// What each node is.
     pub nodes: Vec<Node>,
@@ -72,6 +72,18 @@ pub struct Netlist {
     /// The flip-flops that do not start at zero. Only file formats heed them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub starts: BTreeMap<u32, Start>,
+    /// How the nodes make up the cells of a synthesised design. It goes by their numbers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mapping: Option<Arc<Mapping>>,
+}
+
+/// What a synthesised design has beyond its logic.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mapping {
+    /// The name of each node's wire, if some nodes go by the names of their instances.
+    pub nets: Option<Names>,
+    /// Its ports, clocks and instances, which the crate `cosym-cells` reads and writes.
+    pub design: serde_json::Value,
 }
 
 /// A [`Netlist`] in which every component has a number of inputs that it accepts, and every loop
@@ -100,6 +112,16 @@ impl Netlist {
             Node::Component(kind) => self.library.components.get(usize::from(kind)),
             Node::Input | Node::FlipFlop => None,
         }
+    }
+
+    /// Whether `node` is one of the [`Library::auxiliary`] components.
+    pub fn is_auxiliary(&self, node: u32) -> bool {
+        matches!(self.nodes[node as usize], Node::Component(k) if self.library.auxiliary.contains(&k))
+    }
+
+    /// The name of each node's wire.
+    pub fn nets(&self) -> &Names {
+        self.mapping.as_ref().and_then(|mapping| mapping.nets.as_ref()).unwrap_or(&self.names)
     }
 
     /// The nodes whose values decide the value of `node` within one clock tick.
@@ -142,7 +164,7 @@ impl Netlist {
     fn validate_sizes(&self) -> Result<()> {
         let count = self.nodes.len();
         ensure!(
-            self.names.len() == count && self.fan_in.len() == count,
+            [self.names.len(), self.nets().len(), self.fan_in.len()] == [count; 3],
             "each node needs one name and one list of inputs"
         );
         let mut mentioned =

@@ -139,6 +139,11 @@ script_functions!(
         Ok(format.plugin.as_written(&system)?.into())
     }
 
+    /// Whether a system is a synthesised design, which only Verilog and BLIF hold as it is.
+    fn is_synthesised(_: &Call, system: Arc<System>) -> Result<bool> {
+        Ok(cosym_cells::Mapped::of(&system)?.is_synthesised())
+    }
+
     /// Whether a system can show `observation` if the components called `suspects` output anything
     /// and the others work. It is `()` if there are too many suspects to tell.
     fn explains(

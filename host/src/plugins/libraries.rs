@@ -1,8 +1,10 @@
 //! The component libraries that users drop into a folder.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use cosym_cells::Liberty;
 use cosym_core::{
     ComponentLibrary, Library, Origin, Plugin, PluginInfo, Registry, files, progress,
 };
@@ -36,6 +38,33 @@ pub fn add_dropped_in(registry: &mut Registry) {
         let origin = Origin::File(file.0.name().into());
         let library = DroppedIn { hides_bundled: bundled.contains(&info.name), file, info };
         registry.libraries.add_in_front(origin, Arc::new(library)).unwrap_or_else(skip);
+    }
+    for path in folders::dropped_in("component-libraries", &Liberty::EXTENSIONS) {
+        let (origin, file) = (Origin::File(path.clone()), Arc::new(DroppedInLiberty(path)));
+        registry.libraries.add_from(origin, file).unwrap_or_else(skip);
+    }
+}
+
+/// A Liberty file is large, so it is not opened until it is used.
+struct DroppedInLiberty(PathBuf);
+
+impl Plugin for DroppedInLiberty {
+    fn info(&self) -> PluginInfo {
+        PluginInfo::new(files::stem(&self.0), Liberty::ABOUT)
+    }
+}
+
+impl ComponentLibrary for DroppedInLiberty {
+    fn library(&self) -> Result<Library> {
+        Liberty(vec![files::load(&self.0)?]).library()
+    }
+
+    fn base(&self) -> Option<String> {
+        Liberty(Vec::new()).base()
+    }
+
+    fn extend(&self, base: &Library) -> Result<Library> {
+        Liberty(vec![files::load(&self.0)?]).extend(base)
     }
 }
 

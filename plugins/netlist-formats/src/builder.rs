@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use cosym_cells::Design;
 use cosym_core::source::{Span, line_number, span_of};
 use cosym_core::system::{FaultModel, Netlist, Node, NodeError, Start, System};
 use cosym_core::{CompressedRows, Library, Names, Source};
+use foldhash::HashMap;
 
 const UNDEFINED: u32 = u32::MAX;
 
@@ -17,7 +19,6 @@ const HELPER: char = '\n';
 /// numbered in the order of their definitions.
 pub(crate) struct SystemBuilder<'a> {
     source: &'a Source,
-    library: Arc<Library>,
     /// Wires are numbered by first mention until `finish`.
     wires: Names,
     first_mentions: Vec<u32>,
@@ -26,6 +27,10 @@ pub(crate) struct SystemBuilder<'a> {
     fan_in: CompressedRows,
     outputs: Vec<u32>,
     starts: BTreeMap<u32, Start>,
+    /// The wires that are only other names for one, with where the file says so.
+    aliases: HashMap<u32, (Wire, u32)>,
+    /// The nodes that go by the names of their instances, in order.
+    labels: Vec<(u32, String)>,
 }
 
 struct Definition {
@@ -41,12 +46,23 @@ pub(crate) struct Wire {
     offset: u32,
 }
 
+impl Wire {
+    /// The same for each mention of it.
+    pub fn number(self) -> u32 {
+        self.number
+    }
+
+    /// Where this mention is.
+    pub fn offset(self) -> usize {
+        self.offset as usize
+    }
+}
+
 impl<'a> SystemBuilder<'a> {
     /// Starts an empty system, named after the file.
-    pub fn new(source: &'a Source, library: Arc<Library>) -> SystemBuilder<'a> {
+    pub fn new(source: &'a Source) -> SystemBuilder<'a> {
         SystemBuilder {
             source,
-            library,
             wires: Names::default(),
             first_mentions: Vec::new(),
             node_of_wire: Vec::new(),
@@ -54,6 +70,8 @@ impl<'a> SystemBuilder<'a> {
             fan_in: CompressedRows::default(),
             outputs: Vec::new(),
             starts: BTreeMap::new(),
+            aliases: HashMap::default(),
+            labels: Vec::new(),
         }
     }
 
@@ -98,19 +116,70 @@ impl<'a> SystemBuilder<'a> {
         self.starts.extend(self.node(wire).filter(|_| start != Start::Zero).map(|n| (n, start)));
     }
 
-    /// Says what drives `wire`.
-    pub fn define(&mut self, wire: Wire, node: Node, inputs: &[Wire]) -> Result<()> {
-        let Wire { number, offset } = wire;
-        if let Some(earlier) = self.definitions.get(self.node_of_wire[number as usize] as usize) {
-            let line = line_number(&self.source.text(), earlier.offset as usize);
-            let message =
-                format!("net `{}` is driven twice: here and on line {line}", &self.wires[number]);
-            return Err(self.source.error(span(offset, &self.wires[number]), message));
-        }
-        self.node_of_wire[number as usize] = self.definitions.len() as u32;
-        self.definitions.push(Definition { wire: number, node, offset });
+    /// Refuses a further driver of `wire`, if it has one.
+    pub fn check_is_undriven(&self, Wire { number, offset }: Wire) -> Result<()> {
+        let defined = self.definitions.get(self.node_of_wire[number as usize] as usize);
+        let earlier = defined.map(|it| it.offset).or_else(|| Some(self.aliases.get(&number)?.1));
+        let Some(earlier) = earlier else { return Ok(()) };
+        let line = line_number(&self.source.text(), earlier as usize);
+        Err(self.error(number, offset, &format!("is driven twice: here and on line {line}")))
+    }
+
+    fn error(&self, wire: u32, offset: u32, rest: &str) -> anyhow::Error {
+        let name = self.wires[wire].trim_start_matches(HELPER);
+        self.source.error(span(offset, name), format!("net `{name}` {rest}"))
+    }
+
+    /// Says what drives `wire`. Gives the number of that node.
+    pub fn define(&mut self, wire: Wire, node: Node, inputs: &[Wire]) -> Result<u32> {
+        self.check_is_undriven(wire)?;
+        let number = self.definitions.len() as u32;
+        self.node_of_wire[wire.number as usize] = number;
+        self.definitions.push(Definition { wire: wire.number, node, offset: wire.offset });
         self.fan_in.push(inputs.iter().map(|input| input.number));
+        Ok(number)
+    }
+
+    /// Calls the node that was defined last by the name of its instance.
+    pub fn label(&mut self, name: String) {
+        self.labels.push((self.definitions.len() as u32 - 1, name));
+    }
+
+    /// Says that `wire` is another name for `source`.
+    pub fn alias(&mut self, wire: Wire, source: Wire) -> Result<()> {
+        self.check_is_undriven(wire)?;
+        self.aliases.insert(wire.number, (source, wire.offset));
         Ok(())
+    }
+
+    /// The wire that `wire` is a name for, through any number of aliases.
+    pub fn root(&mut self, wire: Wire) -> Result<Wire> {
+        let (mut root, mut passed) = (wire, Vec::new());
+        while let Some(&(source, offset)) = self.aliases.get(&root.number) {
+            passed.push(root.number);
+            if passed.len() > self.aliases.len() {
+                return Err(self.error(root.number, offset, "is assigned from itself"));
+            }
+            root = source;
+        }
+        passed.iter().for_each(|alias| _ = self.aliases.entry(*alias).and_modify(|it| it.0 = root));
+        Ok(root)
+    }
+
+    /// The node that drives `wire`, or its [`SystemBuilder::root`]. There must be one by now.
+    pub fn driver(&mut self, wire: Wire) -> Result<u32> {
+        if let Some(node) = self.node(wire) {
+            return Ok(node);
+        }
+        let root = self.root(wire)?;
+        let offset = self.first_mentions[root.number as usize];
+        self.node(root)
+            .ok_or_else(|| self.error(root.number, offset, "is used, but nothing drives it"))
+    }
+
+    /// What a node is, and how many inputs it has.
+    pub fn kind(&self, node: u32) -> (Node, usize) {
+        (self.definitions[node as usize].node, self.fan_in[node].len())
     }
 
     /// Marks `wire` as the next output.
@@ -118,36 +187,46 @@ impl<'a> SystemBuilder<'a> {
         self.outputs.push(wire.number);
     }
 
-    /// Checks the whole and makes the system.
-    pub fn finish(self) -> Result<System> {
-        let SystemBuilder { source, library, wires, node_of_wire, definitions, .. } = self;
-        source.check_names(&wires)?;
-        if let Some(wire) = node_of_wire.iter().position(|&node| node == UNDEFINED) {
-            let name = &wires[wire as u32];
-            let message = format!("net `{name}` is used, but nothing drives it");
-            return Err(source.error(span(self.first_mentions[wire], name), message));
+    fn drivers(&mut self, wires: &[u32]) -> Result<Vec<u32>> {
+        wires.iter().map(|&number| self.driver(Wire { number, offset: 0 })).collect()
+    }
+
+    /// Checks the whole and makes the system. The terminals of `design` become its last outputs,
+    /// unless they are outputs already.
+    pub fn finish(mut self, library: Arc<Library>, mut design: Design) -> Result<System> {
+        self.source.check_names(&self.wires)?;
+        let (outputs, fan_in) =
+            (std::mem::take(&mut self.outputs), std::mem::take(&mut self.fan_in));
+        let mut outputs = self.drivers(&outputs)?;
+        let mut sources = self.drivers(fan_in.items())?.into_iter();
+        let fan_in = fan_in.iter().fold(CompressedRows::default(), |mut all, row| {
+            all.push(sources.by_ref().take(row.len()));
+            all
+        });
+        if !design.terminals.is_empty() {
+            let mut is_output = vec![false; self.definitions.len()];
+            outputs.iter().for_each(|&node| is_output[node as usize] = true);
+            design
+                .terminals
+                .retain(|&node| !std::mem::replace(&mut is_output[node as usize], true));
+            outputs.extend(&design.terminals);
         }
-        let node = |&wire: &u32| node_of_wire[wire as usize];
-        let mut names = Names::with_capacity(definitions.len());
-        for name in definitions.iter().map(|definition| &wires[definition.wire]) {
-            let Some(mut hint) = name.strip_prefix(HELPER).map(str::to_owned) else {
-                names.intern(name);
-                continue;
-            };
-            while wires.find(&hint).or(names.find(&hint)).is_some() {
-                hint.push('_');
-            }
-            names.intern(&hint);
-        }
+        let nets = self.nets();
+        let (names, nets) = match self.labels.is_empty() {
+            true => (nets, None),
+            false => (self.labelled(&nets), Some(nets)),
+        };
+        let SystemBuilder { source, wires, definitions, starts, .. } = self;
         let netlist = Netlist {
             name: source.stem().to_owned(),
             library,
             names,
             nodes: definitions.iter().map(|definition| definition.node).collect(),
-            fan_in: self.fan_in.iter().map(|inputs| inputs.iter().map(node)).collect(),
-            outputs: self.outputs.iter().map(node).collect(),
+            fan_in,
+            outputs,
             faults: FaultModel::All,
-            starts: self.starts,
+            starts,
+            mapping: design.into_mapping(nets)?,
         };
         System::try_from(netlist).map_err(|error| match error.downcast_ref() {
             Some(NodeError { node, message }) => {
@@ -156,6 +235,32 @@ impl<'a> SystemBuilder<'a> {
             }
             None => error,
         })
+    }
+
+    /// The name of each node's wire.
+    fn nets(&self) -> Names {
+        let mut nets = Names::with_capacity(self.definitions.len());
+        for name in self.definitions.iter().map(|definition| &self.wires[definition.wire]) {
+            let Some(mut hint) = name.strip_prefix(HELPER).map(str::to_owned) else {
+                nets.intern(name);
+                continue;
+            };
+            while self.wires.find(&hint).or(nets.find(&hint)).is_some() {
+                hint.push('_');
+            }
+            nets.intern(&hint);
+        }
+        nets
+    }
+
+    /// Each node's label, or else the name of its wire.
+    fn labelled(&self, nets: &Names) -> Names {
+        let (mut names, mut labels) =
+            (Names::with_capacity(nets.len()), self.labels.iter().peekable());
+        for (node, net) in (0..).zip(nets.iter()) {
+            names.add_unique(labels.next_if(|it| it.0 == node).map_or(net, |it| &it.1));
+        }
+        names
     }
 }
 

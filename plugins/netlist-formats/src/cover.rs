@@ -1,76 +1,114 @@
-//! Turns the rows of a `.names`, or the truth table of a `LUT`, into gates.
+//! Sums of products: the rows of a `.names`, and those that stand for a truth table.
 
+use cosym_cells::TruthTable;
 use foldhash::HashSet;
 
-use crate::design::{Cell, Literal, Module};
 use crate::gate::{Gate, Operator};
+use crate::module::{Item, Literal, Module};
 
-/// A cover of up to this many inputs is recognised as a gate however its rows are written.
-const WIDEST_TABLE: usize = 6;
+/// A function of more inputs is no single component, unless it is a plain gate.
+pub(crate) const WIDEST_LUT: usize = 10;
 
 /// Rows of `0`, `1` and `-`: the output is `value` on these and its opposite elsewhere.
-pub(crate) struct Cover<'c, 'a> {
-    pub inputs: &'c [Literal<'a>],
-    pub rows: &'c [&'c [u8]],
+pub(crate) struct Cover<Row> {
+    pub rows: Vec<Row>,
     pub value: bool,
 }
 
-impl<'a> Cover<'_, 'a> {
-    pub fn add_to(&self, module: &mut Module<'a>, output: Literal<'a>) {
-        let (and, or) = (Operator::And.gate(!self.value), Operator::Or.gate(!self.value));
-        if let [row] = self.rows {
-            return module.add(Cell::Gate(and), output, self.literals(row));
-        }
-        if let Some(gate) = self.as_gate() {
-            return module.add(Cell::Gate(gate), output, self.inputs.iter().cloned());
-        }
-        let product = |row: &&[u8]| {
-            module.helper(Operator::And.gate(false), self.literals(row).collect(), output.offset)
+impl Cover<Vec<u8>> {
+    /// An irredundant cover of the ones of `table`, or of its zeros if that is shorter. It has a row.
+    pub fn of(table: &TruthTable) -> Cover<Vec<u8>> {
+        let [ones, zeros] = [true, false].map(|value| {
+            let wanted: Vec<bool> = (0..table.rows()).map(|row| table.get(row) == value).collect();
+            let mut rows = Vec::new();
+            irredundant_rows(&wanted, &wanted, &mut vec![b'-'; table.inputs()], &mut rows);
+            Cover { rows, value }
+        });
+        let prefers_zeros = (1..ones.rows.len()).contains(&zeros.rows.len());
+        if prefers_zeros || ones.rows.is_empty() { zeros } else { ones }
+    }
+}
+
+/// The inputs that a row has, each with whether it is inverted there.
+pub(crate) fn literals<'r, T>(
+    row: &'r [u8],
+    inputs: &'r [T],
+) -> impl Iterator<Item = (&'r T, bool)> + Clone {
+    row.iter()
+        .zip(inputs)
+        .filter(|(bit, _)| **bit != b'-')
+        .map(|(&bit, input)| (input, bit == b'0'))
+}
+
+impl<Row: AsRef<[u8]>> Cover<Row> {
+    pub fn add_to<'a>(&self, module: &mut Module<'a>, output: Literal<'a>, inputs: &[Literal<'a>]) {
+        let factors = |row: &Row| -> Vec<_> {
+            literals(row.as_ref(), inputs)
+                .map(|(it, inverts)| it.clone().inverted_if(inverts))
+                .collect()
         };
-        let products: Vec<_> = self.rows.iter().map(product).collect();
-        module.add(Cell::Gate(or), output, products);
-    }
-
-    fn literals(&self, row: &[u8]) -> impl Iterator<Item = Literal<'a>> {
-        let used = row.iter().zip(self.inputs).filter(|(bit, _)| **bit != b'-');
-        used.map(|(&bit, input)| input.clone().inverted_if(bit == b'0'))
-    }
-
-    fn as_gate(&self) -> Option<Gate> {
-        let count = self.inputs.len();
-        if count <= WIDEST_TABLE {
-            let fits = |row: &[u8], bits: usize| {
-                row.iter().enumerate().all(|(k, &bit)| bit != b"10"[bits >> k & 1])
-            };
-            return Gate::with_table(count, |bits| {
-                self.rows.iter().any(|row| fits(row, bits)) == self.value
-            });
+        let is_mixed = |row: &[u8]| row.contains(&b'0') && row.contains(&b'1');
+        match &self.rows[..] {
+            [row] if !is_mixed(row.as_ref()) || inputs.len() > WIDEST_LUT => {
+                module.add_gate(Operator::And.gate(!self.value), output, factors(row))
+            }
+            _ if inputs.len() <= WIDEST_LUT => {
+                add_table(module, output, inputs, self.table(inputs.len()))
+            }
+            rows => match self.as_parity(inputs.len()) {
+                Some(gate) => module.add(Item::Gate(gate), output, inputs.iter().cloned()),
+                None => {
+                    let and = Operator::And.gate(false);
+                    let product = |row| module.helper(and, factors(row), output.offset);
+                    let products = rows.iter().map(product).collect();
+                    module.add_gate(Operator::Or.gate(!self.value), output, products);
+                }
+            },
         }
+    }
+
+    fn table(&self, inputs: usize) -> TruthTable {
+        let mut table = TruthTable::zeros(inputs);
+        for row in &self.rows {
+            let mask = |wanted: u8| {
+                row.as_ref().iter().rev().fold(0, |all, &bit| all << 1 | usize::from(bit == wanted))
+            };
+            let (ones, free) = (mask(b'1'), mask(b'-'));
+            let subsets =
+                std::iter::successors(Some(free), |subset| Some(subset.checked_sub(1)? & free));
+            subsets.for_each(|subset| table.set(ones | subset));
+        }
+        table.inverted_if(!self.value)
+    }
+
+    fn as_parity(&self, inputs: usize) -> Option<Gate> {
         let is_odd = |row: &[u8]| row.iter().filter(|&&bit| bit == b'1').count() % 2 == 1;
-        let odd = is_odd(self.rows.first()?);
-        let is_parity = self.rows.iter().all(|row| !row.contains(&b'-') && is_odd(row) == odd)
-            && Some(self.rows.iter().collect::<HashSet<_>>().len())
-                == 1_usize.checked_shl(count as u32 - 1);
+        let mut rows = self.rows.iter().map(Row::as_ref);
+        let odd = is_odd(rows.clone().next()?);
+        let is_parity = Some(rows.clone().collect::<HashSet<_>>().len())
+            == 1_usize.checked_shl(inputs as u32 - 1)
+            && rows.all(|row| !row.contains(&b'-') && is_odd(row) == odd);
         is_parity.then(|| Operator::Xor.gate(odd != self.value))
     }
 }
 
-/// Adds the gates for a truth table, in which bit `k` of an entry's index is input `k`.
+/// Adds a function as the constant or the gate that it is, or else as a LUT.
 pub(crate) fn add_table<'a>(
     module: &mut Module<'a>,
     output: Literal<'a>,
     inputs: &[Literal<'a>],
-    table: &[bool],
+    table: TruthTable,
 ) {
-    let [ones, zeros] = [true, false].map(|value| {
-        let wanted: Vec<bool> = table.iter().map(|&entry| entry == value).collect();
-        let mut rows = Vec::new();
-        irredundant_rows(&wanted, &wanted, &mut vec![b'-'; inputs.len()], &mut rows);
-        rows
-    });
-    let (rows, value) = if ones.len() <= zeros.len() { (ones, true) } else { (zeros, false) };
-    let rows: Vec<&[u8]> = rows.iter().map(Vec::as_slice).collect();
-    Cover { inputs, rows: &rows, value }.add_to(module, output);
+    if (1..table.rows()).all(|row| table.get(row) == table.get(0)) {
+        module.add_gate(Operator::Or.gate(table.get(0)), output, Vec::new());
+    } else if let Some(gate) = Gate::with_table(inputs.len(), |row| table.get(row)) {
+        module.add_gate(gate, output, inputs.to_vec());
+    } else if inputs.len() > WIDEST_LUT {
+        Cover::of(&table).add_to(module, output, inputs);
+    } else {
+        module.tables.push(table);
+        module.add(Item::Table(module.tables.len() - 1), output, inputs.iter().cloned());
+    }
 }
 
 /// Minato and Morreale's irredundant sum of products. It adds `rows` that cover all the entries in

@@ -1,7 +1,8 @@
 //! The gates that BLIF, Verilog and AIGER have in common.
 
+use cosym_cells::TruthTable;
 use cosym_core::Library;
-use cosym_core::library::{Behaviour, Response};
+use cosym_core::library::Behaviour;
 
 /// How a gate combines its inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +74,10 @@ impl Gate {
                 Gate::of(behaviour, 2).filter(|&gate| Gate::of(behaviour, 3) == Some(gate))
             }
             Behaviour::Stochastic(_) => None,
-            _ => Gate::with_table(inputs, |row| truth(behaviour, inputs, row)),
+            _ => {
+                let table = TruthTable::of(behaviour, inputs);
+                Gate::with_table(inputs, |row| table.get(row))
+            }
         }
     }
 
@@ -86,9 +90,4 @@ impl Gate {
         let found = (library.signal.len() == 2).then(|| library.components.iter().position(is_it));
         found.flatten().map(|kind| kind as u16)
     }
-}
-
-/// A component's output when bit `k` of `row` is its input `k`.
-pub(crate) fn truth(behaviour: &Behaviour, inputs: usize, row: usize) -> bool {
-    behaviour.respond(2, (0..inputs).map(|input| (row >> input & 1) as u8)) == Response::Certain(1)
 }

@@ -2,18 +2,44 @@
 //!
 //! They are known by their names, which other tools keep: `y__part1` is a link in the chain that
 //! stands for a wide gate `y`, and `y__port1` is a buffer that gives `y` a further output port.
+//! In `.bench`, `y__term1` is a part of the sum of products that stands for a LUT `y`.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use anyhow::Result;
+use cosym_cells::{Design, Instance};
 use cosym_core::system::{FaultModel, Netlist, Node};
-use cosym_core::{CompressedRows, System};
+use cosym_core::{CompressedRows, Names, System};
 use foldhash::HashSet;
 
 use crate::gate::{Gate, Operator};
 
 const PART: &str = "__part";
-pub(crate) const PORT: &str = "__port";
+const PORT: &str = "__port";
+pub(crate) const TERM: &str = "__term";
+
+/// A net for each of `outputs`. One that is repeated, or `taken` for another port, gets a new name, and
+/// `copy` is told what that is a copy of.
+pub(crate) fn distinct_ports(
+    names: &mut Names,
+    outputs: &[u32],
+    taken: &[u32],
+    mut copy: impl FnMut(u32),
+) -> Vec<u32> {
+    let mut uses = vec![0; names.len()];
+    taken.iter().for_each(|&node| uses[node as usize] = 1);
+    let port = |&node: &u32| {
+        uses[node as usize] += 1;
+        let number = uses[node as usize] - 1;
+        if number == 0 {
+            return node;
+        }
+        copy(node);
+        names.add_unique(&format!("{}{PORT}{number}", &names[node]))
+    };
+    outputs.iter().map(port).collect()
+}
 
 fn gate(system: &System, node: u32) -> Option<Gate> {
     let component = system.component(node).filter(|_| system.library.signal.len() == 2)?;
@@ -50,7 +76,13 @@ pub(crate) fn split_wide(
         let mut chain = inputs[0];
         for (number, &input) in inputs[..inputs.len() - 1].iter().enumerate().skip(1) {
             parts.push([chain, input]);
-            chain = split.names.add_unique(&format!("{}{PART}{number}", &system.names[node]));
+            let name = format!("{}{PART}{number}", &system.nets()[node]);
+            chain = split.names.add_unique(&name);
+            if let Some(nets) =
+                split.mapping.as_mut().and_then(|it| Arc::make_mut(it).nets.as_mut())
+            {
+                nets.add_unique(&name);
+            }
             split.nodes.push(Node::Component(kind));
         }
         fan_in.push([chain, inputs[inputs.len() - 1]]);
@@ -59,7 +91,7 @@ pub(crate) fn split_wide(
     Ok(Cow::Owned(Netlist { fan_in, ..split }.try_into()?))
 }
 
-fn is_marked(name: &str, mark: &str) -> bool {
+pub(crate) fn is_marked(name: &str, mark: &str) -> bool {
     name.trim_end_matches(|character: char| character.is_ascii_digit()).ends_with(mark)
 }
 
@@ -73,13 +105,18 @@ pub(crate) fn remove(system: System, idle: &HashSet<u32>) -> Result<System> {
     let sinks = system.fan_in.reversed();
     let mut is_output = vec![false; system.nodes.len()];
     system.outputs.iter().for_each(|&output| is_output[output as usize] = true);
+    let mut design = Design::of(&system)?;
+    let linked = design.instances.iter().flat_map(Instance::mentioned);
+    let linked: HashSet<u32> = linked.chain(design.inouts.iter().copied()).collect();
     let is_gone = |node: u32| {
         let (name, is_output) = (&system.names[node], is_output[node as usize]);
         match sinks[node] {
+            _ if linked.contains(&node) => false,
             [] if is_output => {
                 is_marked(name, PORT)
                     && system.fan_in[node].len() == 1
                     && gate(&system, node) == Some(Gate::BUFFER)
+                    && !design.terminals.contains(&system.fan_in[node][0])
             }
             [] => system.nodes[node as usize] == Node::Input && idle.contains(&node),
             [next] => {
@@ -87,6 +124,7 @@ pub(crate) fn remove(system: System, idle: &HashSet<u32>) -> Result<System> {
                     && is_marked(name, PART)
                     && gate(&system, node).is_some_and(|own| link(&system, next) == Some(own))
                     && system.fan_in[node].len() > 1
+                    && !system.is_auxiliary(node)
                     && system
                         .component(next)
                         .is_some_and(|component| component.max_inputs.is_none())
@@ -109,10 +147,14 @@ pub(crate) fn remove(system: System, idle: &HashSet<u32>) -> Result<System> {
     }
     let output =
         |&node: &u32| numbers[node as usize].or_else(|| numbers[system.fan_in[node][0] as usize]);
+    design.renumber(|node| numbers[node as usize].unwrap_or_default());
+    let all_kept = |names: &Names| kept.iter().map(|&node| &names[node]).collect::<Names>();
+    let nets = system.mapping.as_ref().and_then(|mapping| mapping.nets.as_ref());
     Netlist {
+        mapping: design.into_mapping(nets.map(all_kept))?,
         name: system.name.clone(),
         library: system.library.clone(),
-        names: kept.iter().map(|&node| &system.names[node]).collect(),
+        names: all_kept(&system.names),
         nodes: kept.iter().map(|&node| system.nodes[node as usize]).collect(),
         fan_in,
         outputs: system.outputs.iter().filter_map(output).collect(),

@@ -1,12 +1,14 @@
 //! Makes a smaller circuit of one region of a larger one.
 
 use anyhow::Result;
+use cosym_cells::{Design, Instance, Mapped};
 use cosym_core::system::Node;
 use cosym_core::{Rng, Seed};
 use rand::RngExt;
 
 use crate::anneal::near;
-use crate::placed::{PlacedSystem, unnamed};
+use crate::fixtures::{Fixtures, Hold};
+use crate::placed::{Instances, PlacedSystem, unnamed};
 use crate::tiling::terminals;
 use crate::wiring::WIDE;
 
@@ -22,6 +24,9 @@ struct Region {
     levels: Vec<u32>,
     fan_in: Vec<Vec<u32>>,
     fan_out: Vec<u32>,
+    /// See [`Fixtures`].
+    holds: Vec<Vec<Hold>>,
+    is_ordinary: Vec<bool>,
     /// The nodes of the lowest levels.
     earliest: Vec<u32>,
     /// The nodes that may still have a pin to spare, the latest last.
@@ -38,9 +43,15 @@ pub(crate) fn cut(whole: &PlacedSystem, share: f64, rent: f64, seed: Seed) -> Re
         nodes.truncate(terminals(nodes.len(), share, exponent));
         nodes
     };
-    let mut chosen = nearest(system.nodes_of(Node::Input).collect(), rent);
+    let mapped = Mapped::of(system)?;
+    let fixtures = Fixtures::of(&mapped);
+    let is_whole = |&node: &u32| {
+        !mapped.is_wire(node) && mapped.owner(node).is_none_or(|it| it.nodes[0] == node)
+    };
+    let mut chosen = nearest(system.nodes_of(Node::Input).filter(is_whole).collect(), rent);
     chosen.extend(nearest(system.nodes_of(Node::FlipFlop).collect(), 1.0));
-    chosen.extend(nearest(system.components().collect(), 1.0));
+    chosen.extend(nearest(system.components().filter(is_whole).collect(), 1.0));
+    let mut chosen = with_fixtures(&mapped, &fixtures, chosen);
     chosen.sort_by_key(|&node| whole.places[node as usize]);
 
     let mut numbers = vec![None; system.nodes.len()];
@@ -52,7 +63,11 @@ pub(crate) fn cut(whole: &PlacedSystem, share: f64, rent: f64, seed: Seed) -> Re
     earliest.sort_by_key(|&node| levels[chosen[node as usize] as usize]);
     let mut sinks = earliest.clone();
     sinks.sort_by_key(|&node| system.nodes[chosen[node as usize] as usize] == Node::FlipFlop);
+    let is_ordinary: Vec<bool> =
+        chosen.iter().map(|&node| fixtures.is_ordinary[node as usize]).collect();
+    earliest.retain(|&node| is_ordinary[node as usize]);
     earliest.truncate(LAST_RESORTS);
+    let holds = |&node: &u32| fixtures.of_node(node, system.fan_in[node].len()).to_vec();
     let mut region = Region {
         earliest,
         sinks,
@@ -60,6 +75,8 @@ pub(crate) fn cut(whole: &PlacedSystem, share: f64, rent: f64, seed: Seed) -> Re
         levels: chosen.iter().map(|&node| levels[node as usize]).collect(),
         fan_in: chosen.iter().map(|&node| inside(&system.fan_in[node])).collect(),
         fan_out: vec![0; chosen.len()],
+        holds: chosen.iter().map(holds).collect(),
+        is_ordinary,
         rng,
     };
     region.fan_in.iter().flatten().for_each(|&source| region.fan_out[source as usize] += 1);
@@ -67,18 +84,59 @@ pub(crate) fn cut(whole: &PlacedSystem, share: f64, rent: f64, seed: Seed) -> Re
         // A wide gate shrinks with the circuit, if its kind allows that.
         let needed = system.component(old).map_or(0, |component| component.min_inputs);
         let pins = system.fan_in[old].len().min(WIDE).max(needed);
-        (region.fan_in[node as usize].len()..pins).for_each(|_| region.feed(node));
+        let kept = region.fan_in[node as usize].len();
+        (kept..pins).for_each(|_| region.feed(node));
+        if pins == system.fan_in[old].len() && system.library.cells.is_some() {
+            // The pins of a cell differ, so the new inputs go where the lost ones were.
+            let mut new = region.fan_in[node as usize].split_off(kept).into_iter();
+            let sources = system.fan_in[old]
+                .iter()
+                .filter_map(|&it| numbers[it as usize].or_else(|| new.next()));
+            region.fan_in[node as usize] = sources.collect();
+        }
     }
-    let outputs = region.outputs(terminals(system.outputs.len(), share, rent));
+    let instances = instances_among(&mapped, &numbers)?;
+    let mut fixed_outputs = inside(&system.outputs);
+    fixed_outputs.retain(|&node| !region.is_ordinary[node as usize]);
+    let wanted = terminals(mapped.output_ports().len(), share, rent);
+    let ports = fixed_outputs.len().saturating_sub(instances.design.terminals.len());
+    let outputs = [region.outputs(wanted.saturating_sub(ports)), fixed_outputs].concat();
+    let fan_in = region.fan_in.into_iter().collect();
     Ok(PlacedSystem {
-        system: unnamed(
-            &system.library,
-            region.kinds,
-            region.fan_in.into_iter().collect(),
-            outputs,
-        )?,
+        system: unnamed(&system.library, region.kinds, fan_in, outputs, instances)?,
         places: chosen.iter().map(|&node| whole.places[node as usize]).collect(),
     })
+}
+
+/// The `chosen` nodes, with the rest of their instances and all that their fixed pins are joined to.
+fn with_fixtures(mapped: &Mapped<'_>, fixtures: &Fixtures, mut chosen: Vec<u32>) -> Vec<u32> {
+    let (system, mut next) = (mapped.system, 0);
+    let mut is_chosen = vec![false; system.nodes.len()];
+    chosen.iter().for_each(|&node| is_chosen[node as usize] = true);
+    while let Some(&node) = chosen.get(next) {
+        let (inputs, owner) = (&system.fan_in[node], mapped.owner(node));
+        let held = inputs
+            .iter()
+            .zip(fixtures.of_node(node, inputs.len()))
+            .filter(|it| *it.1 != Hold::Free);
+        let members = owner.into_iter().flat_map(Instance::mentioned);
+        let needed = held.map(|it| *it.0).chain(members);
+        chosen.extend(needed.filter(|&it| !std::mem::replace(&mut is_chosen[it as usize], true)));
+        next += 1;
+    }
+    chosen
+}
+
+/// The instances whose nodes all have new `numbers`.
+fn instances_among(mapped: &Mapped<'_>, numbers: &[Option<u32>]) -> Result<Instances> {
+    let Instances { mut design, mut starts } = Instances::of(mapped.system)?;
+    let is_inside = |node: &u32| numbers[*node as usize].is_some();
+    let Design { instances, inouts, terminals, .. } = &mut design;
+    instances.retain(|instance| instance.mentioned().all(|node| is_inside(&node)));
+    inouts.retain(is_inside);
+    terminals.retain(is_inside);
+    starts.retain(|node, _| is_inside(node));
+    Ok(Instances { design, starts }.renumbered(|node| numbers[node as usize].unwrap_or_default()))
 }
 
 impl Region {
@@ -94,6 +152,7 @@ impl Region {
     fn may_drive(&self, source: u32, node: u32) -> bool {
         let is_earlier = self.levels[source as usize] < self.levels[node as usize];
         (is_earlier || self.kinds[node as usize] == Node::FlipFlop && source != node)
+            && self.is_ordinary[source as usize]
             && !self.fan_in[node as usize].contains(&source)
     }
 
@@ -115,7 +174,8 @@ impl Region {
     /// A pin of `sink` whose source has others. Wide gates are not searched.
     fn spare_pin(&self, sink: u32) -> Option<usize> {
         let pins = Some(&self.fan_in[sink as usize]).filter(|pins| pins.len() <= WIDE)?;
-        pins.iter().position(|&source| self.fan_out[source as usize] > 1)
+        let mut held = pins.iter().zip(&self.holds[sink as usize]);
+        held.position(|(&source, &hold)| hold == Hold::Free && self.fan_out[source as usize] > 1)
     }
 
     /// Lets `node` drive a spare pin.
@@ -138,6 +198,7 @@ impl Region {
     /// are too few, the latest of the rest make up the number.
     fn outputs(&mut self, wanted: usize) -> Vec<u32> {
         let mut nodes: Vec<u32> = (0..self.kinds.len() as u32).collect();
+        nodes.retain(|&node| self.is_ordinary[node as usize]);
         nodes.sort_by_key(|&node| {
             let node = node as usize;
             (self.kinds[node] == Node::Input, self.fan_out[node] > 0, !self.levels[node])

@@ -1,28 +1,77 @@
 //! A circuit without its names, and with a place for each node.
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use cosym_core::system::{FaultModel, Netlist, Node};
+use cosym_cells::{Design, Mapped};
+use cosym_core::system::{FaultModel, Netlist, Node, Start};
 use cosym_core::{CompressedRows, Library, Names, System};
 use cosym_logic::blocks;
 use serde::{Deserialize, Serialize};
 
+use crate::fixtures::Fixtures;
 use crate::wiring::Wiring;
 
 /// The hierarchy is followed down to blocks of about this many nodes.
 const SMALLEST_BLOCK: usize = 3;
 
-/// A system whose nodes are named by their kind and number: `i0`, `g7`, `q9`.
+/// What a synthesised design has beyond its nodes and wires. A plain circuit has the default.
+#[derive(Default)]
+pub(crate) struct Instances {
+    pub design: Design,
+    /// Those of the flip-flops that are instances. The others start at 0.
+    pub starts: BTreeMap<u32, Start>,
+}
+
+impl Instances {
+    pub fn of(system: &System) -> Result<Instances> {
+        let design = Design::of(system)?;
+        let start = |node: u32| Some((node, *system.starts.get(&node)?));
+        Ok(Instances { starts: design.inner_nodes().filter_map(start).collect(), design })
+    }
+
+    pub fn renumbered(mut self, number: impl Fn(u32) -> u32) -> Instances {
+        self.design.renumber(&number);
+        let starts = self.starts.into_iter().map(|(node, start)| (number(node), start)).collect();
+        Instances { starts, ..self }
+    }
+
+    pub fn append(&mut self, mut other: Instances) {
+        self.design.dialect = other.design.dialect;
+        self.design.inouts.append(&mut other.design.inouts);
+        self.design.terminals.append(&mut other.design.terminals);
+        self.design.instances.append(&mut other.design.instances);
+        self.starts.append(&mut other.starts);
+    }
+}
+
+/// A system whose nodes are named by their kind and number: `i0`, `g7`, `q9`. Clocks and resets are
+/// named as such: `clock_0`.
 pub(crate) fn unnamed(
     library: &Arc<Library>,
     nodes: Vec<Node>,
     fan_in: CompressedRows,
     outputs: Vec<u32>,
+    Instances { design, starts }: Instances,
 ) -> Result<System> {
+    let (name, library, faults) = ("twin".to_owned(), library.clone(), FaultModel::All);
+    let (has_instances, names) = (!design.instances.is_empty(), numbered(&nodes, &HashMap::new()));
+    let mapping = design.anonymous().into_mapping(None)?;
+    let system: System =
+        Netlist { name, library, names, nodes, fan_in, outputs, faults, starts, mapping }
+            .try_into()?;
+    if !has_instances {
+        return Ok(system);
+    }
+    let controls = Fixtures::of(&Mapped::of(&system)?).control_names().collect();
+    Netlist { names: numbered(&system.nodes, &controls), ..system.into() }.try_into()
+}
+
+fn numbered(nodes: &[Node], exceptions: &HashMap<u32, String>) -> Names {
     let (mut names, mut digits) = (Names::with_capacity(nodes.len()), itoa::Buffer::new());
     let mut name = String::new();
-    for (number, node) in nodes.iter().enumerate() {
+    for (number, node) in (0..).zip(nodes) {
         let letter = match node {
             Node::Input => "i",
             Node::Component(_) => "g",
@@ -30,11 +79,9 @@ pub(crate) fn unnamed(
         };
         name.clear();
         name.extend([letter, digits.format(number)]);
-        names.intern(&name);
+        names.intern(exceptions.get(&number).unwrap_or(&name));
     }
-    let (name, library, faults) = ("twin".to_owned(), library.clone(), FaultModel::All);
-    Netlist { name, library, names, nodes, fan_in, outputs, faults, starts: Default::default() }
-        .try_into()
+    names
 }
 
 /// The nodes of `system` in this `order`, unnamed. The other arguments go by the old numbers.
@@ -52,6 +99,7 @@ pub(crate) fn renumbered(
         order.iter().map(|&node| system.nodes[node as usize]).collect(),
         order.iter().map(|&node| inputs_of(node).into_iter().map(renumber)).collect(),
         outputs.iter().copied().map(renumber).collect(),
+        Instances::of(system)?.renumbered(renumber),
     )
 }
 
@@ -92,7 +140,7 @@ impl PlacedSystem {
     pub fn validate(&self) -> Result<()> {
         ensure!(self.system.components().next().is_some(), "it has no gates");
         ensure!(self.places.len() == self.system.nodes.len(), "each node needs one place");
-        Ok(())
+        Mapped::of(&self.system).map(drop)
     }
 
     pub fn wiring(&self) -> Wiring<'_> {

@@ -2,17 +2,20 @@
 //!
 //! The tiles are halved again and again. Where two halves meet, wires from the first to the second
 //! take the place of as many terminals as the rule leaves no room for. So every group of tiles
-//! obeys it, and no loop can form.
+//! obeys it, and no loop can form. The tiles share their clocks and resets.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
+use cosym_cells::Mapped;
 use cosym_core::system::{Netlist, Node};
 use cosym_core::{CompressedRows, Rng, Seed, System};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use crate::placed::{PlacedSystem, unnamed};
+use crate::fixtures::{Fixtures, Hold};
+use crate::placed::{Instances, PlacedSystem, unnamed};
 
 /// How many nodes are looked at to find one that is early enough to stand in for an input.
 const PROBES: usize = 8;
@@ -28,15 +31,18 @@ pub(crate) struct Tile {
     places: Vec<u32>,
     fan_in: CompressedRows,
     outputs: Vec<u32>,
+    instances: Instances,
+    fixtures: Fixtures,
     /// Its size, as a share of the original's.
     share: f64,
 }
 
 impl Tile {
-    pub fn new(PlacedSystem { system, places }: PlacedSystem, share: f64) -> Tile {
-        let levels = system.levels();
+    pub fn new(PlacedSystem { system, places }: PlacedSystem, share: f64) -> Result<Tile> {
+        let (levels, instances) = (system.levels(), Instances::of(&system)?);
+        let fixtures = Fixtures::of(&Mapped::of(&system)?);
         let Netlist { nodes, fan_in, outputs, .. } = system.into();
-        Tile { kinds: nodes, levels, places, fan_in, outputs, share }
+        Ok(Tile { kinds: nodes, levels, places, fan_in, outputs, instances, fixtures, share })
     }
 }
 
@@ -56,6 +62,14 @@ struct Whole {
     /// For each pin: its node, and what drives it.
     wires: Vec<[u32; 2]>,
     fan_out: Vec<u32>,
+    /// See [`Fixtures`].
+    holds: Vec<Hold>,
+    is_ordinary: Vec<bool>,
+    instances: Instances,
+    /// The clocks and resets, by name.
+    controls: HashMap<String, u32>,
+    /// The outputs that must stay outputs.
+    fixed_outputs: Vec<u32>,
     /// Each node itself, or the earlier one that has taken its place.
     stand_ins: Vec<u32>,
     /// The original's numbers of inputs and outputs.
@@ -78,10 +92,29 @@ pub(crate) fn join(
         .flat_map(|(number, tile)| tile.places.iter().map(move |&it| place_in(number, it)));
     let all_places: Vec<u32> = all_places.collect();
     let (kinds, times, wires, fan_out, stand_ins) = Default::default();
-    let terminals = [original.nodes_of(Node::Input).count(), original.outputs.len()];
-    let mut whole =
-        Whole { kinds, times, wires, fan_out, stand_ins, terminals, rent, rng: seed.rng() };
-    let outputs = whole.group(tiles).outputs;
+    let (holds, is_ordinary, instances, controls, fixed_outputs) = Default::default();
+    let fixtures = Fixtures::of(&Mapped::of(original)?);
+    let ordinary =
+        |nodes: Vec<u32>| nodes.iter().filter(|&&it| fixtures.is_ordinary[it as usize]).count();
+    let terminals =
+        [original.nodes_of(Node::Input).collect(), original.outputs.clone()].map(ordinary);
+    let mut whole = Whole {
+        kinds,
+        times,
+        wires,
+        fan_out,
+        holds,
+        is_ordinary,
+        instances,
+        controls,
+        fixed_outputs,
+        stand_ins,
+        terminals,
+        rent,
+        rng: seed.rng(),
+    };
+    let mut outputs = whole.group(tiles).outputs;
+    outputs.append(&mut whole.fixed_outputs);
 
     let (mut numbers, mut kinds) = (Vec::with_capacity(whole.kinds.len()), Vec::new());
     for (node, &stand_in) in whole.stand_ins.iter().enumerate() {
@@ -94,7 +127,9 @@ pub(crate) fn join(
     let outputs = outputs.into_iter().map(number).collect();
     let own = (0..).zip(&whole.stand_ins).filter(|&(node, &stand_in)| node == stand_in);
     let places = own.map(|(node, _)| all_places[node as usize]).collect();
-    Ok(PlacedSystem { system: unnamed(&original.library, kinds, fan_in, outputs)?, places })
+    let system =
+        unnamed(&original.library, kinds, fan_in, outputs, whole.instances.renumbered(number))?;
+    Ok(PlacedSystem { system, places })
 }
 
 impl Whole {
@@ -108,9 +143,19 @@ impl Whole {
         self.stand_ins.extend(first as u32..nodes.end as u32);
         self.fan_out.resize(nodes.end, 0);
         tile.fan_in.items().iter().for_each(|&source| self.fan_out[moved(source) as usize] += 1);
-        let inputs = nodes.clone().filter(|&node| self.kinds[node] == Node::Input);
+        for (node, name) in tile.fixtures.control_names() {
+            self.stand_ins[moved(node) as usize] =
+                *self.controls.entry(name).or_insert(moved(node));
+        }
+        self.holds.extend(tile.fixtures.pins);
+        self.is_ordinary.extend(tile.fixtures.is_ordinary);
+        self.instances.append(tile.instances.renumbered(moved));
+        let inputs =
+            nodes.clone().filter(|&node| self.kinds[node] == Node::Input && self.is_ordinary[node]);
         let inputs = inputs.map(|node| node as u32).collect();
-        let outputs = tile.outputs.into_iter().map(moved).collect();
+        let (outputs, mut fixed) =
+            tile.outputs.into_iter().map(moved).partition(|&node| self.is_ordinary[node as usize]);
+        self.fixed_outputs.append(&mut fixed);
         Group { nodes, pins, inputs, outputs, scale: tile.share }
     }
 
@@ -145,7 +190,9 @@ impl Whole {
             node if whole.kinds[node] == Node::FlipFlop => u32::MAX,
             node => whole.times[node],
         };
-        let is_spare = |whole: &Whole, pin: usize| whole.fan_out[whole.wires[pin][1] as usize] > 1;
+        let is_spare = |whole: &Whole, pin: usize| {
+            whole.holds[pin] == Hold::Free && whole.fan_out[whole.wires[pin][1] as usize] > 1
+        };
         let spare = second.pins.clone().filter(|&pin| is_spare(self, pin));
         let spare = spare.map(|pin| (due(self, pin), (pin as u32).reverse_bits(), pin));
         let (mut pins, mut delay) = (spare.collect::<std::collections::BinaryHeap<_>>(), 0);
@@ -172,8 +219,9 @@ impl Whole {
         for (input, &shared) in closed.into_iter().zip(first.inputs.iter().cycle()) {
             let due = self.times[input as usize];
             let probes = std::iter::repeat_with(|| self.rng.random_range(first.nodes.clone()));
-            let is_ready =
-                |&node: &usize| self.kinds[node] != Node::Input && self.times[node] <= due;
+            let is_ready = |&node: &usize| {
+                self.kinds[node] != Node::Input && self.is_ordinary[node] && self.times[node] <= due
+            };
             let ready = probes.take(PROBES).find(is_ready);
             let stand_in = ready.map_or(shared, |node| node as u32);
             self.stand_ins[input as usize] = stand_in;

@@ -36,7 +36,7 @@ pub struct Common {
     #[arg(long, value_name = "FILE")]
     pub plugin: Vec<PathBuf>,
 
-    /// The component library of the systems that are read or generated
+    /// The component library of the systems that are read or generated: a name, a YAML file, or Liberty files with commas between
     #[arg(long, value_name = "NAME_OR_FILE")]
     pub library: Option<String>,
 

@@ -38,10 +38,11 @@ pub fn with_faults(model: Document, faults: &str, seed: impl FnOnce() -> Seed) -
     })
 }
 
+/// The system, in which a cell of several outputs fails as one component.
 fn owned(model: Document) -> Result<cosym_core::System> {
     let system = model.system()?;
     drop(model);
-    Ok(Arc::unwrap_or_clone(system))
+    cosym_cells::with_shared_modes(Arc::unwrap_or_clone(system))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

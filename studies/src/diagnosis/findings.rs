@@ -98,7 +98,7 @@ impl Observations {
         };
         if let Diagnosable::Netlist(system) = &model {
             let signal = &self.model.system().library.signal;
-            ensure!(*before.names() == system.names && *signal == system.library.signal, other());
+            ensure!(before.names() == system.nets() && *signal == system.library.signal, other());
             return Ok(Observations { model, ..self });
         }
         // A fault model can give a component a mode, and so the wires after it other numbers.

@@ -117,6 +117,7 @@ impl Layout {
         let mut fan_in = CompressedRows::default();
         nodes.iter().for_each(|(_, inputs)| fan_in.push(inputs.iter().copied()));
         let netlist = Netlist {
+            mapping: None,
             name: self.name.clone(),
             library: library.into(),
             names: self.names(plant, nodes.len()),

@@ -108,7 +108,9 @@ impl Diagnosable {
         let system = self.system();
         let failure = |(name, mode): (&String, &String)| {
             let node = match self {
-                Diagnosable::Netlist(system) => system.find(name)?,
+                Diagnosable::Netlist(system) => {
+                    system.names.find(name).map_or_else(|| system.find(name), Ok)?
+                }
                 Diagnosable::Plant(_) => system.names.find(name).with_context(|| {
                     let known = self.suspects().map(|node| &system.names[node]).collect_vec();
                     suggest::unknown("component that can fail", name, known)
@@ -124,7 +126,10 @@ impl Diagnosable {
     /// The nodes of [`Diagnosable::system`] that get a probability of being faulty.
     fn suspects(&self) -> impl Iterator<Item = u32> {
         let (system, is_netlist) = (self.system(), matches!(self, Diagnosable::Netlist(_)));
-        system.components().filter(move |&node| is_netlist || !system.faults_of(node).is_empty())
+        let is_listed = move |node| is_netlist && !system.is_auxiliary(node);
+        system
+            .components()
+            .filter(move |&node| is_listed(node) || !system.faults_of(node).is_empty())
     }
 
     fn show_observation(&self, observation: &Observation, faults: &[Failure]) -> Value {

@@ -132,8 +132,12 @@ impl Profile {
             Some(traits) => generator.traced_twin(traits, scale, &self.options, seed.child(0))?,
             None => {
                 let graph = generator.generate(&self.scaled_options(scale)?, seed.child(0))?;
-                Document::from(if self.is_generic { graph } else { graph.shuffled(seed.child(2)) })
-                    .into()
+                Document::from(if self.is_generic {
+                    graph
+                } else {
+                    cosym_graphs::shuffled(&graph, seed.child(2))
+                })
+                .into()
             }
         };
         Ok(Twin { model: self.equip(twin.model, registry, seed)?, ..twin })

@@ -31,6 +31,9 @@ pub struct Structure;
 
 fn definitions(document: &Document) -> impl Iterator<Item = &'static Definition> + use<> {
     let groups: &[&[Definition]] = match document {
+        Document::System(system) if cosym_cells::has_cells(&system.library) => {
+            &[table::NETLIST, table::CELLS, table::GRAPH, table::LOGIC, table::MOTIFS]
+        }
         Document::System(_) => &[table::NETLIST, table::GRAPH, table::LOGIC, table::MOTIFS],
         Document::Plant(plant) if plant.catalogue().undirected => &[table::GRAPH, network::NETWORK],
         _ => &[table::GRAPH, table::DIRECTED, table::MOTIFS],

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use cosym_core::{Document, Seed, System, Topology, progress};
+use cosym_cells::Mapped;
+use cosym_core::{CompressedRows, Document, Seed, System, Topology, progress};
 use cosym_graphs::directed::{DirectedGraph, strong_components};
 use cosym_graphs::paths::{LARGEST_EXACT, SAMPLED_SOURCES};
 use cosym_graphs::{Distances, SimpleGraph, simple_graph};
@@ -11,6 +12,8 @@ use cosym_logic::{BooleanCircuit, Testability, dead_gates};
 
 pub(super) struct Subject<'a> {
     document: &'a Document,
+    mapped: OnceCell<Option<Mapped<'a>>>,
+    fan_in: OnceCell<CompressedRows>,
     topology: OnceCell<Arc<Topology>>,
     simple: OnceCell<SimpleGraph>,
     directed: OnceCell<DirectedGraph>,
@@ -25,9 +28,11 @@ impl<'a> Subject<'a> {
     pub fn new(document: &'a Document) -> Subject<'a> {
         let (topology, simple, directed, strong_components, distances, dead_gates) =
             Default::default();
-        let (boolean, testability) = Default::default();
+        let (mapped, fan_in, boolean, testability) = Default::default();
         Subject {
             document,
+            mapped,
+            fan_in,
             topology,
             simple,
             directed,
@@ -40,17 +45,45 @@ impl<'a> Subject<'a> {
     }
 
     /// Only for the metrics of systems.
-    pub fn system(&self) -> &System {
+    pub fn system(&self) -> &'a System {
         let Document::System(system) = self.document else { unreachable!("no metric of a system") };
         system
     }
 
+    /// Only for the metrics of systems. It is `None` if a damaged file has spoilt the system's design.
+    pub fn mapped(&self) -> Option<&Mapped<'a>> {
+        self.mapped.get_or_init(|| Mapped::of(self.system()).ok()).as_ref()
+    }
+
+    /// The design, if its instances are not just the system's nodes.
+    fn compound(&self) -> Option<&Mapped<'a>> {
+        let Document::System(system) = self.document else { return None };
+        (!system.library.auxiliary.is_empty()).then(|| self.mapped()).flatten()
+    }
+
+    /// What feeds each input and instance of a system.
+    pub fn fan_in(&self) -> &CompressedRows {
+        if self.compound().is_none() {
+            return &self.system().fan_in;
+        }
+        let Topology { nodes, edges, .. } = self.topology();
+        self.fan_in.get_or_init(|| {
+            CompressedRows::group(*nodes, edges.iter().map(|&[source, node]| [node, source]))
+        })
+    }
+
     pub fn topology(&self) -> &Topology {
-        self.topology.get_or_init(|| self.document.topology())
+        let own = || self.document.topology();
+        self.topology.get_or_init(|| self.compound().map_or_else(own, |it| it.graph().into()))
     }
 
     pub fn simple(&self) -> &SimpleGraph {
-        self.simple.get_or_init(|| simple_graph(self.document))
+        self.simple.get_or_init(|| match self.compound() {
+            Some(_) => {
+                SimpleGraph::new(self.topology().nodes, self.topology().edges.iter().copied())
+            }
+            None => simple_graph(self.document),
+        })
     }
 
     pub fn directed(&self) -> &DirectedGraph {

@@ -1,5 +1,6 @@
 //! Every metric: its name, its meaning, and how it is worked out.
 
+use cosym_cells::{Mapped, Timer};
 use cosym_core::system::Node;
 use cosym_core::{CompressedRows, Seed};
 use cosym_graphs::directed::signed_edges;
@@ -21,20 +22,32 @@ fn longest(lists: &CompressedRows) -> Value {
 }
 
 pub(super) const NETLIST: &[Definition] = &[
-    metric("inputs", "system inputs", |s| s.system().nodes_of(Node::Input).count().into()),
+    metric("inputs", "system inputs", |s| s.mapped().map(Mapped::inputs).into()),
     metric("outputs", "outputs; a repeated one counts each time", |s| {
-        s.system().outputs.len().into()
+        s.mapped().map(|mapped| mapped.logic_outputs().len()).into()
     }),
-    metric("gates", "components other than flip-flops", |s| s.system().components().count().into()),
+    metric("gates", "components other than flip-flops", |s| s.mapped().map(Mapped::gates).into()),
     metric("flip_flops", "flip-flops", |s| s.system().nodes_of(Node::FlipFlop).count().into()),
-    metric("wires", "inputs of all gates and flip-flops", |s| {
-        s.system().fan_in.items().len().into()
-    }),
-    metric("max_fan_in", "most wires into one node", |s| longest(&s.system().fan_in)),
-    metric("max_fan_out", "most wires out of one node", |s| longest(&s.system().fan_in.reversed())),
+    metric("wires", "inputs of all gates and flip-flops", |s| s.fan_in().items().len().into()),
+    metric("max_fan_in", "most wires into one node", |s| longest(s.fan_in())),
+    metric("max_fan_out", "most wires out of one node", |s| longest(&s.fan_in().reversed())),
     metric("depth", "most gates on a path that crosses no flip-flop", |s| {
-        s.system().levels().into_iter().max().unwrap_or(0).into()
+        s.mapped().map(Mapped::depth).into()
     }),
+];
+
+pub(super) const CELLS: &[Definition] = &[
+    metric("black_boxes", "instances of cells without a usable function", |s| {
+        s.mapped().map(|mapped| mapped.black_boxes().count()).into()
+    }),
+    metric("area", "sum of the areas of the cells, in their library's unit", |s| {
+        s.mapped().and_then(Mapped::area).into()
+    }),
+    metric(
+        "critical_path",
+        "longest delay by the library's tables, in its unit, without wires",
+        |s| s.mapped().and_then(|mapped| Some(Timer::new(mapped)?.critical_path(mapped))).into(),
+    ),
 ];
 
 pub(super) const GRAPH: &[Definition] = &[
@@ -63,7 +76,7 @@ pub(super) const LOGIC: &[Definition] = &[
         s.dead_gates().into()
     }),
     metric("dead_share", "dead_gates / gates", |s| {
-        (s.dead_gates() as f64 / s.system().components().count() as f64).into()
+        s.mapped().map(|mapped| s.dead_gates() as f64 / mapped.gates() as f64).into()
     }),
     metric(
         "fault_coverage",

@@ -203,6 +203,11 @@ fn build_instance(
     for name in [settings.netlist_name(instance), format!("{}.{NETWORK_FORMAT}", instance.name)] {
         let mut bytes = Vec::new();
         registry.format_of(name.as_ref())?.plugin.write(&document, &mut bytes)?;
+        // cosym 0.1.0 began a .bench file without a comment, and its manifests have those checksums.
+        let comment = bytes.windows(2).position(|it| it == b"\n\n").map_or(0, |end| end + 2);
+        if instance.sha256.get(&name).is_some_and(|sum| *sum == checksum(&bytes[comment..])) {
+            bytes.drain(..comment);
+        }
         write(name, bytes)?;
     }
     write(OBSERVATIONS.to_owned(), json_lines(&seen))?;

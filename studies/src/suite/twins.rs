@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use cosym_core::function::Caller;
-use cosym_core::{Options, Registry, Seed, System, limits, tasks};
+use cosym_core::{Document, Options, Registry, Seed, Source, System, limits, tasks};
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -119,8 +119,7 @@ pub fn plan_twins(
         let all = tasks::map("choosing cases", scales.len().saturating_mul(grid.instances), |task| {
             let (scale, number) = (scales[task / grid.instances], task % grid.instances + 1);
             let seed = portable_seed(seed.child(scale.to_bits()).child(number as u64));
-            let twin = profile.twin(&registry, scale, Seed(seed))?.system();
-            let twin = Arc::unwrap_or_clone(twin.context("a suite needs twins of a netlist")?);
+            let twin = as_filed(&registry, profile.twin(&registry, scale, Seed(seed))?, &settings)?;
             let text = serde_json::to_string(&twin)?;
             Ok((plan_twin(&registry, &settings, grid, twin, (scale, number), seed)?, seed, text))
         })?;
@@ -148,6 +147,19 @@ pub fn plan_twins(
     archive.retain(&instances);
     let settings = SuiteSettings { archive: Some(archive), ..settings };
     Ok(TwinSuite { manifest: Manifest::new(settings, instances), unreached })
+}
+
+/// The format decides what cells become and are called, and the cases must be those of the file.
+fn as_filed(registry: &Registry, made: Document, settings: &SuiteSettings) -> Result<System> {
+    let mut twin = made.system().context("a suite needs twins of a netlist")?;
+    if twin.library.cells.is_some() {
+        let (name, mut bytes) = (format!("{}.{}", twin.name, settings.recipe.format), Vec::new());
+        let format = &registry.format_of(name.as_ref())?.plugin;
+        format.write(&made, &mut bytes)?;
+        twin = format.read(&Source::new(name, bytes), &twin.library)?.system()?;
+    }
+    drop(made);
+    Ok(Arc::unwrap_or_clone(twin))
 }
 
 /// Whether twins of the next scale are wanted, and are not too large.

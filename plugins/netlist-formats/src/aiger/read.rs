@@ -7,10 +7,9 @@ use cosym_core::{Libraries, Names, Source, System};
 use foldhash::{HashMap, HashSet};
 
 use super::scan::{Graph, Row, scan};
-use crate::clocks::Clocking;
-use crate::design::{Cell, Literal, Module, Net};
-use crate::flatten::flatten;
+use crate::flatten::{Conventions, flatten};
 use crate::gate::{Gate, Operator};
+use crate::module::{Item, Literal, Module, Net};
 
 /// Gives every variable and output a name of its own: its symbol, or else one like `i0` or `n14`.
 #[derive(Default)]
@@ -87,18 +86,18 @@ pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System>
     module.inputs = graph.inputs.iter().map(|&([own, ..], at)| namer.literal(own, at)).collect();
     for &([own, next, first], at) in &graph.latches {
         let start = [Start::Zero, Start::One, Start::Unknown][first.min(2) as usize];
-        module.add(Cell::FlipFlop(start), namer.literal(own, at), [namer.literal(next, at)]);
+        module.add(Item::FlipFlop(start), namer.literal(own, at), [namer.literal(next, at)]);
     }
     for &(literals, at) in &graph.ands {
         let [own, left, right] = literals.map(|literal| namer.literal(literal, at));
-        module.add(Cell::Gate(Operator::And.gate(false)), own, [left, right]);
+        module.add(Item::Gate(Operator::And.gate(false)), own, [left, right]);
     }
     for (([literal, ..], at), (name, needs_gate)) in outputs {
         let output = Literal::named(&namer.names[name], at);
         if needs_gate {
-            module.add(Cell::Gate(Gate::BUFFER), output.clone(), [namer.literal(literal, at)]);
+            module.add(Item::Gate(Gate::BUFFER), output.clone(), [namer.literal(literal, at)]);
         }
         module.outputs.push(output);
     }
-    flatten(source, libraries, &[], &module, Clocking::Implied, &[])
+    flatten(source, libraries, &[], &module, Conventions::default())
 }

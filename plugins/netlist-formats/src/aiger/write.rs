@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, anyhow};
+use cosym_cells::Mapped;
 use cosym_core::System;
 use cosym_core::order::parents_first;
 use cosym_core::system::Start;
@@ -10,7 +11,7 @@ use foldhash::HashMap;
 
 use super::Aiger;
 use crate::gate::Operator;
-use crate::plain::{Kind, Plain};
+use crate::plain::{Kind, Plain, check_one_clock};
 
 const FALSE: u32 = 0;
 const TRUE: u32 = 1;
@@ -82,9 +83,11 @@ fn write_difference(mut value: u32, out: &mut dyn Write) -> std::io::Result<()> 
 }
 
 pub(super) fn write(system: &System, encoding: Aiger, out: &mut dyn Write) -> Result<()> {
-    let mut plain = Plain::of(system, char::is_whitespace)?;
+    let mapped = Mapped::of(system)?;
+    check_one_clock(&mapped, "AIGER")?;
+    let mut plain = Plain::of(&mapped, char::is_whitespace)?;
     // ABC refuses two outputs of one name.
-    let outputs = &plain.ports(&system.outputs, Vec::new());
+    let outputs = &plain.distinct_outputs();
     let inputs: Vec<u32> = plain.inputs().collect();
     let latches: Vec<u32> = plain.flip_flops().map(|(node, _)| node).collect();
     let (literals, ands) = lower(&plain, &[&inputs[..], &latches].concat())?;

@@ -1,16 +1,20 @@
 //! Reads `.bench` as ABC writes it: with `y = LUT 0x8 ( a, b )` and `q = DFFRSE( d, gnd, gnd, gnd, gnd )`.
+//! The LUTs that cosym has written as sums of products are read here too.
 
 use anyhow::Result;
+use cosym_cells::{Dialect, TruthTable};
 use cosym_core::source::span_of;
 use cosym_core::system::Start;
 use cosym_core::{Libraries, System};
+use foldhash::HashMap;
 
 use super::statement::{File, Statement};
-use crate::clocks::Clocking;
 use crate::cover::add_table;
-use crate::design::{Cell, Literal, Module};
-use crate::flatten::flatten;
+use crate::flatten::{Conventions, flatten};
 use crate::gate::{Gate, Operator};
+use crate::merge::merge_expressions;
+use crate::module::{Item, Literal, Module, Net};
+use crate::scaffolding::{TERM, is_marked};
 
 /// The most inputs of a `LUT`.
 const WIDEST: usize = 16;
@@ -26,18 +30,47 @@ fn signature<'a>(statement: &Statement<'a>) -> Option<&'a str> {
 }
 
 pub(super) fn read(file: File<'_>, libraries: &dyn Libraries) -> Result<System> {
-    let net = |name| file.name(name).map(|it| Literal::named(it, span_of(file.text, it).start));
     let mut module = Module::default();
+    let terms = terms(file);
+    module.helpers = terms.values().copied().max().unwrap_or(0);
+    let net = |name| {
+        let name = file.name(name)?;
+        let net = terms.get(name).map_or(Net::Named(name.into()), |&number| Net::Helper(number));
+        Ok(Literal::new(net, span_of(file.text, name).start))
+    };
+    let mut dialect = Dialect::Gates;
     for statement in file.statements() {
         let statement = statement?;
         let nets: Vec<_> = statement.arguments().map(net).collect::<Result<_>>()?;
+        if signature(&statement).is_some() {
+            dialect = Dialect::AbcLuts;
+        }
         match statement.target.map(net).transpose()? {
             Some(output) => define(file, &statement, output, nets, &mut module)?,
             None if statement.is("INPUT") => module.inputs.extend(nets),
             None => module.outputs.extend(nets),
         }
     }
-    flatten(file.source, libraries, &[], &module, Clocking::Implied, &[])
+    if !terms.is_empty() {
+        merge_expressions(&mut module);
+    }
+    flatten(file.source, libraries, &[], &module, Conventions { dialect, ..Conventions::default() })
+}
+
+/// A number from 1 on for each net that is a term, has one driver, and is no port.
+fn terms<'a>(file: File<'a>) -> HashMap<&'a str, usize> {
+    let (mut terms, mut others) = (HashMap::default(), Vec::new());
+    for statement in file.statements().flatten() {
+        match statement.target.map(str::trim) {
+            Some(name) if is_marked(name, TERM) => {
+                others.extend(terms.insert(name, terms.len() + 1).map(|_| name))
+            }
+            Some(_) => {}
+            None => others.extend(statement.arguments().map(str::trim)),
+        }
+    }
+    others.into_iter().for_each(|name| _ = terms.remove(name));
+    terms
 }
 
 fn define<'a>(
@@ -48,7 +81,7 @@ fn define<'a>(
     module: &mut Module<'a>,
 ) -> Result<()> {
     if let Some(signature) = signature(statement) {
-        add_table(module, output, &inputs, &table(file, signature, inputs.len())?);
+        add_table(module, output, &inputs, table(file, signature, inputs.len())?);
         return Ok(());
     }
     let error = |message: String| file.error(statement.keyword, message);
@@ -61,28 +94,28 @@ fn define<'a>(
         }
         inputs.truncate(1);
     }
-    let cell = plain_cell(&keyword, inputs.len()).ok_or_else(|| {
+    let item = plain_item(&keyword, inputs.len()).ok_or_else(|| {
         let (keyword, count) = (statement.keyword, inputs.len());
         error(format!("`{keyword}` of {count} input(s) is no `LUT`, gate or flip-flop"))
     })?;
-    module.add(cell, output, inputs);
+    module.add(item, output, inputs);
     Ok(())
 }
 
-fn plain_cell(keyword: &str, inputs: usize) -> Option<Cell> {
+fn plain_item(keyword: &str, inputs: usize) -> Option<Item> {
     Some(match (keyword, inputs) {
-        ("dff" | "dff0" | "dffrse", 1) => Cell::FlipFlop(Start::Zero),
-        ("dff1", 1) => Cell::FlipFlop(Start::One),
-        ("gnd" | "vdd", 0) => Cell::Gate(Operator::Or.gate(keyword == "vdd")),
-        ("buf" | "buff", 1) => Cell::Gate(Gate::BUFFER),
-        ("not" | "inv", 1) => Cell::Gate(Gate::BUFFER.inverted()),
+        ("dff" | "dff0" | "dffrse", 1) => Item::FlipFlop(Start::Zero),
+        ("dff1", 1) => Item::FlipFlop(Start::One),
+        ("gnd" | "vdd", 0) => Item::Gate(Operator::Or.gate(keyword == "vdd")),
+        ("buf" | "buff", 1) => Item::Gate(Gate::BUFFER),
+        ("not" | "inv", 1) => Item::Gate(Gate::BUFFER.inverted()),
         (_, 0) => return None,
-        _ => Cell::Gate(Gate::all().find(|gate| gate.keyword(2) == keyword)?),
+        _ => Item::Gate(Gate::all().find(|gate| gate.keyword(2) == keyword)?),
     })
 }
 
 /// The bits of a hexadecimal number, lowest first. Leading zeros may be left out.
-fn table(file: File<'_>, signature: &str, inputs: usize) -> Result<Vec<bool>> {
+fn table(file: File<'_>, signature: &str, inputs: usize) -> Result<TruthTable> {
     if inputs > WIDEST {
         return Err(file.error(signature, format!("a `LUT` can have at most {WIDEST} inputs")));
     }
@@ -91,13 +124,12 @@ fn table(file: File<'_>, signature: &str, inputs: usize) -> Result<Vec<bool>> {
         .and_then(|digits| digits.chars().rev().map(|digit| digit.to_digit(16)).collect());
     let digits =
         digits.ok_or_else(|| file.error(signature, "expected a truth table such as `0x8`"))?;
-    let mut bits: Vec<bool> =
+    let bits: Vec<bool> =
         digits.iter().flat_map(|digit| (0..4).map(move |bit| digit >> bit & 1 == 1)).collect();
     let entries = 1 << inputs;
     if bits.iter().skip(entries).any(|&bit| bit) {
         let message = format!("the table of {inputs} input(s) has only {entries} bit(s)");
         return Err(file.error(signature, message));
     }
-    bits.resize(entries, false);
-    Ok(bits)
+    Ok(TruthTable::from_fn(inputs, |row| bits.get(row) == Some(&true)))
 }

@@ -46,7 +46,7 @@ impl FileFormat for Bench {
     }
 
     fn as_written(&self, system: &System) -> Result<System> {
-        Ok(crate::scaffolding::split_wide(system, write::widest)?.into_owned())
+        write::as_written(system)
     }
 }
 

@@ -18,6 +18,11 @@ pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System>
     if let Some(library) = named_library(file, libraries) {
         return parse(file, library?);
     }
+    if file.text.contains(scaffolding::TERM)
+        && let Ok(system) = lut::read(file, libraries)
+    {
+        return Ok(system);
+    }
     let default = libraries.library(DEFAULT_LIBRARY)?;
     parse(file, default.clone()).or_else(|error| {
         if file.definitions().any(|statement| lut::is_from_abc(&statement)) {
@@ -28,7 +33,7 @@ pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System>
 }
 
 fn parse(file: File<'_>, library: Arc<Library>) -> Result<System> {
-    let mut builder = SystemBuilder::new(file.source, library.clone());
+    let mut builder = SystemBuilder::new(file.source);
     let mut arguments = Vec::new();
     for statement in file.statements() {
         let statement = statement?;
@@ -47,12 +52,14 @@ fn parse(file: File<'_>, library: Arc<Library>) -> Result<System> {
                 }
             }
             None if statement.is("INPUT") => {
-                arguments.iter().try_for_each(|&input| builder.define(input, Node::Input, &[]))?;
+                arguments
+                    .iter()
+                    .try_for_each(|&input| builder.define(input, Node::Input, &[]).map(drop))?;
             }
             None => arguments.iter().for_each(|&output| builder.output(output)),
         }
     }
-    let system = builder.finish()?;
+    let system = builder.finish(library, Default::default())?;
     ensure!(!system.nodes.is_empty(), "{} has no inputs and no gates", file.source.name());
     scaffolding::remove(system, &Default::default())
 }

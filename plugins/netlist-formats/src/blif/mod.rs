@@ -10,7 +10,7 @@ use cosym_core::{
     Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source, System,
 };
 
-/// `blif`: covers, latches and subcircuits. A cover that is no plain gate becomes several.
+/// `blif`: covers, latches, cells and subcircuits.
 #[derive(Clone, Copy, Debug)]
 pub struct Blif;
 

@@ -1,16 +1,15 @@
 //! Reads BLIF. The circuit is the model that no other uses.
 
 use anyhow::{Error, Result};
+use cosym_cells::{Dialect, Register};
 use cosym_core::source::span_of;
 use cosym_core::system::Start;
 use cosym_core::{Libraries, Source, System};
 
-use crate::clocks::Clocking;
 use crate::cover::Cover;
-use crate::design::{Cell, Connection, Instance, Literal, Module};
-use crate::flatten::flatten;
-use crate::gate::Gate;
-use crate::hierarchy;
+use crate::flatten::{self, Conventions, flatten};
+use crate::listing::{YOSYS_HEADER, has_header, is_synthesised};
+use crate::module::{Connection, Instance, Item, Literal, Module};
 
 /// Commands on timing, area and origin, which say nothing about the logic.
 const IGNORED: [&str; 21] = [
@@ -45,20 +44,50 @@ struct Parser<'a> {
     words: Vec<&'a str>,
     nets: Vec<Literal<'a>>,
     rows: Vec<&'a [u8]>,
+    /// Whether the last command that made something was for an instance, which others may describe.
+    is_after_instance: bool,
+    has_gate_lines: bool,
+    has_yosys_constants: bool,
+}
+
+/// The value of a net that Yosys takes for a constant. `$undef` may have any.
+fn yosys_constant(name: &str) -> Option<bool> {
+    match name {
+        "$false" | "$undef" => Some(false),
+        "$true" => Some(true),
+        _ => None,
+    }
 }
 
 pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System> {
     let text = &*source.text();
-    let (words, nets, rows) = Default::default();
+    let (words, nets, rows, is_after_instance, has_gate_lines, has_yosys_constants) =
+        Default::default();
     let lines = text.split(['\n', '\r']);
-    let mut parser = Parser { source, text, lines, words, nets, rows };
+    let mut parser = Parser {
+        source,
+        text,
+        lines,
+        words,
+        nets,
+        rows,
+        is_after_instance,
+        has_gate_lines,
+        has_yosys_constants,
+    };
     parser.advance();
     let mut models = Vec::new();
     while !parser.words.is_empty() {
         models.push(parser.model()?);
     }
-    let top = hierarchy::top(source, &models, |roots| choose_top(roots, source.stem()))?;
-    flatten(source, libraries, &models, top, Clocking::Implied, &[])
+    let top = flatten::top(source, &models, |roots| choose_top(roots, source.stem()))?;
+    let dialect = match parser.has_gate_lines {
+        _ if parser.has_yosys_constants || has_header(text, YOSYS_HEADER) => Dialect::Synthesised,
+        true => Dialect::AbcGates,
+        false if is_synthesised(text) => Dialect::Synthesised,
+        false => Dialect::Gates,
+    };
+    flatten(source, libraries, &models, top, Conventions { dialect, ..Conventions::default() })
 }
 
 /// Among several unused models ABC takes the first, and Yosys the one with the deepest hierarchy.
@@ -88,11 +117,14 @@ impl<'a> Parser<'a> {
     }
 
     fn net(&self, word: &'a str) -> Literal<'a> {
-        Literal::named(word, span_of(self.text, word).start)
+        let offset = span_of(self.text, word).start;
+        yosys_constant(word)
+            .map_or(Literal::named(word, offset), |it| Literal::constant(it, offset))
     }
 
     fn model(&mut self) -> Result<Module<'a>> {
         let mut model = Module::default();
+        self.is_after_instance = false;
         if self.words[0].eq_ignore_ascii_case(".model") {
             model.name = self.words.get(1).unwrap_or(&self.words[0]);
             model.offset = span_of(self.text, model.name).start;
@@ -112,6 +144,7 @@ impl<'a> Parser<'a> {
                 ".exdc" => is_spare = true,
                 _ if is_spare => {}
                 ".names" => {
+                    self.is_after_instance = false;
                     self.names(&mut model)?;
                     continue;
                 }
@@ -127,19 +160,43 @@ impl<'a> Parser<'a> {
             (".inputs" | ".input" | ".outputs" | ".output", names) => {
                 let side =
                     if command.starts_with(".i") { &mut model.inputs } else { &mut model.outputs };
-                side.extend(names.iter().map(|name| self.net(name)));
-                model.ports.extend(names.iter().map(|&name| (name, vec![self.net(name)])));
+                let port = |name: &'a str| Literal::named(name, span_of(self.text, name).start);
+                side.extend(names.iter().map(|&name| port(name)));
+                model.ports.extend(names.iter().map(|&name| (name, vec![port(name)])));
             }
             (".latch", _) => self.latch(model)?,
+            (".blackbox", _) => model.is_black_box = true,
+            (".cname" | ".param", &[name, ref value @ ..]) if self.is_after_instance => {
+                let instance = model.instances.last_mut().expect("one has just been read");
+                match (command, value) {
+                    (".param", &[first, ..]) => {
+                        let end = span_of(self.text, value[value.len() - 1]).end;
+                        let value = &self.text[span_of(self.text, first).start..end];
+                        instance.parameters.push((name.to_owned(), in_verilog(value)));
+                    }
+                    (".param", []) => return Err(self.error(name, "expected `.param name value`")),
+                    _ => (instance.name, instance.is_named) = (name.into(), true),
+                }
+            }
             (".conn" | ".barbuf", &[from, to]) => {
-                model.add(Cell::Gate(Gate::BUFFER), self.net(to), [self.net(from)])
+                model.add(Item::Assignment, self.net(to), [self.net(from)])
             }
             (".subckt" | ".gate" | ".mlatch", &[module, ref pins @ ..]) => {
                 let connections =
                     pins.iter().map(|pin| self.connection(pin)).collect::<Result<_>>()?;
                 let name = format!("{module}{}", model.instances.len() + 1).into();
                 let offset = span_of(self.text, module).start;
-                model.instances.push(Instance { module, name, connections, offset });
+                let (is_named, parameters) = Default::default();
+                model.instances.push(Instance {
+                    module,
+                    name,
+                    is_named,
+                    parameters,
+                    connections,
+                    offset,
+                });
+                self.is_after_instance = true;
+                self.has_gate_lines |= command == ".gate";
             }
             _ if IGNORED.contains(&command) => {}
             _ if command.starts_with('.') => {
@@ -178,13 +235,22 @@ impl<'a> Parser<'a> {
                     .error(self.words[0], "expected `.latch input output [type clock] [start]`"));
             }
         };
-        if let Some((kind, _)) = control.filter(|(kind, _)| !kind.eq_ignore_ascii_case("re")) {
-            let message = format!(
-                "a latch of type `{kind}` is not read: only `re`, a flip-flop on the rising edge"
-            );
-            return Err(self.error(kind, message));
-        }
-        let clock = control.map(|(_, clock)| clock).filter(|&clock| clock != "NIL");
+        self.is_after_instance = false;
+        let register = |kind: &'a str| {
+            let (family, pin, level) = match &*kind.to_ascii_lowercase() {
+                "re" => ("DFF", 'C', true),
+                "fe" => ("DFF", 'C', false),
+                "ah" => ("DLATCH", 'E', true),
+                "al" => ("DLATCH", 'E', false),
+                _ => {
+                    return Err(self.error(kind, "a latch is of the type `re`, `fe`, `ah` or `al`"));
+                }
+            };
+            Ok(Register::new(family, &[(pin, level)]).expect("Yosys has these"))
+        };
+        let control =
+            control.map(|(kind, clock)| register(kind).map(|it| (it, clock))).transpose()?;
+        let control = control.filter(|&(_, clock)| clock != "NIL");
         let start = match start {
             "0" => Start::Zero,
             "1" => Start::One,
@@ -193,8 +259,9 @@ impl<'a> Parser<'a> {
                 return Err(self.error(other, "a latch starts at 0, 1, 2 (any) or 3 (unknown)"));
             }
         };
-        let pins = [input].into_iter().chain(clock).map(|name| self.net(name));
-        model.add(Cell::FlipFlop(start), self.net(output), pins);
+        let pins = [input].into_iter().chain(control.map(|it| it.1)).map(|name| self.net(name));
+        let item = control.map_or(Item::FlipFlop(start), |it| Item::Register(it.0, start));
+        model.add(item, self.net(output), pins);
         Ok(())
     }
 
@@ -231,9 +298,21 @@ impl<'a> Parser<'a> {
             self.rows.push(row.as_bytes());
             self.advance();
         }
-        Cover { inputs: &inputs, rows: &self.rows, value: value != Some("0") }
-            .add_to(model, output);
+        let cover = Cover { rows: std::mem::take(&mut self.rows), value: value != Some("0") };
+        match output.value() {
+            Some(_) => self.has_yosys_constants = true,
+            None => cover.add_to(model, output, &inputs),
+        }
+        self.rows = cover.rows;
         self.nets = inputs;
         Ok(())
+    }
+}
+
+/// The value of a `.param` as Verilog writes it. Yosys gives a number as its bits.
+fn in_verilog(value: &str) -> String {
+    match value.bytes().all(|digit| b"01xz".contains(&digit)) {
+        true => format!("{}'b{value}", value.len()),
+        false => value.to_owned(),
     }
 }

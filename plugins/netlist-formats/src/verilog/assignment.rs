@@ -1,13 +1,12 @@
-//! Reads continuous assignments, and the `always` and `initial` blocks of flip-flops.
+//! Reads continuous assignments, and the starts of flip-flops.
 
 use anyhow::Result;
+use cosym_cells::WIDEST_VECTOR;
 use cosym_core::system::Start;
 
 use super::expression::Bit;
-use super::module::Parser;
-use super::tokens::{Class, Token};
-use crate::design::{Cell, Literal, Net};
-use crate::gate::Gate;
+use super::parser::Parser;
+use crate::module::{Item, Literal, Net};
 
 impl<'a> Parser<'a> {
     /// What is driven: a selection, or several in braces.
@@ -26,14 +25,10 @@ impl<'a> Parser<'a> {
         if !self.tokens.accept("<=") {
             self.tokens.expect("=")?;
         }
-        self.delay()?;
+        self.delay();
         let mut bits = self.expression(0)?;
-        let is_digit = |bit: &Bit<'_>| {
-            bit.gate == Gate::BUFFER
-                && matches!(bit.inputs[..], [Literal { net: Net::Constant(_), .. }])
-        };
-        if bits.iter().all(is_digit) {
-            bits.resize_with(width, || Literal::new(Net::Constant(false), at.offset).into());
+        if bits.iter().all(Bit::is_digit) {
+            bits.resize_with(width, || Literal::constant(false, at.offset).into());
         }
         if !matches!(self.tokens.next.plain(), "," | ";" | ")") {
             return Err(self.tokens.unexpected("`;`"));
@@ -43,80 +38,72 @@ impl<'a> Parser<'a> {
 
     pub fn assign(&mut self, targets: Vec<Literal<'a>>) -> Result<()> {
         for (bit, target) in self.value(targets.len())?.into_iter().zip(targets) {
-            if bit.gate == Gate::BUFFER && bit.inputs.len() == 1 {
-                self.aliases.push(self.module.cells.len());
+            if bit.is_digit() && bit.inputs[0].net == Net::Floating {
+                let never = Literal::constant(false, target.offset);
+                self.module.add(Item::ThreeState, target, [never.clone(), never]);
+            } else if let Some(driver) = self.three_state_buffer(&bit) {
+                self.module.literals[driver] = target;
+            } else {
+                self.module.add_gate(bit.gate, target, bit.inputs);
             }
-            self.module.add(Cell::Gate(bit.gate), target, bit.inputs);
         }
         Ok(())
     }
 
-    pub fn set_starts(&mut self, targets: Vec<Literal<'a>>, bits: Vec<Bit<'a>>) -> Result<()> {
-        for (target, bit) in targets.iter().zip(bits) {
-            let [Literal { net: Net::Constant(value), is_inverted, .. }] = bit.inputs[..] else {
-                let at = Token { class: Class::Word, text: target.name(), offset: target.offset };
-                return Err(self.tokens.behavioural(at, "a start that is no constant"));
-            };
-            let start =
-                if value ^ is_inverted ^ bit.gate.inverts { Start::One } else { Start::Zero };
-            self.starts.insert(target.name().to_owned(), start);
+    /// If `bit` is the output of a three-state buffer: the place of that among the module's literals.
+    /// The buffer then drives the target itself, as others may too.
+    fn three_state_buffer(&self, bit: &Bit<'a>) -> Option<usize> {
+        let [Literal { net: helper @ Net::Helper(_), is_inverted: false, .. }] = &bit.inputs[..]
+        else {
+            return None;
+        };
+        let latest = self.module.items.iter().rev().take_while(|it| it.0 == Item::ThreeState);
+        let mut outputs = latest.map(|it| it.1.start).take(WIDEST_VECTOR);
+        outputs.find(|&at| self.module.literals[at].net == *helper).filter(|_| !bit.gate.inverts)
+    }
+
+    /// Takes an `=` and what follows, which is what the flip-flops `targets` hold at first.
+    pub fn set_starts(&mut self, targets: Vec<Literal<'a>>) -> Result<()> {
+        let at = self.tokens.next;
+        let bits = self.value(targets.len())?;
+        for (target, literal) in targets.iter().zip(self.literals(bits, at)) {
+            let value = literal.value();
+            let value =
+                value.ok_or_else(|| self.tokens.behavioural(at, "a start that is no constant"))?;
+            self.module
+                .starts
+                .insert(target.name().to_owned(), if value { Start::One } else { Start::Zero });
         }
         Ok(())
     }
 
-    /// Only `always @(posedge clock) q <= d;`, or several such assignments in one block.
-    pub fn always(&mut self) -> Result<()> {
-        let first = self.tokens.take();
-        let has_edge = ["@", "(", "posedge"].iter().all(|text| self.tokens.accept(text));
-        let clock = if has_edge { self.selection()? } else { Vec::new() };
-        if clock.len() != 1 || !self.tokens.accept(")") {
-            return Err(self.tokens.behavioural(
-                first,
-                "an `always` block other than `always @(posedge clock) q <= d;`",
-            ));
-        }
-        self.block(first, |parser, targets, bits| {
-            for (target, input) in targets.into_iter().zip(parser.literals(bits, first)) {
-                parser.module.add(
-                    Cell::FlipFlop(Start::Unknown),
-                    target,
-                    [input, clock[0].clone()],
-                );
-            }
-            Ok(())
-        })
-    }
-
-    /// One assignment, or several between `begin` and `end`.
-    pub fn block(
-        &mut self,
-        first: Token<'a>,
-        mut each: impl FnMut(&mut Self, Vec<Literal<'a>>, Vec<Bit<'a>>) -> Result<()>,
-    ) -> Result<()> {
+    /// One assignment of a start, or several between `begin` and `end`.
+    pub fn initial(&mut self) -> Result<()> {
+        self.tokens.take();
         let is_long = self.tokens.accept("begin");
         while !(is_long && self.tokens.accept("end")) {
-            let next = self.tokens.next;
-            if matches!(
-                next.plain(),
-                "if" | "case" | "casez" | "casex" | "for" | "while" | "begin" | "#"
-            ) || next.plain().starts_with('$')
-            {
-                return Err(self
-                    .tokens
-                    .behavioural(next, &format!("`{}` in an `{}` block", next.text, first.text)));
-            }
+            self.refuse_behaviour("initial")?;
             let targets = self.targets()?;
-            // What follows a blocking assignment would see its new value.
-            if is_long && first.text != "initial" && self.tokens.next.plain() == "=" {
-                return Err(self.tokens.behavioural(self.tokens.next, "a blocking assignment"));
-            }
-            let bits = self.value(targets.len())?;
-            each(self, targets, bits)?;
+            self.set_starts(targets)?;
             self.tokens.expect(";")?;
             if !is_long {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Refuses what comes next in a `block`, unless it can be an assignment.
+    pub fn refuse_behaviour(&self, block: &str) -> Result<()> {
+        let next = self.tokens.next;
+        match next.plain() {
+            word if word.starts_with('$')
+                || ["if", "case", "casez", "casex", "for", "while", "begin", "#"]
+                    .contains(&word) =>
+            {
+                Err(self.tokens.behavioural(next, &format!("`{word}` in an `{block}` block")))
+            }
+            _ => Ok(()),
+        }
     }
 }

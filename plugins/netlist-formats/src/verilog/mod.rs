@@ -1,10 +1,12 @@
 //! Structural Verilog.
 
+mod always;
 mod assignment;
 mod expression;
 mod instance;
-mod module;
+mod parser;
 mod read;
+mod statements;
 mod tokens;
 mod write;
 
@@ -13,7 +15,7 @@ use std::io::Write;
 use anyhow::Result;
 use cosym_core::{Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Source};
 
-/// `verilog`: gate primitives, bitwise assignments, plain flip-flops, and instances of modules.
+/// `verilog`: gate primitives, bitwise assignments, flip-flops, and instances of cells and modules.
 #[derive(Clone, Copy, Debug)]
 pub struct Verilog;
 

@@ -1,7 +1,10 @@
-//! Cuts Verilog into tokens. Comments, attributes and harmless directives are passed over.
+//! Cuts Verilog into tokens. Comments and harmless directives are passed over, and attributes
+//! are set aside.
 
 use anyhow::{Error, Result};
+use cosym_cells::bits_of_number;
 use cosym_core::Source;
+use cosym_core::source::Span;
 
 /// Directives that do not change the logic.
 const HARMLESS: [&str; 5] =
@@ -48,17 +51,20 @@ pub(super) struct Tokens<'a> {
     at: usize,
     /// The token that has not been taken yet.
     pub next: Token<'a>,
+    /// Where the attributes before it are.
+    attributes: Span,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a Source, text: &'a str) -> Tokens<'a> {
         let next = Token { class: Class::End, text: "", offset: 0 };
-        let mut tokens = Tokens { source, text, at: 0, next };
+        let mut tokens = Tokens { source, text, at: 0, next, attributes: 0..0 };
         tokens.take();
         tokens
     }
 
     fn skip_blanks(&mut self) {
+        self.attributes = 0..0;
         loop {
             let rest = self.text[self.at..].trim_ascii_start();
             let end_of_line = || rest.find(['\n', '\r']).unwrap_or(rest.len());
@@ -74,7 +80,44 @@ impl<'a> Tokens<'a> {
             if length == 0 {
                 return;
             }
+            if rest.starts_with('(') {
+                let first = if self.attributes.is_empty() {
+                    self.at - length
+                } else {
+                    self.attributes.start
+                };
+                self.attributes = first..self.at;
+            }
         }
+    }
+
+    /// The value of the attribute `name`, if the next token has it.
+    pub fn attribute(&self, name: &str) -> Option<&'a str> {
+        let text = &self.text[self.attributes.clone()];
+        let lists = text.contains(name).then(|| text.split("(*"))?;
+        let all = lists.flat_map(|list| list.split("*)").next()).flat_map(|list| list.split(','));
+        let mut pairs = all.map(|attribute| attribute.split_once('=').unwrap_or((attribute, "1")));
+        pairs.find(|pair| pair.0.trim() == name).map(|pair| pair.1.trim())
+    }
+
+    /// Whether the next token has the attribute `name`, and that is not 0.
+    pub fn has_flag(&self, name: &str) -> bool {
+        self.attribute(name)
+            .is_some_and(|value| bits_of_number(value).is_none_or(|it| it.contains(&true)))
+    }
+
+    /// Takes the tokens up to a `,`, a `;` or a bracket that closes none of them. Gives their text.
+    pub fn raw(&mut self) -> &'a str {
+        let (start, mut end, mut open) = (self.next.offset, self.next.offset, 0);
+        while self.next.class != Class::End
+            && (open > 0 || !matches!(self.next.plain(), "," | ";" | ")"))
+        {
+            let token = self.take();
+            open += i32::from(matches!(token.plain(), "(" | "{"))
+                - i32::from(matches!(token.plain(), ")" | "}"));
+            end = token.offset + token.text.len();
+        }
+        &self.text[start..end]
     }
 
     pub fn take(&mut self) -> Token<'a> {
@@ -89,7 +132,8 @@ impl<'a> Tokens<'a> {
                 (Class::Number, run(|byte| is_word_byte(byte) || byte == b'\''))
             }
             Some(&byte) if is_word_byte(byte) || byte == b'`' => (Class::Word, run(is_word_byte)),
-            Some(b',' | b'(' | b')' | b';') => (Class::Symbol, 1),
+            Some(b',' | b'(' | b')' | b';' | b'.' | b'[' | b']') => (Class::Symbol, 1),
+            Some(b'"') => (Class::Symbol, rest[1..].find('"').map_or(1, |end| end + 2)),
             Some(_) if PAIRS.iter().any(|pair| rest.starts_with(pair)) => (Class::Symbol, 2),
             Some(_) => (Class::Symbol, rest.ceil_char_boundary(1)),
         };
@@ -139,7 +183,7 @@ impl<'a> Tokens<'a> {
             _ if self.next.class == Class::End => {
                 self.error(self.next, format!("expected {wanted}, but the file ends"))
             }
-            operator @ ("+" | "-" | "*" | "/" | "%" | "<" | ">" | "<<" | ">>" | "==" | "!=") => {
+            operator @ ("+" | "-" | "*" | "/" | "%" | "<" | ">" | "<<" | ">>") => {
                 self.behavioural(self.next, &format!("the operator `{operator}`"))
             }
             directive if directive.starts_with('`') => self.error(

@@ -1,16 +1,17 @@
-//! Writes one Verilog module, in the part of the language that ABC reads: its primitives have no
-//! instance names, and all declarations come first.
+//! Writes a Verilog module's header and declarations, in the part of the language that ABC reads: all
+//! declarations come first.
 
-use std::fmt;
 use std::io::Write;
 
 use anyhow::Result;
-use cosym_core::System;
+use cosym_cells::{Cell, Design, Dialect, Direction, Mapped};
 use cosym_core::system::Start;
-use foldhash::HashSet;
+use cosym_core::{Names, System};
+use foldhash::{HashMap, HashSet};
 
+use super::statements::{Body, Usage};
 use super::tokens::is_word_byte;
-use crate::plain::{Kind, Plain};
+use crate::listing::{Listing, OWN_HEADER};
 
 const NAMES_PER_LINE: usize = 10;
 
@@ -26,80 +27,220 @@ const KEYWORDS: &str = "always and assign automatic begin bit buf bufif0 bufif1 
     supply1 table task time tran tranif0 tranif1 tri tri0 tri1 triand trior trireg unsigned use uwire \
     vectored wait wand weak0 weak1 while wire wor xnor xor always_comb always_ff always_latch";
 
-/// A name, escaped if it has to be.
-struct Identifier<'a>(&'a str, &'a HashSet<&'a str>);
-
-impl fmt::Display for Identifier<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Identifier(name, keywords) = *self;
-        let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-            && name.bytes().all(is_word_byte)
-            && !keywords.contains(name);
-        if is_plain { out.write_str(name) } else { write!(out, "\\{name} ") }
-    }
-}
-
-fn is_forbidden(character: char) -> bool {
+pub(super) fn is_forbidden(character: char) -> bool {
     !character.is_ascii_graphic()
 }
 
-pub(super) fn write(system: &System, out: &mut dyn Write) -> Result<()> {
-    let mut plain = Plain::of(system, is_forbidden)?;
-    let outputs = plain.ports(&system.outputs, plain.inputs().collect());
-    let registers: Vec<u32> = plain.flip_flops().map(|(node, _)| node).collect();
-    let clock = (!registers.is_empty()).then(|| plain.names.add_unique("clock"));
-    let inputs: Vec<u32> = clock.into_iter().chain(plain.inputs()).collect();
-    let ports: HashSet<u32> = outputs.iter().copied().collect();
-    let wires: Vec<u32> =
-        plain.gates().map(|(node, _)| node).filter(|node| !ports.contains(node)).collect();
+/// Escapes the names that need it.
+pub(super) struct Escaper(HashSet<&'static str>);
 
-    let keywords = KEYWORDS.split(' ').collect();
-    let name = |node: u32| Identifier(&plain.names[node], &keywords);
-    let list = |nodes: &[u32]| {
-        nodes.iter().map(|&node| name(node).to_string()).collect::<Vec<_>>().join(", ")
-    };
-    let title =
-        if system.name.is_empty() { "top".into() } else { system.name.replace(is_forbidden, "_") };
-    let header: Vec<String> =
-        [&inputs[..], &outputs].concat().chunks(NAMES_PER_LINE).map(list).collect();
-    writeln!(out, "module {} (\n    {});", Identifier(&title, &keywords), header.join(",\n    "))?;
-    for (kind, nodes) in
-        [("input", &inputs), ("output", &outputs), ("reg", &registers), ("wire", &wires)]
+impl Escaper {
+    pub fn escape(&self, name: &str) -> String {
+        let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && name.bytes().all(is_word_byte)
+            && !self.0.contains(name);
+        if is_plain { name.to_owned() } else { format!("\\{} ", name.replace(is_forbidden, "_")) }
+    }
+}
+
+/// One of the design's vectors, all of whose bits are nets that can be declared together.
+struct Vector<'d> {
+    name: &'d str,
+    bounds: [i64; 2],
+    /// The lowest first.
+    bits: Vec<u32>,
+}
+
+struct Declarations<'d> {
+    escaper: &'d Escaper,
+    nets: &'d Names,
+    vectors: Vec<Vector<'d>>,
+    /// For a net that is a bit of a vector: which vector, and its index there.
+    places: HashMap<u32, (usize, i64)>,
+}
+
+pub(super) fn write(system: &System, out: &mut dyn Write) -> Result<()> {
+    let mapped = Mapped::of(system)?;
+    let (design, escaper) = (&mapped.design, Escaper(KEYWORDS.split(' ').collect()));
+    let mut listing = Listing::of(&mapped, is_forbidden, design.dialect == Dialect::YosysCells)?;
+    let copies = listing.separate_ports();
+    let mut body = Body::new(&mut listing, design, copies);
+    let inouts: HashSet<u32> = design.inouts.iter().copied().collect();
+    let one_way =
+        |nets: &[u32]| nets.iter().copied().filter(|it| !inouts.contains(it)).collect::<Vec<_>>();
+    let inputs = [body.clock.as_slice(), &one_way(&listing.inputs)].concat();
+    let ports = [
+        ("input", inputs),
+        ("output", one_way(&listing.outputs)),
+        ("inout", design.inouts.clone()),
+    ];
+
+    let directions: HashMap<u32, &str> =
+        ports.iter().flat_map(|(kind, nets)| nets.iter().map(|&net| (net, *kind))).collect();
+    let vectors = vectors(design, &listing.nets, &directions, &body.usages);
+    for vector in &vectors {
+        body.separate_registers(&vector.bits, &mut listing.nets);
+    }
+    let declarations = Declarations::new(&escaper, &listing.nets, vectors);
+    let name = design.module.as_ref().unwrap_or(&system.name);
+    if design.dialect.has_wires() {
+        writeln!(out, "// {OWN_HEADER}")?;
+    }
+    let header = declarations.header(design, ports.iter().flat_map(|it| &it.1));
+    writeln!(
+        out,
+        "module {} (\n    {header});",
+        escaper.escape(if name.is_empty() { "top" } else { name })
+    )?;
+    let having =
+        |usage: Usage| (0..).zip(&body.usages).filter(move |it| *it.1 == usage).map(|it| it.0);
+    let wires = having(Usage::Wire)
+        .filter(|net| !directions.contains_key(net) || body.starts.contains_key(net));
+    for (kind, nets) in ports
+        .into_iter()
+        .chain([("reg", having(Usage::Register).collect()), ("wire", wires.collect())])
     {
-        nodes
-            .chunks(NAMES_PER_LINE)
-            .try_for_each(|line| writeln!(out, "  {kind} {};", list(line)))?;
+        let starts = if kind == "wire" { &body.starts } else { &HashMap::default() };
+        declarations.write(kind, &nets, starts, out)?;
     }
     writeln!(out)?;
-    for (node, kind) in plain.nodes() {
-        match (kind, &plain.fan_in[node], clock) {
-            (Kind::Gate(gate), [], _) => {
-                writeln!(out, "  assign {} = 1'b{};", name(node), u8::from(gate.output(0, 0)))?
+    let texts: Vec<String> =
+        (0..listing.nets.len() as u32).map(|net| declarations.text(net)).collect();
+    body.write(&listing, &texts, &escaper, out)?;
+    writeln!(out, "endmodule")?;
+    listing.declared_cells().into_iter().try_for_each(|cell| declare(cell, &mapped, &escaper, out))
+}
+
+/// A vector that has lost a bit is written as single nets, so that no tool compares a part of it.
+fn vectors<'d>(
+    design: &'d Design,
+    nets: &Names,
+    directions: &HashMap<u32, &str>,
+    usages: &[Usage],
+) -> Vec<Vector<'d>> {
+    let whole = |(name, [high, low]): &'d (String, [i64; 2])| {
+        let indices =
+            (0..=high.abs_diff(*low) as i64).map(|step| low + step * (high - low).signum());
+        let bits: Vec<u32> =
+            indices.map(|index| nets.find(&format!("{name}[{index}]"))).collect::<Option<_>>()?;
+        let class = |bit: &u32| directions.get(bit).ok_or(usages[*bit as usize]);
+        let is_alike = bits.iter().all(|bit| class(bit) == class(&bits[0]))
+            && class(&bits[0]) != Err(Usage::None);
+        (is_alike && nets.find(name).is_none()).then_some(Vector {
+            name,
+            bounds: [*high, *low],
+            bits,
+        })
+    };
+    design.vectors.iter().filter_map(whole).collect()
+}
+
+impl<'d> Declarations<'d> {
+    fn new(escaper: &'d Escaper, nets: &'d Names, vectors: Vec<Vector<'d>>) -> Declarations<'d> {
+        let mut places = HashMap::default();
+        for (number, Vector { bounds: [high, low], bits, .. }) in vectors.iter().enumerate() {
+            places.extend(
+                bits.iter()
+                    .zip(0..)
+                    .map(|(&bit, step)| (bit, (number, low + step * (high - low).signum()))),
+            );
+        }
+        Declarations { escaper, nets, vectors, places }
+    }
+
+    fn vector(&self, net: u32) -> Option<&Vector<'d>> {
+        self.places.get(&net).map(|place| &self.vectors[place.0])
+    }
+
+    /// How statements refer to a net.
+    fn text(&self, net: u32) -> String {
+        match self.places.get(&net) {
+            Some(&(vector, index)) => {
+                format!("{}[{index}]", self.escaper.escape(self.vectors[vector].name))
             }
-            (Kind::Gate(gate), sources, _) => {
-                write!(out, "  {} ({}", gate.keyword(sources.len()), name(node))?;
-                sources.iter().try_for_each(|&source| write!(out, ", {}", name(source)))?;
-                writeln!(out, ");")?;
-            }
-            (Kind::FlipFlop(start), &[source], Some(clock)) => {
+            None => self.escaper.escape(&self.nets[net]),
+        }
+    }
+
+    /// The list of the `ports`, in the order that the design had them.
+    fn header<'p>(&self, design: &Design, ports: impl Iterator<Item = &'p u32>) -> String {
+        let name = |&net: &u32| match self.vector(net) {
+            Some(vector) => (vector.bits[0] == net).then_some(vector.name),
+            None => Some(&self.nets[net]),
+        };
+        let places: HashMap<&str, usize> =
+            design.ports.iter().map(String::as_str).zip(0..).collect();
+        let mut names: Vec<&str> = ports.filter_map(name).collect();
+        names.sort_by_key(|name| places.get(name).copied().unwrap_or(usize::MAX));
+        let line = |names: &[&str]| {
+            names.iter().map(|it| self.escaper.escape(it)).collect::<Vec<_>>().join(", ")
+        };
+        names.chunks(NAMES_PER_LINE).map(line).collect::<Vec<_>>().join(",\n    ")
+    }
+
+    /// Declares `nets` in their order. Any `starts` go into Yosys's attribute `init`.
+    fn write(
+        &self,
+        kind: &str,
+        nets: &[u32],
+        starts: &HashMap<u32, Start>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        let is_simple = |net: &u32| !self.places.contains_key(net) && !starts.contains_key(net);
+        let mut declared = HashSet::default();
+        for line in nets
+            .chunk_by(|a, b| is_simple(a) && is_simple(b))
+            .flat_map(|run| run.chunks(NAMES_PER_LINE))
+        {
+            let (range, bits, names) = match self.vector(line[0]) {
+                Some(vector) if !declared.insert(vector.name) => continue,
+                Some(Vector { name, bounds: [high, low], bits }) => {
+                    (format!("[{high}:{low}] "), &bits[..], vec![self.escaper.escape(name)])
+                }
+                None => (String::new(), line, line.iter().map(|&net| self.text(net)).collect()),
+            };
+            if bits.iter().any(|bit| starts.contains_key(bit)) {
+                let digit = |bit: &u32| {
+                    starts.get(bit).map_or('x', |&it| if it == Start::One { '1' } else { '0' })
+                };
                 writeln!(
                     out,
-                    "  always @(posedge {}) begin {} <= {}; end",
-                    name(clock),
-                    name(node),
-                    name(source)
+                    "  (* init = {}'b{} *)",
+                    bits.len(),
+                    bits.iter().rev().map(digit).collect::<String>()
                 )?;
-                if start != Start::Unknown {
-                    writeln!(
-                        out,
-                        "  initial begin {} <= 1'b{}; end",
-                        name(node),
-                        u8::from(start == Start::One)
-                    )?;
-                }
             }
-            _ => {}
+            writeln!(out, "  {kind} {range}{};", names.join(", "))?;
         }
+        Ok(())
+    }
+}
+
+/// Writes the module that declares a black box.
+fn declare(cell: &Cell, mapped: &Mapped<'_>, escaper: &Escaper, out: &mut dyn Write) -> Result<()> {
+    let ports: Vec<_> = cell.pins.chunk_by(|a, b| a.name == b.name).collect();
+    let names: Vec<String> = ports.iter().map(|port| escaper.escape(&port[0].name)).collect();
+    writeln!(
+        out,
+        "\n(* blackbox *)\nmodule {} ({});",
+        escaper.escape(&cell.name),
+        names.join(", ")
+    )?;
+    let variants = mapped.cells.iter().filter(|variant| variant.name == cell.name);
+    let parameters: Names =
+        variants.flat_map(|variant| &variant.parameters).map(|it| &it.0).collect();
+    parameters
+        .iter()
+        .try_for_each(|name| writeln!(out, "  parameter {} = 0;", escaper.escape(name)))?;
+    for (port, name) in ports.iter().zip(names) {
+        let kind = match port[0].direction {
+            Direction::Input => "input",
+            Direction::Output => "output",
+            Direction::Inout | Direction::Supply => "inout",
+        };
+        let bounds = port[port.len() - 1].bit.zip(port[0].bit);
+        let range = bounds.map(|(high, low)| format!("[{high}:{low}] ")).unwrap_or_default();
+        writeln!(out, "  {kind} {range}{name};")?;
     }
     Ok(writeln!(out, "endmodule")?)
 }

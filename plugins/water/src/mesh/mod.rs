@@ -219,9 +219,10 @@ impl TopologyGenerator for PlanarMesh {
         let looped = 1.0 - share_in_branches;
         let options = options.checked(&self.info().parameters)?;
         let lay_out = |seed: Seed| {
-            anyhow::Ok(
-                PlanarMesh::lay_out(&options, looped, seed.child(0))?.shuffled(seed.child(2)),
-            )
+            anyhow::Ok(cosym_graphs::shuffled(
+                &PlanarMesh::lay_out(&options, looped, seed.child(0))?,
+                seed.child(2),
+            ))
         };
         let Some((likeness, library)) = water else { return Ok(lay_out(seed)?.into()) };
         library.validate()?;

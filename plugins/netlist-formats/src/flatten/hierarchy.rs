@@ -1,12 +1,13 @@
 //! How a file's modules contain one another: which is the circuit, and how large it unfolds.
 
 use anyhow::{Error, Result};
+use cosym_cells::Register;
 use cosym_core::limits::{GRAPH_SIZE, NESTING};
 use cosym_core::memory::{self, Claim};
 use cosym_core::{Source, progress};
 use foldhash::{HashMap, HashSet};
 
-use crate::design::{Instance, Module};
+use crate::module::{Instance, Item, Module};
 
 // Bytes at the peak of flattening, fitted to hierarchies of 2^11 to 2^19 leaves. They are rounded
 // up, as a cap on address space also counts the room that growing lists have not yet used.
@@ -24,7 +25,8 @@ pub(crate) fn top<'m, 'a>(
 ) -> Result<&'m Module<'a>> {
     let instances = modules.iter().flat_map(|module| &module.instances);
     let used: HashSet<&str> = instances.map(|instance| instance.module).collect();
-    let roots: Vec<_> = modules.iter().filter(|module| !used.contains(module.name)).collect();
+    let is_root = |module: &&Module<'_>| !used.contains(module.name) && !module.is_black_box;
+    let roots: Vec<_> = modules.iter().filter(is_root).collect();
     let [first, second, ..] = roots[..] else {
         // With no root some module contains itself, which is refused later with its line.
         let only = roots.first().copied().or(modules.last());
@@ -49,7 +51,7 @@ fn error(source: &Source, offset: usize, name: &str, rest: &str) -> Error {
 }
 
 /// A file's modules, by name.
-pub(crate) struct Hierarchy<'m, 'a> {
+pub(super) struct Hierarchy<'m, 'a> {
     source: &'m Source,
     modules: HashMap<&'a str, &'m Module<'a>>,
 }
@@ -65,14 +67,27 @@ struct Size {
     net_names: f64,
     /// The length of the names of all the instances.
     instance_names: f64,
+    /// Whether it has cells, or flip-flops that are not plain.
+    is_synthesised: bool,
 }
 
 impl Size {
+    /// That of a cell.
+    const CELL: Size = Size {
+        pins: 0,
+        cells: 1,
+        instances: 0,
+        net_names: 0.0,
+        instance_names: 0.0,
+        is_synthesised: true,
+    };
+
     /// Adds an instance of a module of size `inner`.
     fn add(&mut self, instance: &Instance<'_>, inner: Size) {
         let connected: usize = instance.connections.iter().map(|it| it.nets.len()).sum();
         let prefix = (instance.name.len() + 1) as f64;
         self.pins += inner.pins + connected as u64;
+        self.is_synthesised |= inner.is_synthesised;
         self.cells += inner.cells;
         self.instances += inner.instances + 1;
         self.net_names += inner.net_names + prefix * inner.cells as f64;
@@ -89,9 +104,14 @@ impl Size {
 }
 
 impl<'m, 'a> Hierarchy<'m, 'a> {
-    pub fn new(source: &'m Source, modules: &'m [Module<'a>]) -> Result<Self> {
+    /// A module is passed over if `is_cell` says that the user's library has its name.
+    pub fn new(
+        source: &'m Source,
+        modules: &'m [Module<'a>],
+        is_cell: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         let mut by_name = HashMap::default();
-        for module in modules {
+        for module in modules.iter().filter(|module| !is_cell(module.name)) {
             if by_name.insert(module.name, module).is_some() {
                 return Err(error(source, module.offset, module.name, "is defined twice"));
             }
@@ -99,21 +119,31 @@ impl<'m, 'a> Hierarchy<'m, 'a> {
         Ok(Hierarchy { source, modules: by_name })
     }
 
-    pub fn module_of(&self, instance: &Instance<'a>) -> Result<&'m Module<'a>> {
-        let rest = "is an undefined cell: add its definition to the file, or map the design to plain gates";
-        let module = self.modules.get(instance.module).copied();
-        module.ok_or_else(|| error(self.source, instance.offset, instance.module, rest))
+    /// The module that an instance unfolds into. Without one it is a cell.
+    pub fn module_of(&self, instance: &Instance<'a>) -> Option<&'m Module<'a>> {
+        self.modules.get(instance.module).copied().filter(|module| !module.is_black_box)
+    }
+
+    /// The module that declares the ports of a cell.
+    pub fn declaration_of(&self, cell: &str) -> Option<&'m Module<'a>> {
+        self.modules.get(cell).copied()
     }
 
     /// Sets aside the memory for `top` to unfold in. One that is too large is refused before any work.
-    pub fn claim_memory(&self, top: &Module<'a>) -> Result<Claim> {
+    /// Also says whether it has cells, or flip-flops that are not plain.
+    pub fn survey(&self, top: &Module<'a>) -> Result<(Option<Claim>, bool)> {
         let size = self.size(top, 0, &mut HashMap::default())?;
+        // A flat file is no larger in memory than the limit on its bytes allows.
+        if top.instances.iter().all(|instance| self.module_of(instance).is_none()) {
+            return Ok((None, size.is_synthesised));
+        }
         let what = format_args!(
             "unfolds into {} gates in {} instances, which",
             size.cells, size.instances
         );
-        memory::claim(size.bytes(), what)
-            .map_err(|cause| error(self.source, top.offset, top.name, &cause.to_string()))
+        let claim = memory::claim(size.bytes(), what)
+            .map_err(|cause| error(self.source, top.offset, top.name, &cause.to_string()))?;
+        Ok((Some(claim), size.is_synthesised))
     }
 
     fn size(
@@ -122,10 +152,15 @@ impl<'m, 'a> Hierarchy<'m, 'a> {
         depth: usize,
         known: &mut HashMap<&'a str, Size>,
     ) -> Result<Size> {
-        let outputs = module.cells.iter().map(|(_, literals)| &module.literals[literals.start]);
+        let outputs = module.items.iter().map(|(_, literals)| &module.literals[literals.start]);
+        let is_special = |item: Item| match item {
+            Item::Register(register, _) => register != Register::PLAIN,
+            other => other == Item::ThreeState,
+        };
         let mut size = Size {
+            is_synthesised: module.items.iter().any(|it| is_special(it.0)),
             pins: 1 + module.literals.len() as u64,
-            cells: module.cells.len() as u64,
+            cells: module.items.len() as u64,
             instances: 0,
             net_names: outputs.map(|output| output.name().len() as f64).sum(),
             instance_names: 0.0,
@@ -135,9 +170,10 @@ impl<'m, 'a> Hierarchy<'m, 'a> {
             if depth == NESTING.get() {
                 return Err(error(NESTING.refusal("contains itself, or its depth")));
             }
-            let inner = match known.get(instance.module) {
-                Some(&inner) => inner,
-                None => self.size(self.module_of(instance)?, depth + 1, known)?,
+            let inner = match (self.module_of(instance), known.get(instance.module)) {
+                (None, _) => Size::CELL,
+                (_, Some(&inner)) => inner,
+                (Some(module), None) => self.size(module, depth + 1, known)?,
             };
             size.add(instance, inner);
             if size.pins > GRAPH_SIZE.get() as u64 {
