@@ -1,5 +1,7 @@
 //! Twins, fits and the metrics that judge them, end to end.
 
+#[path = "twins/cells.rs"]
+mod cells;
 mod common;
 #[path = "twins/disclosure.rs"]
 mod disclosure;

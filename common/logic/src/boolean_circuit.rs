@@ -21,6 +21,8 @@ pub struct BooleanCircuit {
     pub(crate) fan_in: CompressedRows,
     /// The outputs, and the nodes that feed flip-flops.
     pub(crate) is_output: Vec<bool>,
+    /// The gates that are only wires, or details of a cell, and so have no faults.
+    pub(crate) is_auxiliary: Vec<bool>,
     flip_flops: Vec<FlipFlop>,
 }
 
@@ -73,6 +75,7 @@ impl BooleanCircuit {
             fan_in: order.iter().map(|&node| system.parents(node).iter().map(step_of)).collect(),
             functions,
             is_output,
+            is_auxiliary: order.iter().map(|&node| system.is_auxiliary(node)).collect(),
             flip_flops,
         })
     }

@@ -154,6 +154,7 @@ impl FaultSimulator<'_> {
             }
             next += 1;
         }
+        region.retain(|&(gate, _)| !self.circuit.is_auxiliary[gate]);
         let (visible, mut left) = (self.visible(stem, needed), 0);
         for (gate, seen) in &mut region {
             *seen = *seen & visible;

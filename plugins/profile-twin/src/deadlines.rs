@@ -68,11 +68,14 @@ impl Deadlines {
         let wanted = Some(timer.critical_path(mapped)).filter(|&delay| delay > 0.0)?;
         let timing = timer.time(&system.nodes, |node| &system.fan_in[node], system.order());
         for gate in system.components() {
-            fixtures.has_fixed_kind[gate as usize] |= step(&timing, gate, system.parents(gate)) > SLOW_GATE * wanted;
+            fixtures.has_fixed_kind[gate as usize] |=
+                step(&timing, gate, system.parents(gate)) > SLOW_GATE * wanted;
         }
         let is_last = |node: u32| timing.arrival(node) == wanted;
-        let flip_flop = system.nodes_of(Node::FlipFlop).find(|&node| is_last(system.fan_in[node][0]));
-        let mut next = flip_flop.or_else(|| system.outputs.iter().copied().find(|&node| is_last(node)));
+        let flip_flop =
+            system.nodes_of(Node::FlipFlop).find(|&node| is_last(system.fan_in[node][0]));
+        let mut next =
+            flip_flop.or_else(|| system.outputs.iter().copied().find(|&node| is_last(node)));
         let mut inputs = next.map_or(&[][..], |node| &system.fan_in[node]);
         while let Some(node) = next {
             fixtures.has_fixed_kind[node as usize] = true;
@@ -100,7 +103,8 @@ impl Deadlines {
     pub fn renewed(&self, wiring: &Wiring<'_>, share: f32) -> Deadlines {
         let (timing, limit) = (self.time(wiring), self.wanted * (1.0 + ALLOWANCE));
         // A node that leads to no end is held to the limit as well.
-        let mut slacks: Vec<f32> = (0..wiring.kinds.len() as u32).map(|node| limit - timing.arrival(node)).collect();
+        let mut slacks: Vec<f32> =
+            (0..wiring.kinds.len() as u32).map(|node| limit - timing.arrival(node)).collect();
         let mut times = vec![[0.0; 2]; slacks.len()];
         for &node in wiring.by_level.iter().rev() {
             let (parents, slack) = (parents(wiring, node), slacks[node as usize]);
@@ -112,7 +116,8 @@ impl Deadlines {
             // On a path that is too long, a node is as late as it is, and is due as early as it should be.
             let ready = effect(&timing, node) + share * slack.max(0.0);
             let due = start + slack.min(share * slack);
-            times[node as usize] = if parents.is_empty() { [effect(&timing, node), limit] } else { [ready, due] };
+            times[node as usize] =
+                if parents.is_empty() { [effect(&timing, node), limit] } else { [ready, due] };
         }
         Deadlines { times: times.into(), ..self.clone() }
     }
@@ -120,7 +125,9 @@ impl Deadlines {
     /// What a wire from `source` to `node` pays.
     #[inline]
     pub fn price(&self, source: u32, node: u32) -> f32 {
-        let (Some([ready, _]), Some([_, due])) = (self.times.get(source as usize), self.times.get(node as usize)) else {
+        let (Some([ready, _]), Some([_, due])) =
+            (self.times.get(source as usize), self.times.get(node as usize))
+        else {
             return 0.0;
         };
         LATENESS_PRICE * (ready - due).max(0.0) / self.wanted

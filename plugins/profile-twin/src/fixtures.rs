@@ -43,7 +43,10 @@ pub(crate) struct Fixtures {
 impl Fixtures {
     pub fn of(mapped: &Mapped<'_>) -> Fixtures {
         let (system, count) = (mapped.system, mapped.system.nodes.len());
-        let first_pins = system.fan_in.iter().scan(0, |end, pins| Some(std::mem::replace(end, *end + pins.len() as u32)));
+        let first_pins = system
+            .fan_in
+            .iter()
+            .scan(0, |end, pins| Some(std::mem::replace(end, *end + pins.len() as u32)));
         let mut fixtures = Fixtures {
             pins: vec![Hold::Free; system.fan_in.items().len()],
             first_pins: first_pins.collect(),
@@ -107,11 +110,17 @@ impl Fixtures {
     }
 
     /// Adds to `uses` the nets at its control pins.
-    fn hold_instance(&mut self, mapped: &Mapped<'_>, instance: &Instance, uses: &mut Vec<(Control, u32)>) {
+    fn hold_instance(
+        &mut self,
+        mapped: &Mapped<'_>,
+        instance: &Instance,
+        uses: &mut Vec<(Control, u32)>,
+    ) {
         let cell = mapped.cell(instance);
         for &node in &instance.nodes {
             self.fix(node);
-            (0..mapped.system.fan_in[node].len() as u32).for_each(|place| self.hold(node, place, Hold::Inner));
+            (0..mapped.system.fan_in[node].len() as u32)
+                .for_each(|place| self.hold(node, place, Hold::Inner));
         }
         let storage = cell.storage.as_ref().filter(|_| instance.black_box.is_none());
         let is_data = |pin: u32| pin != STATE && cell.pin(pin).name == "D";
@@ -120,13 +129,20 @@ impl Fixtures {
         for (pin, &link) in (0..).zip(&instance.links) {
             let control = storage.and_then(|storage| match pin {
                 _ if storage.clock.pins.contains(&pin) => Some(Control::Clock),
-                _ if storage.clear.pins.contains(&pin) || storage.preset.pins.contains(&pin) => Some(Control::Reset),
-                _ => (has_controls && !is_data(pin) && storage.next.pins.contains(&pin)).then_some(Control::Synchronous),
+                _ if storage.clear.pins.contains(&pin) || storage.preset.pins.contains(&pin) => {
+                    Some(Control::Reset)
+                }
+                _ => (has_controls && !is_data(pin) && storage.next.pins.contains(&pin))
+                    .then_some(Control::Synchronous),
             });
             uses.extend(control.zip(mapped.net(link)));
             match (link, cell.pin(pin).direction) {
-                (Link::Input(node, place), _) => self.hold(node, place, if control.is_some() { Hold::Fixed } else { Hold::Free }),
-                (Link::Net(node), Direction::Output) if instance.black_box.is_none() => self.is_ordinary[node as usize] = true,
+                (Link::Input(node, place), _) => {
+                    self.hold(node, place, if control.is_some() { Hold::Fixed } else { Hold::Free })
+                }
+                (Link::Net(node), Direction::Output) if instance.black_box.is_none() => {
+                    self.is_ordinary[node as usize] = true
+                }
                 _ => {}
             }
         }
@@ -150,7 +166,9 @@ impl Fixtures {
         let (mut pin_counts, mut sorts) = (vec![0_u32; carries.len()], vec![None; carries.len()]);
         uses.iter().for_each(|it| pin_counts[behind_buffers(system, it.1) as usize] += 1);
         // Logic that makes an enable is rewired like any other.
-        let is_held = |&(sort, net): &(Control, u32)| sort != Control::Synchronous || is_input(behind_buffers(system, net));
+        let is_held = |&(sort, net): &(Control, u32)| {
+            sort != Control::Synchronous || is_input(behind_buffers(system, net))
+        };
         let mut pending: Vec<(Control, u32)> = uses.iter().copied().filter(is_held).collect();
         pending.sort_unstable_by(|a, b| b.cmp(a));
         while let Some((sort, node)) = pending.pop() {
@@ -167,7 +185,9 @@ impl Fixtures {
             let parents = system.parents(node);
             for (place, &parent) in (0..).zip(parents) {
                 self.keep_source(node, place);
-                pending.extend((parents.len() == 1 || carries[parent as usize]).then_some((sort, parent)));
+                pending.extend(
+                    (parents.len() == 1 || carries[parent as usize]).then_some((sort, parent)),
+                );
             }
         }
         self.controls.sort_by_key(|&(sort, node)| (sort, !pin_counts[node as usize]));

@@ -30,7 +30,9 @@
 mod anchors;
 mod anneal;
 mod controls;
+mod deadlines;
 mod excerpt;
+mod fixtures;
 mod landmarks;
 mod logic;
 mod measures;

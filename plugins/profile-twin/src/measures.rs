@@ -30,6 +30,7 @@ pub(crate) struct Errors {
     pub mean_path: f64,
     pub clustering: f64,
     pub dead_share: f64,
+    pub critical_path: f64,
 }
 
 /// Paths start from the same nodes in every wiring, so the error of that sample mostly cancels.
@@ -96,14 +97,16 @@ impl Measures {
             errors.mean_path =
                 paths.map_or(0.0, |(wanted, found)| (found / wanted - 1.0) / PATH_SHARE);
             errors.clustering = (clustering(wiring) - self.clustering) / CLUSTERING;
+            errors.critical_path = wiring.deadlines.as_ref().map_or(0.0, |it| it.error(wiring));
         }
         Ok((errors, order))
     }
 }
 
 impl Errors {
-    fn sizes(&self) -> [f64; 4] {
-        [self.complexity, self.mean_path, self.clustering, self.dead_share].map(f64::abs)
+    fn sizes(&self) -> [f64; 5] {
+        [self.complexity, self.mean_path, self.clustering, self.dead_share, self.critical_path]
+            .map(f64::abs)
     }
 
     pub fn largest(&self) -> f64 {

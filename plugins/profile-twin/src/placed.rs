@@ -115,6 +115,8 @@ impl PlacedSystem {
     /// Places the nodes by halving the logic again and again. The inputs are moved to the front,
     /// where files list them, because the order of the nodes decides the ties of min-fill.
     pub fn of(original: &System) -> Result<PlacedSystem> {
+        // A plugin's system may have a damaged design, on which wirings rely.
+        Mapped::of(original)?;
         let mut order: Vec<u32> = (0..original.nodes.len() as u32).collect();
         order.sort_by_key(|&node| original.nodes[node as usize] != Node::Input);
         let inputs_of = |node: u32| original.fan_in[node].to_vec();

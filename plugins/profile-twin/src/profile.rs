@@ -29,6 +29,9 @@ const KEPT_BY_TEMPLATE: f64 = 0.2;
 /// The share of the template's wires that a twin of it may keep.
 const KEPT_OF_TEMPLATE: f64 = 0.5;
 
+/// Where many wires are fixed, the others make up for it, but only down to this share.
+const LEAST_KEPT: f64 = 0.17;
+
 /// The user is told of a twin that keeps more.
 const KEPT_WORTH_A_NOTE: f64 = 0.5;
 
@@ -135,7 +138,8 @@ impl CircuitProfile {
         let (wiring, is_original) = (start.wiring(), self.private.is_some());
         let measures =
             if is_original { self.measures.with_paths_of(&wiring) } else { self.measures };
-        let first = Controls::first(&measures);
+        let (first, fixed) = (Controls::first(&measures), wiring.fixed_share());
+        let kept = ((kept - fixed) / (1.0 - fixed)).max(kept.min(LEAST_KEPT));
         let (wiring, controls) = match &self.wanted_logic(system) {
             Some(logic) => {
                 let aims = Aims { structure: Some(&measures), logic, kept };
@@ -150,7 +154,7 @@ impl CircuitProfile {
                 (scramble.wiring, scramble.controls)
             }
         };
-        let kept = wiring.kept();
+        let kept = fixed + (1.0 - fixed) * wiring.kept();
         Ok((ordered_for(wiring.placed()?, &measures, secret)?, controls, kept))
     }
 
@@ -182,7 +186,7 @@ impl CircuitProfile {
             let number = if index < whole { index % distinct } else { distinct };
             let (PlacedSystem { system, places }, _) = &variations[number];
             let copy = shuffled(system, places, seed.named("copies").child(index as u64))?;
-            Ok(tiling::Tile::new(copy, shares[number]))
+            tiling::Tile::new(copy, shares[number])
         };
         let tiles = (0..scale.ceil() as usize).into_par_iter().map(tile).collect::<Result<_>>()?;
         let joined = tiling::join(tiles, template, rent, seed.named("seams"))?;

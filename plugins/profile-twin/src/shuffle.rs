@@ -2,6 +2,7 @@
 //! its original or with another twin.
 
 use anyhow::Result;
+use cosym_cells::{Mapped, Origin};
 use cosym_core::library::{Behaviour, Component};
 use cosym_core::progress::Progress;
 use cosym_core::system::Node;
@@ -31,12 +32,17 @@ pub(crate) fn shuffled(system: &System, places: &[u32], secret: Seed) -> Result<
     let mut order: Vec<u32> = (0..system.nodes.len() as u32).collect();
     order.shuffle(&mut rng);
     order.sort_by_key(|&node| system.nodes[node as usize] != Node::Input);
-    let symmetric = symmetric_components(&system.library);
+    let (symmetric, mapped) = (symmetric_components(&system.library), Mapped::of(system)?);
     let mut outputs = system.outputs.clone();
     outputs.shuffle(&mut rng);
     let inputs_of = |node: u32| {
         let mut inputs = system.fan_in[node].to_vec();
-        if matches!(system.nodes[node as usize], Node::Component(k) if symmetric[usize::from(k)]) {
+        // The pins of a cell differ in more than their logic.
+        let is_cell = mapped.owner(node).is_some()
+            || mapped.gate_cell(node).is_some_and(|it| it.origin != Origin::Yosys);
+        if !is_cell
+            && matches!(system.nodes[node as usize], Node::Component(k) if symmetric[usize::from(k)])
+        {
             inputs.shuffle(&mut rng);
         }
         inputs

@@ -11,10 +11,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
+use cosym_cells::Mapped;
 use cosym_core::system::{Netlist, Node};
-use cosym_core::{CompressedRows, System};
+use cosym_core::{CompressedRows, Rng, System};
+use rand::RngExt;
 
 use crate::anchors::anchors;
+use crate::deadlines::Deadlines;
+use crate::fixtures::{Fixtures, Hold};
 use crate::landmarks::Landmarks;
 use crate::placed::PlacedSystem;
 use crate::roles::Signals;
@@ -89,6 +93,9 @@ pub(crate) struct Wiring<'a> {
     /// Likewise for critical wires.
     pub timing: Arc<Timing>,
     pub signals: Signals,
+    fixtures: Arc<Fixtures>,
+    /// If the cells have delays.
+    pub deadlines: Option<Deadlines>,
 }
 
 fn starts(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
@@ -134,7 +141,11 @@ impl<'a> Wiring<'a> {
         });
         let mut old_inputs = fan_in.clone();
         old_inputs.sort_and_dedup();
+        let mapped = Mapped::of(start).expect("a placed system has been checked");
+        let mut fixtures = Fixtures::of(&mapped);
         Wiring {
+            deadlines: Deadlines::of(&mapped, &mut fixtures),
+            fixtures: fixtures.into(),
             start,
             supports: supports.collect(),
             old_inputs: old_inputs.into(),
@@ -265,16 +276,37 @@ impl<'a> Wiring<'a> {
         old.contains(&source)
     }
 
-    /// Whether the circuit had the wire of `pin` at the start.
     #[inline]
-    pub fn is_old(&self, pin: usize) -> bool {
-        self.was_there(self.sources[pin], self.owners[pin])
+    fn is_free(&self, pin: usize) -> bool {
+        self.fixtures.pins[pin] == Hold::Free
     }
 
-    /// The share of the wires that are old.
+    /// Whether `pin` could have another source, but has one that its node had at the start.
+    #[inline]
+    pub fn is_old(&self, pin: usize) -> bool {
+        self.is_free(pin) && self.was_there(self.sources[pin], self.owners[pin])
+    }
+
+    /// How many pins are held so.
+    pub fn pins_that_are(&self, hold: Hold) -> usize {
+        self.fixtures.pins.iter().filter(|&&it| it == hold).count()
+    }
+
+    /// The share of the free wires that are old.
     pub fn kept(&self) -> f64 {
         let kept = (0..self.sources.len()).filter(|&pin| self.is_old(pin)).count();
-        kept as f64 / self.sources.len().max(1) as f64
+        kept as f64 / self.pins_that_are(Hold::Free).max(1) as f64
+    }
+
+    /// The share of the wires that are fixed.
+    pub fn fixed_share(&self) -> f64 {
+        let [free, fixed] = [Hold::Free, Hold::Fixed].map(|hold| self.pins_that_are(hold));
+        fixed as f64 / (free + fixed).max(1) as f64
+    }
+
+    /// Shares out the slack of the paths anew, so that other wires become free of charge.
+    pub fn renew_deadlines(&mut self, rng: &mut Rng) {
+        self.deadlines = self.deadlines.as_ref().map(|it| it.renewed(self, rng.random()));
     }
 
     /// It may miss a wire from a large net to a wide gate.
@@ -307,6 +339,7 @@ impl<'a> Wiring<'a> {
     fn may_exchange(&self, [p, q]: [usize; 2]) -> bool {
         let [a, b] = [p, q].map(|pin| self.sources[pin]);
         match self.owners[p] == self.owners[q] {
+            _ if !self.is_free(p) || !self.is_free(q) => false,
             true => a != b && self.is_asymmetric(self.owners[p]),
             false => a != b && self.accepts(q, a) && self.accepts(p, b),
         }
@@ -320,6 +353,7 @@ impl<'a> Wiring<'a> {
     /// Whether `node` keeps its kind, and so is no part of the mix of gates.
     pub fn has_fixed_kind(&self, node: u32) -> bool {
         !matches!(self.kinds[node as usize], Node::Component(_))
+            || self.fixtures.has_fixed_kind[node as usize]
     }
 
     /// The price of exchanging the sources of two pins, if that is allowed and is below `budget`.
@@ -348,6 +382,9 @@ impl<'a> Wiring<'a> {
         if critical != 0.0 {
             let late = |source: u32, node: u32| self.timing.criticality(source, node);
             price += critical * (late(a, y) + late(b, x) - late(a, x) - late(b, y));
+        }
+        if let Some(due) = &self.deadlines {
+            price += due.price(a, y) + due.price(b, x) - due.price(a, x) - due.price(b, y);
         }
         if price > budget + 2.0 * (triangle.abs() + shortcut.abs()) {
             return None;

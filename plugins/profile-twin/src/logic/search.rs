@@ -15,6 +15,7 @@ use super::mix::{Change, Mix};
 use super::simulation::{Reach, Simulation};
 use super::{Bags, Weights};
 use crate::anneal::{PlaceIndex, neighbour};
+use crate::fixtures::Hold;
 use crate::roles::Signals;
 use crate::wiring::{WIDE, Wiring};
 
@@ -159,7 +160,7 @@ impl LogicSearch {
         simulation.learn_roles(wiring, runs, rng);
         simulation.renew_patterns(wiring, times, rng);
         wiring.signals = Signals::new(wiring, &simulation.roles);
-        let departure = Departure::new(wiring.sources.len());
+        let departure = Departure::new(wiring.pins_that_are(Hold::Free));
         LogicSearch { simulation, mix, departure, bags: None, reaches: &NEAR_REACHES }
     }
 
@@ -185,12 +186,13 @@ impl LogicSearch {
 
     /// The share of the faults on gate outputs that no pattern detects, as the last search left it.
     pub fn undetected_share(&self, wiring: &Wiring<'_>) -> f64 {
-        let (gates, simulation) = (wiring.start.components(), &self.simulation);
+        let (start, simulation) = (wiring.start, &self.simulation);
+        let gates = start.components().filter(|&gate| !start.is_auxiliary(gate));
         let undetected = gates.clone().flat_map(|gate| {
             let (observed, values) = (simulation.observed(gate), simulation.values(gate));
             [values, !values].into_iter().filter(move |&it| !(it & observed).any())
         });
-        undetected.count() as f64 / (2 * gates.count()) as f64
+        undetected.count() as f64 / (2 * gates.count()).max(1) as f64
     }
 
     /// Tries moves for a `round`. It leaves the mix of gates as it found it.

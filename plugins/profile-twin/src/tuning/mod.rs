@@ -210,6 +210,7 @@ impl<'a> Tuner<'a, '_> {
         let bags = bags.map(|(order, wanted)| Bags::new(wiring, order, wanted, self.prices.bag));
         wiring.prices = self.prices.prices(nodes);
         wiring.timing = Timing::of(wiring).into();
+        wiring.renew_deadlines(&mut self.rng);
         self.search.anneal(wiring, bags, round, &mut self.rng);
         if self.aims.structure.is_some() {
             wiring.prices = self.controls.prices(nodes, 1.0 / self.controls.tightness);
