@@ -30,7 +30,7 @@ fn names(text) {
 
 let clock = timestamp();
 let model = simulation::model(args);
-let settings = simulation::settings(args);
+let settings = simulation::settings(args, model);
 let setup = clock.elapsed;
 
 let choices = #{ hide: names(args.hide), plain: args.plain, merge: args.merge, given_start: args.start != () };

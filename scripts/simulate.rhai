@@ -41,7 +41,7 @@ if args.graph != () {
 if !args.snapshot.is_empty() {
     insist_on_states(model, `snapshot.${args.snapshot_format}`, "--snapshot-format graphml keeps them");
 }
-let settings = simulation::settings(args) + #{ runs: args.runs, events: args.events, samples: args.samples };
+let settings = simulation::settings(args, model) + #{ runs: args.runs, events: args.events, samples: args.samples };
 settings += #{ histograms: args.histogram, each_run: args.out != () };
 let reading = clock.elapsed;
 let title = `Simulation of ${stem(args.model)}`;

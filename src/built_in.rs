@@ -24,6 +24,7 @@ const BUILT_IN: &[fn(&mut Registry) -> Result<()>] = &[
     cosym_plant_format::register,
     cosym_water::register,
     cosym_genes::register,
+    cosym_reaction_formats::register,
 ];
 
 /// A registry with every built-in plugin and component library.

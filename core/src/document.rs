@@ -7,6 +7,7 @@ use anyhow::{Error, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use crate::bayes::{Purpose, compose};
+use crate::rewriting::Model;
 use crate::{BayesNet, Plant, System, Topology};
 
 /// The contents of a file. Cloning one is cheap.
@@ -21,6 +22,8 @@ pub enum Document {
     Network(Arc<BayesNet>),
     /// Components with parameters and laws, such as a water network.
     Plant(Arc<Plant>),
+    /// A rule model.
+    Rules(Arc<Model>),
 }
 
 /// Which of the things a [`Document`] is.
@@ -35,6 +38,8 @@ pub enum DocumentKind {
     Network,
     /// A [`Plant`].
     Plant,
+    /// A rule [`Model`].
+    Rules,
 }
 
 impl fmt::Display for DocumentKind {
@@ -44,6 +49,7 @@ impl fmt::Display for DocumentKind {
             DocumentKind::System => "a system",
             DocumentKind::Network => "a Bayesian network",
             DocumentKind::Plant => "a system with laws",
+            DocumentKind::Rules => "a rule model",
         })
     }
 }
@@ -56,6 +62,7 @@ impl Document {
             Document::System(_) => DocumentKind::System,
             Document::Network(_) => DocumentKind::Network,
             Document::Plant(_) => DocumentKind::Plant,
+            Document::Rules(_) => DocumentKind::Rules,
         }
     }
 
@@ -64,7 +71,7 @@ impl Document {
         match self {
             Document::Topology(topology) => topology.validate(),
             Document::Plant(plant) => plant.validate(),
-            Document::System(_) | Document::Network(_) => Ok(()),
+            Document::System(_) | Document::Network(_) | Document::Rules(_) => Ok(()),
         }
     }
 
@@ -77,13 +84,14 @@ impl Document {
         (topology.nodes, topology.edges.len())
     }
 
-    /// Its graph: a system's wires, or a network's arcs.
+    /// Its graph: a system's wires, or a network's arcs. A rule model has an empty one.
     pub fn topology(&self) -> Arc<Topology> {
         match self {
             Document::Topology(topology) => topology.clone(),
             Document::System(system) => system.topology().into(),
             Document::Network(network) => network.topology().into(),
             Document::Plant(plant) => plant.topology.clone(),
+            Document::Rules(_) => Topology::new(0, Vec::new()).into(),
         }
     }
 
@@ -107,7 +115,7 @@ impl Document {
             Document::Network(network) => Ok(network.clone()),
             Document::System(system) => Ok(compose(system, Purpose::Export, 1)?.network.into()),
             Document::Plant(plant) => Ok(plant.network()?.into()),
-            Document::Topology(_) => Err(self.refusal("a Bayesian network or a netlist")),
+            _ => Err(self.refusal("a Bayesian network or a netlist")),
         }
     }
 
@@ -115,33 +123,21 @@ impl Document {
         let it_is = match self {
             Document::Topology(_) => "a bare topology; --library gives it components (in a script, `assign`), and `cosym plugins` lists the libraries".to_owned(),
             Document::System(system) => format!("a netlist of `{}`", system.library.name),
-            Document::Network(_) => self.kind().to_string(),
+            Document::Network(_) | Document::Rules(_) => self.kind().to_string(),
             Document::Plant(plant) => format!("a network of `{}` components", plant.library.name),
         };
         anyhow!("this needs {wanted}, but was given {it_is}")
     }
 }
 
-impl From<Topology> for Document {
-    fn from(topology: Topology) -> Document {
-        Document::Topology(topology.into())
-    }
+macro_rules! documents_from {
+    ($($variant:ident($contents:ty)),*) => {$(
+        impl From<$contents> for Document {
+            fn from(contents: $contents) -> Document {
+                Document::$variant(contents.into())
+            }
+        }
+    )*};
 }
 
-impl From<System> for Document {
-    fn from(system: System) -> Document {
-        Document::System(system.into())
-    }
-}
-
-impl From<BayesNet> for Document {
-    fn from(network: BayesNet) -> Document {
-        Document::Network(network.into())
-    }
-}
-
-impl From<Plant> for Document {
-    fn from(plant: Plant) -> Document {
-        Document::Plant(plant.into())
-    }
-}
+documents_from!(Topology(Topology), System(System), Network(BayesNet), Plant(Plant), Rules(Model));

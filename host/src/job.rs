@@ -6,12 +6,14 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use cosym_cells::Liberty;
 use cosym_core::function::Caller;
 use cosym_core::library::DEFAULT_LIBRARY;
+use cosym_core::registry::Registered;
+use cosym_core::rewriting::Model;
 use cosym_core::{
-    Document, Libraries, Library, Options, Registry, Source, files, progress, suggest,
+    Document, DocumentKind, FileFormat, Libraries, Library, Options, Registry, Source, files, progress, suggest,
 };
 use cosym_yaml_library::YamlLibrary;
 use parking_lot::Mutex;
@@ -111,6 +113,10 @@ impl Job {
     pub fn read_with(&self, name: &str, options: &Options) -> Result<Document> {
         let format = self.registry.format_of(name.as_ref());
         let format = format.map_err(|error| what_else_it_is(name).unwrap_or(error))?;
+        ensure!(
+            format.plugin.holds() != DocumentKind::Rules,
+            "{name} is a rule model, which goes to `cosym simulate`, or to `cosym convert` for a .yaml file"
+        );
         let (all, own) = (self.registry.reading_parameters(), &format.info.parameters);
         for option in options.0.keys().filter(|&option| own.iter().all(|it| it.name != *option)) {
             let known = || all.iter().map(|parameter| &parameter.name);
@@ -123,6 +129,25 @@ impl Job {
         match &self.library {
             Some(library) => format.read(&source, library, options),
             None => format.read(&source, self, options),
+        }
+    }
+
+    /// The format of rule models that the extension of `name` selects, unless that is YAML.
+    pub fn rule_format(&self, name: &str) -> Option<&Registered<dyn FileFormat>> {
+        let extension = files::extension(name.as_ref());
+        self.registry.formats.iter().find(|format| {
+            format.plugin.holds() == DocumentKind::Rules
+                && format.plugin.extensions().contains(&extension)
+        })
+    }
+
+    /// Reads a rule model, in the format that its extension selects or else as YAML.
+    pub fn read_rules(&self, name: &str) -> Result<Arc<Model>> {
+        let source = self.load(name)?;
+        let Some(format) = self.rule_format(name) else { return Ok(Model::parse(source)?.into()) };
+        match format.read(&source, self, &self.reading)? {
+            Document::Rules(model) => Ok(model),
+            other => bail!("a rule model is needed, but {name} is {}", other.kind()),
         }
     }
 

@@ -3,8 +3,8 @@
 /// The flags that choose a model and say how it is run.
 fn flags() {
     [
-        argument("model", "a rule model in YAML, or a bundled one such as example:rules/sir.yaml"),
-        flag("time", (), "how long to simulate", #{ kind: "number", min: 0, required: true }),
+        argument("model", "a rule model in YAML, BNGL, Kappa or SBML, or a bundled one such as example:rules/sir.yaml"),
+        flag("time", (), "how long to simulate; needed unless the model says", #{ kind: "number", min: 0 }),
         flag("set", (), "give parameters other values, as name=value or a=1,b=2", #{ list: true }),
         flag("start", (), "start from the graph in this file"),
         flag("simulator", (), "the simulator, if it is to be a plugin's"),
@@ -33,6 +33,15 @@ fn settings(given) {
         max_matches: given.max_matches,
         max_instant: given.max_instant,
     }
+}
+
+/// The same, with the model's own time unless --time is given.
+fn settings(given, model) {
+    let time = given.time ?? own_time(model);
+    if time == () {
+        throw `--time is needed: ${given.model} does not say how long to simulate`;
+    }
+    settings(given) + #{ time: time }
 }
 
 /// A series for `plot`, in a band of `widths` to each side.

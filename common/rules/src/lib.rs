@@ -1,9 +1,11 @@
 //! Takes rule models apart and puts new ones together, for the simulator and for abstraction.
 
 mod factors;
+mod identifier;
 mod renaming;
 mod walks;
 
 pub use factors::{Factors, scaled};
+pub use identifier::identifier;
 pub use renaming::Renamed;
 pub use walks::{Walks, formula_of};

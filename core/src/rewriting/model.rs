@@ -12,6 +12,8 @@ use crate::suggest;
 /// It serialises to the structure of its YAML file, and is checked when it is deserialised.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
+    /// How long it is simulated, unless users say otherwise.
+    pub time: Option<f64>,
     /// Constants that a run may set, with their values at time 0.
     pub parameters: Vec<Named<Literal>>,
     /// The formulas of the parameters that follow from others. Each reads only those before it.

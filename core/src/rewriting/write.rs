@@ -27,25 +27,21 @@ impl Model {
             Literal::Text(text) if !self.derived.is_empty() => format!("\"{text}\"").into(),
             _ => json!(value),
         };
-        let aggregates = self.aggregates.iter();
+        let keyed = |one: &Aggregate| (format!("{}.{}", one.owner, one.name), aggregate(one));
+        let interventions = self.interventions.iter().map(|one| (&one.name, intervention(one)));
         filled([
+            ("time", json!(self.time)),
             ("parameters", self.parameters.iter().map(|p| (&p.name, parameter(p))).collect()),
             ("tables", self.tables.iter().map(|t| (&t.name, table(&t.value))).collect()),
             ("nodes", self.nodes.iter().map(|n| (&n.name, literals(&n.attributes))).collect()),
             ("edges", kinds.map(|kind| (kind, signatures(kind))).collect()),
-            (
-                "aggregates",
-                aggregates.map(|a| (format!("{}.{}", a.owner, a.name), aggregate(a))).collect(),
-            ),
+            ("aggregates", self.aggregates.iter().map(keyed).collect()),
             ("start", self.start.iter().map(step).collect()),
             ("rules", self.rules.iter().map(|r| (&r.name, r.to_value())).collect()),
             ("observe", self.observe.iter().map(|o| (&o.name, measure(&o.value))).collect()),
             ("invariants", self.invariants.iter().map(|i| (&i.name, brief(&i.value))).collect()),
             ("stop", expressions(&self.stop)),
-            (
-                "interventions",
-                self.interventions.iter().map(|i| (&i.name, intervention(i))).collect(),
-            ),
+            ("interventions", interventions.collect()),
         ])
     }
 

@@ -52,7 +52,7 @@ script_functions!(
         Ok(call.job.output.folder()?.join(name).display().to_string())
     }
 
-    /// What files with the extension of `path` hold: `"topology"`, `"system"`, `"network"` or `"plant"`.
+    /// What files with the extension of `path` hold: `"topology"`, `"system"`, `"network"`, `"plant"` or `"rules"`.
     fn format_holds(call: &Call, path: String) -> Result<Data<DocumentKind>> {
         Ok(Data(call.job.registry.format_of(path.as_ref())?.plugin.holds()))
     }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use cosym_core::DocumentKind::Rules;
 use cosym_core::rewriting::Model;
 use cosym_core::yaml::Yaml;
 use cosym_core::{Origin, Source, files};
@@ -43,7 +44,7 @@ pub fn run(host: &Host, file: &Path, common: &Common) -> Result<()> {
         extension if cosym_loader::EXTENSIONS.contains(&extension) || file.is_dir() => {
             plugin(host, file, common)?
         }
-        _ => Verdict::sound(&job()?.read(&name)?.kind().to_string(), Vec::new()),
+        _ => document(&name, &job()?)?,
     };
 
     verdict
@@ -76,10 +77,28 @@ fn yaml(source: Source, job: &Job) -> Result<Verdict> {
         job.find_library(yaml.source().name())?;
         return Ok(Verdict::sound("a component library", Vec::new()));
     }
-    let model = Model::read(&yaml)?;
-    let mut warnings = cosym_studies::simulation::warnings(&model);
+    rules(&Model::read(&yaml)?, job)
+}
+
+/// An extension such as `.xml` may stand for a rule model, and for something else.
+fn document(name: &str, job: &Job) -> Result<Verdict> {
+    match job.read(name) {
+        Ok(document) => Ok(Verdict::sound(&document.kind().to_string(), Vec::new())),
+        Err(error) if job.rule_format(name).is_none() => Err(error),
+        Err(error) => match job.read_rules(name) {
+            Ok(model) => rules(&model, job),
+            Err(other) if job.registry.format_of(name.as_ref())?.plugin.holds() == Rules => {
+                Err(other)
+            }
+            Err(other) => bail!("as a rule model: {other:#}\n\nas anything else: {error:#}"),
+        },
+    }
+}
+
+fn rules(model: &Model, job: &Job) -> Result<Verdict> {
+    let mut warnings = cosym_studies::simulation::warnings(model);
     if let Some(simulator) = job.registry.rule_systems.iter().next() {
-        warnings.extend(simulator.plugin.check(&model)?);
+        warnings.extend(simulator.plugin.check(model)?);
     }
     Ok(Verdict::sound("a rule model", warnings))
 }

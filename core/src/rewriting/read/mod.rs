@@ -52,12 +52,14 @@ impl Model {
                 "invariants",
                 "stop",
                 "interventions",
+                "time",
             ])?;
-        let [invariants, stop, acts] = rest;
+        let [invariants, stop, acts, time] = rest;
         if nodes.is_none() && rules.is_none() {
             return Err(yaml.root().error("a rule model needs `nodes` or `rules`"));
         }
         let mut model = Model { parameters: literals(&parameters)?, ..Model::default() };
+        model.time = time.map(|time| time.number()).transpose()?;
         for (name, node) in named_entries(&tables)? {
             model.tables.push(Named::new(name, constants::table(&node)?));
         }

@@ -6,7 +6,7 @@ mod results;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use cosym_core::rewriting::Model;
+use cosym_core::rewriting::{Model, find};
 use cosym_studies::abstraction::{Analysis, Projection};
 use cosym_studies::simulation::SimulationSettings;
 use itertools::Itertools;
@@ -37,10 +37,19 @@ fn simulate_all(
     models.into_iter().zip(all).map(show).collect()
 }
 
+/// A parameter's name, also if it is given as the language that the model came from spells it.
+fn as_spelt_in(model: &Model, name: &str) -> String {
+    let spelt = cosym_rules::identifier(name);
+    // Names that are spelt alike are numbered, and then it is not clear which is meant.
+    let has = |name: &str| find(&model.parameters, name).is_some();
+    if has(&spelt) && !has(&format!("{spelt}_2")) { spelt } else { name.to_owned() }
+}
+
 script_functions!(
-    /// Reads and checks a rule model. A path such as `example:rules/sir.yaml` means a bundled one.
+    /// Reads and checks a rule model: YAML, or by its extension BNGL, Kappa or SBML. A path such as
+    /// `example:rules/sir.yaml` means a bundled one.
     fn read_rules(call: &Call, path: String) -> Result<Rules> {
-        Ok(Model::parse(call.job.load(&path)?)?.into())
+        call.job.read_rules(&path)
     }
 
     /// Checks a rule model that is given as a map, with the structure of the YAML file.
@@ -51,6 +60,11 @@ script_functions!(
     /// A rule model as a map, to change and give to `rules`. `to_string` gives its YAML file.
     fn rules_map(_: &Call, model: Rules) -> Result<Data<Value>> {
         Ok(Data(model.to_value()))
+    }
+
+    /// How long a model says that it is to be simulated, or `()`.
+    fn own_time(_: &Call, model: Rules) -> Result<Data<Option<f64>>> {
+        Ok(Data(model.time))
     }
 
     /// The names of a model's `rules`, `observables` and `parameters`, each in the model's order.
@@ -68,12 +82,15 @@ script_functions!(
         match values.0 {
             Value::Object(values) => {
                 values.into_iter().try_for_each(|(name, value)| {
-                    model.set(&name, serde_json::from_value(value)?)
+                    model.set(&as_spelt_in(&model, &name), serde_json::from_value(value)?)
                 })?;
             }
             list @ Value::Array(_) => {
                 let settings: Vec<String> = serde_json::from_value(list)?;
-                settings.iter().try_for_each(|setting| model.set_from_text(setting))?;
+                for setting in settings {
+                    let (name, rest) = setting.split_at(setting.find('=').unwrap_or(0));
+                    model.set_from_text(&(as_spelt_in(&model, name) + rest))?;
+                }
             }
             _ => bail!("expected a map, or an array of \"name=value\""),
         }

@@ -21,7 +21,11 @@ pub fn check(format: &Registered<dyn FileFormat>, registry: &Registry) -> Outcom
 fn sample(format: &dyn FileFormat, registry: &Registry) -> Result<Document> {
     let mut samples = sample_documents(format.holds(), registry)?.into_iter();
     let fits = |it: &Document| it.kind() != DocumentKind::Plant || written(format, it).is_ok();
-    samples.find(fits).ok_or_else(|| Refusal::unsupported("write a plant of any installed library"))
+    let wanted = match format.holds() {
+        DocumentKind::Rules => "be checked without a file to read",
+        _ => "write a plant of any installed library",
+    };
+    samples.find(fits).ok_or_else(|| Refusal::unsupported(wanted))
 }
 
 fn written(format: &dyn FileFormat, document: &Document) -> Result<Vec<u8>> {

@@ -139,6 +139,7 @@ fn sample_documents(kind: DocumentKind, registry: &Registry) -> Result<Vec<Docum
         DocumentKind::System => vec![system],
         DocumentKind::Network => vec![Document::Network(system.network()?)],
         DocumentKind::Plant => plants::all(registry).map(Document::from).collect(),
+        DocumentKind::Rules => Vec::new(),
     })
 }
 

@@ -200,6 +200,7 @@ impl Hiding<'_> {
             self.counts.iter().any(|count| count.owner == owner && count.name == name)
         };
         Model {
+            time: model.time,
             parameters: model.parameters.clone(),
             derived: model.derived.clone(),
             tables: model.tables.clone(),

@@ -65,7 +65,7 @@ impl FileFormat for Sbml {
             (Some(_), _) => read_own(&tree)?,
             (None, Some(math)) => {
                 return Err(math.error(
-                    "only SBML-qual and the SBML of cosym and of GeneNetWeaver can be read, not formulas",
+                    "only SBML-qual and the SBML of cosym and of GeneNetWeaver can be read as a gene network; a reaction model goes to `cosym simulate`",
                 ));
             }
             (None, None) => weaver::read(root, libraries.library(LIBRARY)?)?,
