@@ -11,6 +11,7 @@ fn parameters() {
     simulation::flags() + [
         flag("runs", 1, "how many independent runs to make", #{ min: 1 }),
         flag("events", (), "end a run after so many events", #{ kind: "integer", min: 1 }),
+        flag("leap", false, "take many events in one step where numbers are large, which is approximate"),
         flag("samples", (), "record the observables after each of so many intervals; 100 with --out", #{ kind: "integer", min: 0 }),
         flag("sweep", (), "try each value of a parameter: name=a,b,c or name=first:last:count", #{ list: true }),
         flag("histogram", (), "count the final values of Type.attribute, or the sizes of `components`", #{ list: true }),
@@ -31,6 +32,25 @@ fn insist_on_states(model, file, advice) {
     }
 }
 
+// Says how many events these results have, and by which methods they were made.
+fn events_and_methods(results) {
+    let words = #{ graph: "on the graph", species: "by counting species", leap: "by tau-leaping" };
+    let runs = #{};
+    for result in results {
+        for method in result.methods.keys() {
+            runs[method] = (runs[method] ?? 0) + result.methods[method];
+        }
+    }
+    let text = `${results.reduce(|sum, result| sum + result.events, 0)} events`;
+    for method in runs.keys() {
+        text += `, ${words[method] ?? `by ${method}`}`;
+        if runs.len() > 1 {
+            text += ` in ${runs[method]} of the runs`;
+        }
+    }
+    if results[0].approximate { `${text}: the result is approximate` } else { text }
+}
+
 const USUAL_ROWS = 300000;
 
 let clock = timestamp();
@@ -42,7 +62,7 @@ if !args.snapshot.is_empty() {
     insist_on_states(model, `snapshot.${args.snapshot_format}`, "--snapshot-format graphml keeps them");
 }
 let settings = simulation::settings(args, model) + #{ runs: args.runs, events: args.events, samples: args.samples };
-settings += #{ histograms: args.histogram, each_run: args.out != () };
+settings += #{ histograms: args.histogram, each_run: args.out != (), leap: args.leap };
 let reading = clock.elapsed;
 let title = `Simulation of ${stem(args.model)}`;
 
@@ -60,12 +80,14 @@ if !args.sweep.is_empty() {
     }
     simulation::note_slowness(model, args.simulator, results);
     let overview = sweeps::overview(model, args.sweep, results, if args.runs > 1 { ["sd"] } else { [] });
-    print(overview);
+    print(`${overview}` + "\n");
+    print(events_and_methods(results));
     if args.out != () {
         write(sweeps::overview(model, args.sweep, results, ["sd", "5%", "median", "95%"]), out_path("sweep.csv"));
-        report(title, [sweeps::plots(model, args.sweep, results), overview, heading("Rules"), rule_pictures(model)]);
+        report(title, [`${events_and_methods(results)}.`, sweeps::plots(model, args.sweep, results), overview, heading("Rules"), rule_pictures(model)]);
     }
-    return #{ sweep: results, events: results.reduce(|sum, result| sum + result.events, 0), seconds: seconds };
+    let events = results.reduce(|sum, result| sum + result.events, 0);
+    return #{ sweep: results, events: events, approximate: args.leap, seconds: seconds };
 }
 
 let times = args.snapshot;
@@ -108,7 +130,7 @@ for name in args.histogram {
         histograms.push(simulation::histogram_plot(name, result.histograms[name], args.runs));
     }
 }
-print(`${result.events} events`);
+print(events_and_methods([result]));
 if args.out != () {
     write(result.remove("each_run"), out_path("runs.csv"));
     if "series" in result {
@@ -120,7 +142,7 @@ if args.out != () {
     }
     report(title, [
         rule_warnings(model, args.simulator).map(|text| warning(text)),
-        `${result.events} events in ${result.runs} ${if result.runs == 1 { "run" } else { "runs" }}, up to time ${rounded(args.time)}.`,
+        `${result.runs} ${if result.runs == 1 { "run" } else { "runs" }} up to time ${rounded(result.until)}. ${events_and_methods([result])}.`,
         if "series" in result { simulation::series_plots(model, result, series_runs) },
         histograms,
         tables,

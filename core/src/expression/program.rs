@@ -213,14 +213,13 @@ impl Code {
 
     pub(super) fn specialised(&self, known: &impl Fn(u32) -> Option<Word>) -> Code {
         let fill = |code: &Code| code.specialised(known);
+        let fill_both = |pair: &[Code; 2]| Box::new(pair.each_ref().map(fill));
         let code = match self {
             Code::Constant(value) => Code::Constant(*value),
             Code::Slot(number) => known(*number).map_or(Code::Slot(*number), Code::Constant),
             Code::Unary(operation, inner) => Code::Unary(*operation, fill(inner).into()),
-            Code::Ints(operation, pair) => Code::Ints(*operation, pair.each_ref().map(fill).into()),
-            Code::Floats(operation, pair) => {
-                Code::Floats(*operation, pair.each_ref().map(fill).into())
-            }
+            Code::Ints(operation, pair) => Code::Ints(*operation, fill_both(pair)),
+            Code::Floats(operation, pair) => Code::Floats(*operation, fill_both(pair)),
             Code::Call(number, all) => Code::Call(*number, all.iter().map(fill).collect()),
             Code::If(parts) => match fill(&parts[0]) {
                 Code::Constant(holds) => fill(&parts[if holds.as_bool() { 1 } else { 2 }]),
@@ -301,12 +300,9 @@ impl Binary {
     #[inline]
     fn on_floats(self, a: f64, b: f64) -> Word {
         let value = self.on_reals(a, b);
-        match self {
-            Binary::Equal | Binary::NotEqual | Binary::Less | Binary::LessOrEqual => {
-                (value != 0.0).into()
-            }
-            _ => value.into(),
-        }
+        let compares =
+            matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessOrEqual);
+        if compares { (value != 0.0).into() } else { value.into() }
     }
 
     /// The operation where every value is a float, and truth is 1.

@@ -30,6 +30,8 @@ pub struct Request {
     pub progress: bool,
     /// When a run is given up.
     pub limits: Limits,
+    /// Whether many events may be taken in one step where numbers are large, which is approximate.
+    pub leap: bool,
 }
 
 impl Request {
@@ -80,6 +82,8 @@ pub struct Run {
     /// Which parts of the model made it slow, in sentences.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The method that made most of its events, in a word, if the simulator has several.
+    pub method: Option<String>,
     /// What it cost. This alone differs between runs with one seed.
     pub seconds: Seconds,
 }

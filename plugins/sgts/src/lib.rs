@@ -98,57 +98,154 @@ mod store;
 mod tests;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cosym_core::rewriting::{Model, Request, Run};
 use cosym_core::{Plugin, PluginInfo, Registry, RuleSystem, Seed};
+use engine::{Catalogue, Job};
 use plan::Plan;
+use plan::species::SpeciesPlan;
 
 /// How many compiled models are kept for further calls.
 const PLANS_KEPT: usize = 8;
 
+/// A catalogue with more species and reactions than this is not kept for further calls.
+const LARGEST_CATALOGUE: usize = 100_000;
+
 /// Adds this crate's plugins to `registry`.
 pub fn register(registry: &mut Registry) -> Result<()> {
-    registry.rule_systems.add(Arc::new(Sgts::default()))
+    let methods = [Method::Faster, Method::Graph, Method::Species];
+    methods.into_iter().try_for_each(|method| registry.rule_systems.add(Arc::new(Sgts::of(method))))
+}
+
+/// What a run keeps of its state. All are exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// Whichever of the others costs less, by counted work.
+    #[default]
+    Faster,
+    /// Each node and edge.
+    Graph,
+    /// The number of each kind of connected component. A model that needs more is refused.
+    Species,
 }
 
 /// The simulator.
 #[derive(Default)]
 pub struct Sgts {
-    plans: Mutex<VecDeque<Arc<Plan>>>,
+    method: Method,
+    models: Mutex<VecDeque<Arc<Compiled>>>,
+}
+
+struct Compiled {
+    plan: Plan,
+    /// Or why the model's species cannot be counted.
+    species: OnceLock<Result<SpeciesPlan, String>>,
+    /// What earlier calls have found. Each call takes one for itself.
+    catalogues: Mutex<Vec<Catalogue>>,
+}
+
+impl Compiled {
+    fn species(&self) -> Result<&SpeciesPlan, &str> {
+        let compile = || SpeciesPlan::compile(&self.plan).map_err(|error| format!("{error:#}"));
+        self.species.get_or_init(compile).as_ref().map_err(String::as_str)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether a request asks for anything that counts cannot give, such as what happens to single matches.
+fn needs_graph(request: &Request) -> bool {
+    let Request { until, events, start, samples, snapshots, trace, progress, limits, leap, .. } =
+        Request::default();
+    let rest = Request {
+        until,
+        events,
+        start,
+        samples,
+        snapshots,
+        trace,
+        progress,
+        limits,
+        leap,
+        ..request.clone()
+    };
+    rest != Request::default()
 }
 
 impl Sgts {
-    fn plan(&self, model: &Model, probes: Option<&Model>) -> Result<Arc<Plan>> {
-        let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(plan) = plans.iter().find(|plan| plan.serves(model, probes)) {
-            return Ok(plan.clone());
+    /// A simulator that uses this method.
+    pub fn of(method: Method) -> Sgts {
+        Sgts { method, ..Sgts::default() }
+    }
+
+    fn compiled(&self, model: &Model, probes: Option<&Model>) -> Result<Arc<Compiled>> {
+        let mut models = lock(&self.models);
+        if let Some(known) = models.iter().find(|known| known.plan.serves(model, probes)) {
+            return Ok(known.clone());
         }
-        plans.push_front(Plan::compile(model, probes)?.into());
-        plans.truncate(PLANS_KEPT);
-        Ok(plans[0].clone())
+        let (plan, (species, catalogues)) = (Plan::compile(model, probes)?, Default::default());
+        models.push_front(Compiled { plan, species, catalogues }.into());
+        models.truncate(PLANS_KEPT);
+        Ok(models[0].clone())
+    }
+
+    fn insist_on_counting(&self, compiled: &Compiled) -> Result<()> {
+        if self.method == Method::Species
+            && let Err(obstacle) = compiled.species()
+        {
+            bail!("the model's species cannot be counted: {obstacle}");
+        }
+        Ok(())
     }
 }
 
 impl Plugin for Sgts {
     fn info(&self) -> PluginInfo {
-        PluginInfo::new(
-            "sgts",
-            "Graph rules with negative conditions and any delays, incrementally",
-        )
+        match self.method {
+            Method::Faster => {
+                PluginInfo::new("sgts", "Graph rules, by the faster of `graph` and `species`")
+            }
+            Method::Graph => PluginInfo::new(
+                "graph",
+                "Graph rules with negative conditions and any delays, incrementally",
+            ),
+            Method::Species => PluginInfo::new(
+                "species",
+                "Graph rules with exponential delays, as counts of species",
+            ),
+        }
     }
 }
 
 impl RuleSystem for Sgts {
     fn check(&self, model: &Model) -> Result<Vec<String>> {
-        self.plan(model, None).map(|plan| engine::foresee_cliffs(&plan, model))
+        let compiled = self.compiled(model, None)?;
+        self.insist_on_counting(&compiled)?;
+        Ok(engine::foresee_cliffs(&compiled.plan, model))
     }
 
     fn run(&self, model: &Model, request: &Request, seeds: &[Seed]) -> Result<Vec<Run>> {
         let began = Instant::now();
-        let plan = self.plan(model, request.probes.as_deref())?;
-        engine::run_all(&plan, model, request, seeds, began)
+        let compiled = self.compiled(model, request.probes.as_deref())?;
+        self.insist_on_counting(&compiled)?;
+        let species =
+            (self.method != Method::Graph && !needs_graph(request)).then(|| compiled.species());
+        let job = Job {
+            plan: &compiled.plan,
+            species,
+            must_count: self.method == Method::Species,
+            model,
+            request,
+        };
+        let mut catalogue = lock(&compiled.catalogues).pop().unwrap_or_default();
+        let runs = job.run(seeds, &mut catalogue, began);
+        lock(&compiled.catalogues)
+            .extend((catalogue.len() <= LARGEST_CATALOGUE).then_some(catalogue));
+        runs
     }
 }

@@ -54,6 +54,8 @@ pub struct SimulationSettings {
     pub each_series: usize,
     /// What to count in the final graphs, as [`Histogram::named`] reads it.
     pub histograms: Vec<String>,
+    /// Takes many events in one step where numbers are large, which is approximate.
+    pub leap: bool,
     /// The simulator; by default the registry's first.
     pub simulator: Option<String>,
     /// In place of the usual [`Limits::size`].
@@ -111,6 +113,7 @@ impl SimulationSettings {
             samples,
             snapshots: self.snapshots.iter().copied().chain(self.graph.then_some(until)).collect(),
             trace: self.trace,
+            leap: self.leap,
             limits: Limits {
                 size: self.max_size.unwrap_or(usual.size),
                 matches: self.max_matches.unwrap_or(usual.matches),

@@ -1,5 +1,7 @@
 //! Statistics over many runs, which can be gathered in parts and merged.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, ensure};
 use cosym_core::rewriting::{Ending, Model, Named, ProbeRecord, Request, Run, Seconds};
 use serde::{Deserialize, Serialize};
@@ -56,6 +58,9 @@ pub struct Statistics {
     /// What the simulator says has made any of them slow.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// How many runs each [`Run::method`] made.
+    #[serde(default)]
+    pub methods: BTreeMap<String, u64>,
     /// What the runs cost.
     pub seconds: Seconds,
 }
@@ -96,6 +101,7 @@ impl Statistics {
         self.merge_outcome(&run.ending, Moments::of(run.time));
         self.merge_totals(run.firings.iter().sum(), &run.probes, run.seconds);
         self.merge_warnings(&run.warnings);
+        self.merge_methods(run.method.clone().map(|method| (method, 1)));
         Ok(())
     }
 
@@ -111,6 +117,13 @@ impl Statistics {
         other.outcomes.iter().for_each(|outcome| self.merge_outcome(&outcome.ending, outcome.time));
         self.merge_totals(other.events, &other.probes, other.seconds);
         self.merge_warnings(&other.warnings);
+        self.merge_methods(other.methods);
+    }
+
+    fn merge_methods(&mut self, methods: impl IntoIterator<Item = (String, u64)>) {
+        for (method, runs) in methods {
+            *self.methods.entry(method).or_default() += runs;
+        }
     }
 
     fn merge_warnings(&mut self, warnings: &[String]) {

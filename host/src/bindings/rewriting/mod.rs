@@ -115,9 +115,10 @@ script_functions!(
     /// Simulates a model. `settings` has `time`, and optionally `runs`, `events`, `start` (a topology),
     /// `samples` (a number of intervals, or an array of times), `snapshots` (times), `graph`, `trace`
     /// (a number of events), `each_run`, `each_series` (a number of runs), `histograms` (names),
-    /// `simulator`, `max_size`, `max_matches` and `max_instant`.
+    /// `leap`, `simulator`, `max_size`, `max_matches` and `max_instant`.
     ///
-    /// The result has `until`, `runs`, `events`, `observables` and `firings` (each `mean` and `sd` by
+    /// The result has `until`, `runs`, `events`, `methods` (how many runs each made), `approximate` (true
+    /// with `leap`), `observables` and `firings` (each `mean` and `sd` by
     /// name), `throughputs` (`value` and `error` by name), `outcomes` (each with `reason`, `runs`, `share`,
     /// `time` and any `broken_by`) and `seconds` (`setup` and `solve`). If asked for, it has `series`
     /// (`times` and `observables`), the first run's `snapshots`, final `graph` and `trace`, the

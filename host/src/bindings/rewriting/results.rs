@@ -111,6 +111,8 @@ pub fn for_script(
         "until": request.until,
         "runs": statistics.runs(),
         "events": statistics.events,
+        "methods": statistics.methods,
+        "approximate": request.leap,
         "observables": observables,
         "firings": spreads(&statistics.firings),
         "throughputs": throughputs.collect::<Value>(),

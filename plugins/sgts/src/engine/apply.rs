@@ -165,7 +165,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn remove_node(&mut self, node_type: TypeId, node: Node) {
+    pub(super) fn remove_node(&mut self, node_type: TypeId, node: Node) {
         let row = &self.plan.layout.types[node_type];
         self.write(node, row.alive, 0);
         for &port in &row.ports {

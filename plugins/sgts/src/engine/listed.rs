@@ -310,6 +310,19 @@ impl Engine<'_> {
         self.set_clock(rule, key, [number as u32, slot, 0], stamp);
     }
 
+    /// Ends the clocks of a rule that is listed, and sets new ones if they `are_wanted`.
+    pub(super) fn reset_clocks(&mut self, rule: usize, are_wanted: bool) {
+        let Some(number) = self.plan.rules[rule].listing else { return };
+        for slot in self.listed[number].table.slots() {
+            if are_wanted {
+                let key = self.listed[number].table.key(slot).to_vec();
+                self.set_listed_clock(rule, number, slot, &key);
+            } else {
+                self.listed[number].table.note(slot).stamp = self.stamps.next();
+            }
+        }
+    }
+
     /// Gives up a listing that stood in for a rule's product.
     #[cold]
     fn stop_listing(&mut self, number: usize) {

@@ -4,10 +4,14 @@ mod apply;
 mod cliffs;
 mod components;
 mod connectivity;
+mod counting;
 mod delay;
 mod draw;
 mod edges;
 mod functions;
+mod increments;
+mod job;
+mod leap;
 mod listed;
 mod members;
 mod observe;
@@ -15,6 +19,7 @@ mod ranking;
 mod record;
 mod review;
 mod run;
+mod specimens;
 mod steps;
 mod thinning;
 mod timed;
@@ -27,17 +32,18 @@ mod world;
 #[cfg(test)]
 mod inspect;
 
-use std::time::Instant;
-
 use crate::store::interval::Interval;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 pub use cliffs::foresee_cliffs;
 use connectivity::KeptForest;
 use cosym_core::expression::Word;
-use cosym_core::rewriting::{Model, Request, Run, Step};
+use cosym_core::rewriting::{Model, Request};
 use cosym_core::{Rng, Seed};
+pub use counting::Catalogue;
+use counting::Counts;
 use delay::Sampler;
 use draw::Rates;
+pub use job::Job;
 use listed::{ListedMatches, Tracker};
 use observe::Observer;
 use ranking::Queue;
@@ -48,7 +54,7 @@ use world::{Frame, World};
 
 use crate::plan::{AGGREGATES, Group, Plan, RULES, WATCHED};
 use crate::store::clocks::Clocks;
-use crate::store::graph::{Graph, Node};
+use crate::store::graph::Node;
 use crate::store::sum_tree::SumTree;
 
 #[derive(Clone)]
@@ -93,55 +99,20 @@ pub struct Engine<'a> {
     assigned: Vec<Word>,
     /// For searches that start in the middle of an event.
     scratch: Box<Frame>,
-}
-
-/// Makes a run for each seed. A start state that owes nothing to chance is built only once.
-pub fn run_all(
-    plan: &Plan,
-    model: &Model,
-    request: &Request,
-    seeds: &[Seed],
-    mut began: Instant,
-) -> Result<Vec<Run>> {
-    let most = Graph::LARGEST;
-    ensure!(request.limits.size <= most, "the limit of nodes and edges can be at most {most}");
-    let is_shared =
-        seeds.len() > 1 && !plan.start_draws && !is_random(&model.start, request.start.is_some());
-    let mut shared = None;
-    let mut run = |seed: &Seed| {
-        if is_shared && shared.is_none() {
-            shared = Some(Engine::started(plan, model, request, *seed)?);
-        }
-        let mut engine = match &shared {
-            Some(engine) => Engine { rng: seed.rng(), ..engine.clone() },
-            None => Engine::started(plan, model, request, *seed)?,
-        };
-        if is_shared {
-            engine.world.seed(*seed);
-        }
-        engine.run(began).inspect(|_| began = Instant::now())
-    };
-    seeds.iter().map(&mut run).collect()
-}
-
-fn is_random(steps: &[Step], has_graph: bool) -> bool {
-    steps.iter().any(|step| match step {
-        Step::Rewrite { pick, .. } => pick.is_some(),
-        Step::Import(import) => !has_graph && is_random(&import.otherwise, false),
-    })
+    /// While the run counts its species. The graph then has only the nodes that hold counters.
+    counts: Option<Box<Counts<'a>>>,
+    /// The same while the run is on the graph, if it may count.
+    standby: Option<Box<Counts<'a>>>,
+    /// What a start that is too large is told, if there is more to say than usual.
+    advice_on_size: Option<String>,
 }
 
 impl<'a> Engine<'a> {
-    /// The state at time 0, before any clock is set.
-    pub fn started(
-        plan: &'a Plan,
-        model: &Model,
-        request: &'a Request,
-        seed: Seed,
-    ) -> Result<Engine<'a>> {
+    /// An engine whose graph has no nodes, and that follows only aggregates.
+    pub fn empty(plan: &'a Plan, model: &Model, request: &'a Request, seed: Seed) -> Engine<'a> {
         let mut world = World::new(plan, model);
         world.seed(seed);
-        let mut engine = Engine {
+        Engine {
             plan,
             request,
             rng: seed.rng(),
@@ -168,14 +139,27 @@ impl<'a> Engine<'a> {
             events: 0,
             assigned: Vec::new(),
             scratch: Box::new([0; _]),
+            counts: None,
+            standby: None,
+            advice_on_size: None,
             world,
-        };
-        engine.build_start_graph()?;
-        engine.lay_out_forests();
-        engine.switch_on(RULES);
-        engine.switch_on(WATCHED);
-        engine.check_error()?;
-        Ok(engine)
+        }
+    }
+
+    /// The state at time 0, before any clock is set.
+    pub fn started(mut self) -> Result<Engine<'a>> {
+        self.build_start_graph()?;
+        self.advice_on_size = None;
+        self.follow_graph();
+        self.check_error()?;
+        Ok(self)
+    }
+
+    /// Begins to keep what rules and conditions need of a graph that has been built.
+    fn follow_graph(&mut self) {
+        self.lay_out_forests();
+        self.switch_on(RULES);
+        self.switch_on(WATCHED);
     }
 
     /// Fails if anything has gone wrong since the last call.

@@ -52,6 +52,14 @@ impl Observer {
             published: vec![Word::default(); plan.published.len()],
         }
     }
+
+    /// Takes over all that does not belong to a graph.
+    pub fn inherit(&mut self, earlier: &Observer) {
+        self.since = earlier.since;
+        self.averages.clone_from(&earlier.averages);
+        self.peaks.clone_from(&earlier.peaks);
+        self.published.clone_from(&earlier.published);
+    }
 }
 
 impl Engine<'_> {
@@ -125,7 +133,9 @@ impl Engine<'_> {
 
     /// All observables at `time`, before which no further event happens.
     pub(super) fn read_all(&mut self, time: f64) -> Vec<Option<f64>> {
-        if !self.active[SAMPLED as usize] && self.plan.needs_sampled {
+        if self.counts.is_some() {
+            self.read_on_graph(time);
+        } else if !self.active[SAMPLED as usize] && self.plan.needs_sampled {
             self.switch_on(SAMPLED);
         }
         self.world.set_time(time);
@@ -149,6 +159,11 @@ impl Engine<'_> {
     #[inline(always)]
     pub(super) fn read(&mut self, observable: usize, time: f64) -> f64 {
         let value = match &self.plan.observables[observable] {
+            _ if self.counts.is_some()
+                && let Some(value) = self.read_counted(observable, time) =>
+            {
+                value
+            }
             Reading::Count(count) => self.count(count),
             Reading::Formula(formula) => self.world.eval(formula, &[]).as_float(),
             Reading::Average(formula) => {

@@ -36,7 +36,7 @@ impl Engine<'_> {
         let snapshots = &mut loop_state.record.snapshots;
         let taken = request.snapshots.partition_point(|&due| due < time);
         if taken > snapshots.len() {
-            snapshots.resize(taken, self.snapshot().into());
+            snapshots.resize(taken, self.present_graph()?.into());
         }
         let mut upcoming =
             [request.samples.get(loop_state.record.series.len()), request.snapshots.get(taken)]

@@ -15,6 +15,7 @@ pub enum Happening {
     Start,
     Rule(usize),
     Intervention(usize),
+    Leap,
 }
 
 /// An intervention also happens this share of a period after its last time, as 3 × 0.1 is over 0.3.
@@ -38,8 +39,14 @@ impl Repetition {
 }
 
 impl LoopState {
+    /// When the next timed intervention is due.
+    #[inline(always)]
+    pub(super) fn next_intervention(&self) -> f64 {
+        self.schedule.last().map_or(f64::INFINITY, |next| next.0)
+    }
+
     /// Puts an intervention that is about to happen on the schedule again, if it repeats.
-    pub(super) fn schedule_again(&mut self, number: usize) {
+    fn schedule_again(&mut self, number: usize) {
         let Some(repetition) = &mut self.repetitions[number] else { return };
         repetition.count += 1.0;
         if let Some(time) = repetition.next() {
@@ -86,15 +93,33 @@ impl Engine<'_> {
         Ok(schedule)
     }
 
-    pub(super) fn intervene(&mut self, loop_state: &mut LoopState, number: usize) -> Result<()> {
+    /// Makes the next timed intervention, which is due now.
+    #[inline(never)]
+    pub(super) fn intervene_on_schedule(
+        &mut self,
+        loop_state: &mut LoopState,
+    ) -> Result<Option<Ending>> {
+        let (_, intervention) = loop_state.schedule.pop().expect("one is due");
+        loop_state.schedule_again(intervention);
+        self.intervene(loop_state, intervention)?;
+        self.review(loop_state, Happening::Intervention(intervention))
+    }
+
+    fn intervene(&mut self, loop_state: &mut LoopState, number: usize) -> Result<()> {
         let intervention = &self.plan.interventions[number];
         self.count_instant(loop_state, intervention.owner);
         self.integrate(self.now);
         self.cause = None;
         loop_state.nodes.clear();
         self.trace(loop_state, &self.plan.model.interventions[number].name);
-        self.set_parameters(&intervention.settings);
-        self.perform(&intervention.steps)?;
+        if self.counts.is_some() {
+            self.publish();
+            self.set_parameters(&intervention.settings);
+            self.intervene_on_counts(number)?;
+        } else {
+            self.set_parameters(&intervention.settings);
+            self.perform(&intervention.steps)?;
+        }
         self.settle();
         self.check_error()
     }
@@ -141,12 +166,17 @@ impl Engine<'_> {
         let nodes: Vec<_> = loop_state.nodes.iter().map(|&node| self.name(node)).collect();
         match happening {
             Happening::Start => "the start graph".to_owned(),
+            Happening::Leap => format!("a leap, at time {now}"),
             Happening::Rule(rule) => {
+                // A counted run has no names for its nodes.
+                let place = if nodes.is_empty() {
+                    String::new()
+                } else {
+                    format!(" at ({})", nodes.join(", "))
+                };
                 format!(
-                    "event {}, rule `{}` at ({}), at time {now}",
-                    self.events,
-                    model.rules[rule].name,
-                    nodes.join(", ")
+                    "event {}, rule `{}`{place}, at time {now}",
+                    self.events, model.rules[rule].name
                 )
             }
             Happening::Intervention(number) => {

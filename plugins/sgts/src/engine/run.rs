@@ -8,6 +8,7 @@ use cosym_core::rewriting::{Ending, Run, Seconds};
 
 use super::Engine;
 use super::delay::exponential;
+use super::leap::{Leaper, Stride};
 use super::record::PROGRESS_STEPS;
 use super::review::{Happening, Repetition};
 use super::topology::Identity;
@@ -58,22 +59,49 @@ impl LoopState {
 }
 
 impl Engine<'_> {
-    pub fn run(mut self, began: Instant) -> Result<Run> {
+    pub fn run(&mut self, began: Instant) -> Result<Run> {
         let (mut loop_state, mut ending) = self.begin()?;
-        let ready = Instant::now();
+        let (ready, mut leaper) = (Instant::now(), self.request.leap.then(Leaper::default));
+        self.consider_counting(&loop_state)?;
         while ending.is_none() {
-            for _ in 0..STEPS_PER_SIGN_OF_LIFE {
-                ending = self.step(&mut loop_state)?;
-                if ending.is_some() {
-                    break;
+            let stride = match &mut leaper {
+                Some(leaper) => self.leap(&mut loop_state, leaper)?,
+                None => Stride::Exact(STEPS_PER_SIGN_OF_LIFE),
+            };
+            ending = match stride {
+                Stride::Leapt(ending) => ending,
+                Stride::Exact(draws) if self.counts.is_some() => {
+                    self.count_on(&mut loop_state, draws)?
                 }
-            }
+                Stride::Exact(steps) => self.step_on(&mut loop_state, steps)?,
+            };
             loop_state.progress.iter().for_each(|(progress, _)| progress.advance(0));
         }
+        self.hand_in_firings();
         let mut run = self.finish(loop_state, ending.unwrap_or_default())?;
         run.seconds =
             Seconds { setup: (ready - began).as_secs_f64(), solve: ready.elapsed().as_secs_f64() };
         Ok(run)
+    }
+
+    /// Takes so many steps on the graph, unless the run ends first.
+    #[inline(never)]
+    fn step_on(&mut self, loop_state: &mut LoopState, steps: u32) -> Result<Option<Ending>> {
+        for _ in 0..steps {
+            if let ending @ Some(_) = self.step(loop_state)? {
+                return Ok(ending);
+            }
+        }
+        self.consider_counting(loop_state).map(|()| None)
+    }
+
+    /// Sets the rules going on a graph that they have not been followed on.
+    pub(super) fn start_rules(&mut self) {
+        self.start_timers();
+        self.observer.is_stale = true;
+        self.settle();
+        self.start_products();
+        self.forget_work();
     }
 
     /// Sets the first clocks. The run may be over already.
@@ -94,11 +122,9 @@ impl Engine<'_> {
                 .progress
                 .then(|| (Progress::start("simulating", PROGRESS_STEPS), 0)),
         };
-        self.start_timers();
-        self.observer.is_stale = true;
-        self.settle();
-        self.start_products();
-        self.forget_work();
+        if self.counts.is_none() {
+            self.start_rules();
+        }
         self.check_error()?;
         let ending = self.review(&mut loop_state, Happening::Start)?;
         self.total_rate()?;
@@ -114,7 +140,7 @@ impl Engine<'_> {
             if rate > 0.0 { self.now + exponential(&mut self.rng) / rate } else { f64::INFINITY };
         let (clocks, is_live) = self.clocks();
         let ringing = clocks.earliest(is_live);
-        let scheduled = loop_state.schedule.last().map_or(f64::INFINITY, |next| next.0);
+        let scheduled = loop_state.next_intervention();
         let fixed = if scheduled <= ringing { scheduled } else { ringing };
         let next = if drawn < fixed { drawn } else { fixed };
         if self.plan.has_turns
@@ -136,10 +162,8 @@ impl Engine<'_> {
         self.world.set_time(next);
         let rule = if drawn < fixed {
             self.draw(&mut loop_state.frame)
-        } else if let Some((_, intervention)) = loop_state.schedule.pop_if(|next| next.0 == fixed) {
-            loop_state.schedule_again(intervention);
-            self.intervene(loop_state, intervention)?;
-            return self.review(loop_state, Happening::Intervention(intervention));
+        } else if scheduled == fixed {
+            return self.intervene_on_schedule(loop_state);
         } else {
             self.ring(&mut loop_state.frame)
         };
@@ -201,13 +225,17 @@ impl Engine<'_> {
         }
     }
 
+    /// When an instant that begins now ends, and how many events it may have with so many `elements`.
+    #[inline(always)]
+    pub(super) fn instant(&self, elements: u64) -> (f64, u64) {
+        let allowed = self.request.limits.instant + INSTANT_EVENTS_PER_ELEMENT * elements;
+        (self.now + INSTANT * self.request.until.min(self.now + HORIZON), allowed)
+    }
+
     #[inline(always)]
     pub(super) fn count_instant(&mut self, loop_state: &mut LoopState, owner: u32) {
         if self.now > loop_state.instant.0 {
-            let allowed = self.request.limits.instant
-                + INSTANT_EVENTS_PER_ELEMENT * (self.world.graph.size() + self.clocks.len() as u64);
-            loop_state.instant =
-                (self.now + INSTANT * self.request.until.min(self.now + HORIZON), allowed);
+            loop_state.instant = self.instant(self.world.graph.size() + self.clocks.len() as u64);
         } else if loop_state.instant.1 == 0 {
             let most = self.request.limits.instant;
             self.world.fail(owner, format!("time stands still: over {most} events at one instant; `--max-instant` raises the limit"));

@@ -14,6 +14,8 @@ const MOST_MISSES: usize = 10_000;
 /// So many tuples are drawn at once, so that their cache misses overlap.
 const DRAWN_AHEAD: usize = 16;
 
+pub const ADVICE_ON_SIZE: &str = "which `--max-size` raises";
+
 impl<'a> Engine<'a> {
     pub(super) fn build_start_graph(&mut self) -> Result<()> {
         match &self.request.start {
@@ -57,11 +59,21 @@ impl<'a> Engine<'a> {
 
     /// The value of `times` or `pick`.
     pub(super) fn times(&self, formula: &Formula, frame: &[u32]) -> u64 {
-        let (count, most) =
-            (self.world.eval(formula, frame).as_float().round(), self.request.limits.size);
+        let advice = self.advice_on_size.as_deref().unwrap_or(ADVICE_ON_SIZE);
+        self.times_up_to(formula, frame, self.request.limits.size, advice)
+    }
+
+    pub(super) fn times_up_to(
+        &self,
+        formula: &Formula,
+        frame: &[u32],
+        most: u64,
+        advice: &str,
+    ) -> u64 {
+        let count = self.world.eval(formula, frame).as_float().round();
         let fault = match count {
             _ if count > most as f64 => {
-                format!("{count} times is past the limit of {most}, which `--max-size` raises")
+                format!("{count} times is past the limit of {most}, {advice}")
             }
             0.0.. => return count as u64,
             _ => format!("it cannot be applied {count} times"),
@@ -70,7 +82,7 @@ impl<'a> Engine<'a> {
         0
     }
 
-    fn all_matches(&self, step: &RewriteStep, frame: &mut Frame) -> Result<Vec<u32>> {
+    pub(super) fn all_matches(&self, step: &RewriteStep, frame: &mut Frame) -> Result<Vec<u32>> {
         let (mut keys, width) = (Vec::new(), step.finder.width);
         if !self.world.find(&step.finder, frame, &mut |frame| {
             keys.extend_from_slice(&frame[..width]);
@@ -111,7 +123,7 @@ impl<'a> Engine<'a> {
             && step.shape.edges.iter().all(|edge| graph.has_edge(frame[usize::from(edge.var)]))
     }
 
-    fn is_match(&self, step: &RewriteStep, frame: &mut Frame) -> bool {
+    pub(super) fn is_match(&self, step: &RewriteStep, frame: &mut Frame) -> bool {
         self.is_intact(step, frame)
             && step
                 .shape

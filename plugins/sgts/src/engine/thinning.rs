@@ -17,7 +17,7 @@ use crate::store::interval::{Inputs, Interval};
 const SLACK: f64 = 1.3;
 /// Each window is first tried this much wider than the last. It is no simple ratio, so that the ends
 /// do not keep falling on the crests of a periodic rate.
-const GROWTH: f64 = 1.73;
+pub const GROWTH: f64 = 1.73;
 /// The first window that is tried for a match is at most so many times as long as the run so far.
 const WIDEST_GUESS: f64 = 1e3;
 /// A window of a single match may have about so many draws that are thinned out.
@@ -26,7 +26,7 @@ const WASTE_PER_WINDOW: f64 = 4.0;
 const NARROWEST: f64 = 1e-13;
 const EARLY: f64 = 1e-9;
 /// After so many draws in a row are thinned out, the window is chosen anew.
-const MISSES_PER_WINDOW: u32 = 16;
+pub const MISSES_PER_WINDOW: u32 = 16;
 
 /// A span of time, up to `end`.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +79,33 @@ fn is_valid(rate: f64) -> bool {
     (0.0..f64::INFINITY).contains(&rate)
 }
 
+/// The most that a rate can be, or NaN if it is sure to be zero or less and may be negative.
+pub fn ceiling(Interval { low, high }: Interval) -> f64 {
+    if low < 0.0 && high <= 0.0 { f64::NAN } else { high }
+}
+
+/// The width, up to `width`, of a window from `start`, and the `ceiling` in it of the rate of each of so
+/// many `candidates`.
+pub fn tight_window(
+    ceiling: impl Fn([f64; 2]) -> f64,
+    start: f64,
+    mut width: f64,
+    candidates: f64,
+) -> (f64, f64) {
+    let (narrowest, first) = (NARROWEST * start.max(EARLY), ceiling([start; 2]));
+    while width > narrowest {
+        let end = start + width;
+        let (most, last) = (ceiling([start, end]), ceiling([end; 2]));
+        let is_tight = most <= SLACK * first.min(last) || most * candidates * width <= 1.0;
+        if is_valid(most) && is_valid(last) && is_tight || candidates == 0.0 {
+            return (width, most);
+        }
+        width /= 2.0;
+    }
+    // Here is a jump or a pole.
+    (narrowest, if is_valid(first) { first } else { ceiling([start + narrowest; 2]) })
+}
+
 impl Engine<'_> {
     /// Bounds on a number or a condition, at any time from `low` to `high`.
     pub(super) fn bounds(&self, formula: &Formula, at: At, [low, high]: [f64; 2]) -> Interval {
@@ -90,10 +117,8 @@ impl Engine<'_> {
         )
     }
 
-    /// The most that a rate can be, or NaN if it is sure to be zero or less and may be negative.
     fn ceiling(&self, rate: &Formula, at: At, span: [f64; 2]) -> f64 {
-        let Interval { low, high } = self.bounds(rate, at, span);
-        if low < 0.0 && high <= 0.0 { f64::NAN } else { high }
+        ceiling(self.bounds(rate, at, span))
     }
 
     /// The width of a window from `start`, and the bound on `rate` in it. The rate is that of each of
@@ -116,22 +141,7 @@ impl Engine<'_> {
             }
             width /= 2.0;
         }
-        let (narrowest, first) = (NARROWEST * start.max(EARLY), self.ceiling(rate, at, [start; 2]));
-        while width > narrowest {
-            let end = start + width;
-            let (most, last) =
-                (self.ceiling(rate, at, [start, end]), self.ceiling(rate, at, [end; 2]));
-            let is_tight = most <= SLACK * first.min(last) || most * candidates * width <= 1.0;
-            if is_valid(most) && is_valid(last) && is_tight || candidates == 0.0 {
-                return (width, most);
-            }
-            width /= 2.0;
-        }
-        // Here is a jump or a pole.
-        (
-            narrowest,
-            if is_valid(first) { first } else { self.ceiling(rate, at, [start + narrowest; 2]) },
-        )
+        tight_window(|span| self.ceiling(rate, at, span), start, width, candidates)
     }
 
     /// When a match fires whose rate reads the time. Where that turns invalid, this is the time.

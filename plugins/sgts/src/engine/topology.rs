@@ -91,9 +91,7 @@ impl Engine<'_> {
             // An edge list cannot mention a node that has no edges, so a missing number is one.
             let node_type = types[origin.unwrap_or(0)];
             let node = self.world.graph.add_node(node_type, &rows[node_type].blank);
-            for attribute in
-                &rows[node_type].attributes[..self.plan.model.nodes[node_type].attributes.len()]
-            {
+            for attribute in &rows[node_type].attributes[..rows[node_type].declared] {
                 let given = origin.zip(graph.node_attributes.get(&attribute.name));
                 let value = match given {
                     _ if import.numbered.as_ref() == Some(&attribute.name) => {
@@ -189,10 +187,8 @@ impl Engine<'_> {
     /// The graph, with its nodes in the order of their creation.
     pub fn snapshot(&self) -> Topology {
         let (graph, layout) = (&self.world.graph, &self.plan.layout);
-        let rows =
-            (0..layout.types.len()).flat_map(|t| graph.rows(t).iter().map(move |&node| (t, node)));
-        let nodes = rows
-            .filter(|&(_, node)| graph.is_alive(node))
+        let nodes = graph
+            .nodes()
             .sorted_by_cached_key(|&(_, node)| graph.get(node, Field::SERIAL))
             .collect_vec();
         let numbers: foldhash::HashMap<Node, u32> =

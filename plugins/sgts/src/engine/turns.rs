@@ -14,7 +14,6 @@ use super::thinning::At;
 use crate::plan::Formula;
 use crate::store::fraction;
 use crate::store::graph::Node;
-use crate::store::interval::Interval;
 
 /// The search for the turn of a condition gives up after halving so many spans.
 const MOST_HALVINGS: u32 = 100_000;
@@ -53,10 +52,7 @@ impl Engine<'_> {
         ringing: f64,
     ) -> Result<Turn> {
         let (plan, until) = (self.plan, self.request.until);
-        let ripe = self.ripening.iter().filter_map(|queue| queue.front()).map(|first| first.0);
-        let ends =
-            plan.timed_rules.iter().map(|&rule| self.windows[rule].end).filter(|&end| end < until);
-        let turn = ripe.chain(ends).fold(f64::INFINITY, f64::min);
+        let turn = self.next_turn();
         let is_free =
             turn > self.now && loop_state.schedule.last().is_none_or(|due| due.0 > self.now);
         if is_free && let Some(rule) = self.choose_instant_rule(ringing) {
@@ -66,11 +62,8 @@ impl Engine<'_> {
             }));
         }
         let horizon = next.min(turn).min(until);
-        let changes = plan.timed_conditions.iter().filter_map(|it| self.first_change(it, horizon));
-        if let Some(time) = changes.reduce(f64::min) {
-            self.advance(loop_state, time)?;
-            self.integrate(time);
-            return self.review(loop_state, Happening::Start).map(Turn::Taken);
+        if let Some(time) = self.first_turn(horizon) {
+            return self.review_turn(loop_state, time).map(Turn::Taken);
         }
         if turn > horizon {
             return Ok(Turn::GoOn);
@@ -86,7 +79,46 @@ impl Engine<'_> {
         self.check_error().map(|()| Turn::Taken(None))
     }
 
-    fn advance(&mut self, loop_state: &mut LoopState, time: f64) -> Result<()> {
+    /// When the next node ripens, or the next window ends.
+    pub(super) fn next_turn(&self) -> f64 {
+        let ripe = self.ripening.iter().filter_map(|queue| queue.front()).map(|first| first.0);
+        let ends = self.plan.timed_rules.iter().map(|&rule| self.windows[rule].end);
+        ripe.chain(ends.filter(|&end| end < self.request.until)).fold(f64::INFINITY, f64::min)
+    }
+
+    /// The first time after now, up to `end`, at which a condition on the time turns.
+    pub(super) fn first_turn(&self, end: f64) -> Option<f64> {
+        self.plan
+            .timed_conditions
+            .iter()
+            .filter_map(|it| self.first_change(it, end))
+            .reduce(f64::min)
+    }
+
+    pub(super) fn review_turn(
+        &mut self,
+        loop_state: &mut LoopState,
+        time: f64,
+    ) -> Result<Option<Ending>> {
+        self.advance(loop_state, time)?;
+        self.integrate(time);
+        self.review(loop_state, Happening::Start)
+    }
+
+    /// Whether a condition on the time may turn after the run's end.
+    pub(super) fn may_turn(&self) -> bool {
+        let rest = [self.request.until, f64::INFINITY];
+        self.plan
+            .timed_conditions
+            .iter()
+            .any(|it| !self.bounds(it, At::Match(&[]), rest).is_point())
+    }
+
+    pub(super) fn drawn_instant_rules(&self) -> impl Iterator<Item = usize> {
+        self.plan.instant_rules.iter().copied().filter(|&rule| !self.is_listed(rule))
+    }
+
+    pub(super) fn advance(&mut self, loop_state: &mut LoopState, time: f64) -> Result<()> {
         if time > loop_state.next_record {
             self.record_before(loop_state, time, time)?;
         }
@@ -98,18 +130,14 @@ impl Engine<'_> {
     /// Chooses evenly among the candidates that are due now and the clocks that are. It gives nothing
     /// if there is no candidate, or if the choice falls on a clock.
     fn choose_instant_rule(&mut self, ringing: f64) -> Option<usize> {
-        let drawn =
-            || self.plan.instant_rules.iter().copied().filter(|&rule| !self.is_listed(rule));
-        let total =
-            Some(drawn().map(|rule| self.candidates(rule)).sum::<f64>()).filter(|&it| it > 0.0)?;
+        let total = Some(self.drawn_instant_rules().map(|rule| self.candidates(rule)).sum::<f64>())
+            .filter(|&it| it > 0.0)?;
         let clocks = if ringing == self.now { self.clocks.count_due(ringing) } else { 0 };
         let mut target = fraction(&mut self.rng) * (total + clocks as f64);
-        self.plan.instant_rules.iter().copied().filter(|&rule| !self.is_listed(rule)).find(
-            |&rule| {
-                target -= self.candidates(rule);
-                target < 0.0
-            },
-        )
+        self.drawn_instant_rules().find(|&rule| {
+            target -= self.candidates(rule);
+            target < 0.0
+        })
     }
 
     /// A node has joined a cohort that ripens.
@@ -157,13 +185,11 @@ impl Engine<'_> {
     /// Whether the mere passing of time may still make something happen.
     pub(super) fn awaits_time(&mut self, loop_state: &mut LoopState) -> bool {
         let (plan, until) = (self.plan, self.request.until);
-        let may_turn =
-            |it| !Interval::is_point(self.bounds(it, At::Match(&[]), [until, f64::INFINITY]));
         let mut waiting = plan.rules.iter().enumerate().filter(|(number, rule)| {
             rule.is_ripened
                 || rule.is_timed && !self.is_listed(*number) && self.candidates(*number) > 0.0
         });
-        plan.timed_conditions.iter().any(may_turn)
+        self.may_turn()
             || waiting.any(|(_, rule)| {
                 !self.world.find(&rule.finder, &mut loop_state.frame, &mut |frame| {
                     rule.is_timed && self.is_zero_from(&rule.arguments[0], At::Match(frame), until)

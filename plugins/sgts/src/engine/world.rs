@@ -79,6 +79,12 @@ impl<'a> World<'a> {
         self.chance = run.child(0).rng().into();
     }
 
+    /// Takes over all of a run's world but its graph.
+    pub fn inherit(&mut self, earlier: &World) {
+        self.values.clone_from(&earlier.values);
+        (self.texts, self.chance) = (earlier.texts.clone(), earlier.chance.clone());
+    }
+
     #[inline(always)]
     pub fn set_time(&mut self, time: f64) {
         self.values[Plan::TIME] = time.into();

@@ -155,7 +155,7 @@ impl Plan {
     }
 
     /// Whether only one node of a type is ever made.
-    fn is_alone(&self, node_type: &str) -> bool {
+    pub(super) fn is_alone(&self, node_type: &str) -> bool {
         let parts = self.model.rewrites().into_iter().flat_map(|rewrite| rewrite.parts());
         let made =
             parts.flat_map(|part| &part.create.nodes).filter(|new| new.node_type == node_type);

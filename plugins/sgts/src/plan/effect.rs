@@ -140,13 +140,41 @@ impl Plan {
             finder: self.finder(&shape, group),
             inherited,
             effect: self.effect(part, &vars, group)?,
-            probability: self.optional(&part.probability, &shape.vars)?,
-            times: self.optional(&part.times, &shape.vars)?,
+            probability: self.optional(part.probability.as_ref(), &shape.vars)?,
+            times: self.optional(part.times.as_ref(), &shape.vars)?,
         })
     }
 
-    fn optional(&mut self, number: &Option<Expr>, vars: &[Bound]) -> Result<Option<Formula>> {
-        number.as_ref().map(|number| self.running(number, vars, Type::Float)).transpose()
+    fn optional(&mut self, number: Option<&Expr>, vars: &[Bound]) -> Result<Option<Formula>> {
+        number.map(|number| self.running(number, vars, Type::Float)).transpose()
+    }
+
+    /// A step that looks nothing up, and so needs no group, for a graph of a few nodes.
+    pub(super) fn bare_step(
+        &mut self,
+        rewrite: &Rewrite,
+        times: Option<&Expr>,
+    ) -> Result<RewriteStep> {
+        let shape = self.shape(&rewrite.query, &[], None)?;
+        self.step(rewrite, shape, times, None)
+    }
+
+    fn step(
+        &mut self,
+        rewrite: &Rewrite,
+        shape: Shape,
+        times: Option<&Expr>,
+        group: Option<Group>,
+    ) -> Result<RewriteStep> {
+        Ok(RewriteStep {
+            owner: self.owner(),
+            group,
+            finder: self.finder(&shape, group),
+            effect: self.effect(rewrite, &shape.vars, None)?,
+            times: self.optional(times, &shape.vars)?,
+            pick: None,
+            shape,
+        })
     }
 
     pub(super) fn steps(&mut self, owner: &str, steps: &[Step]) -> Result<Vec<StepPlan>> {
@@ -156,21 +184,14 @@ impl Plan {
             }
             Step::Rewrite { rewrite, times, pick } => {
                 self.owners.push(format!("step {} of {owner}", number + 1));
-                let pick = self.optional(pick, &[])?;
+                let pick = self.optional(pick.as_ref(), &[])?;
                 if find(&self.model.parameters, INDEX).is_none() {
                     self.locals.push((INDEX.to_owned(), Plan::INDEX));
                 }
                 let shape = self.shape(&rewrite.query, &[], None)?;
                 let group = shape.all_joins().next().map(|_| self.new_group());
-                let step = RewriteStep {
-                    owner: self.owner(),
-                    group,
-                    finder: self.finder(&shape, group),
-                    effect: self.effect(rewrite, &shape.vars, None)?,
-                    times: self.optional(times, &shape.vars)?,
-                    pick,
-                    shape,
-                };
+                let step =
+                    RewriteStep { pick, ..self.step(rewrite, shape, times.as_ref(), group)? };
                 self.locals.clear();
                 Ok(StepPlan::Rewrite(step.into()))
             }

@@ -13,6 +13,7 @@ mod effect;
 mod formula;
 mod grid;
 mod join;
+mod leap;
 mod listing;
 mod observe;
 mod places;
@@ -21,6 +22,7 @@ mod ranking;
 mod rule;
 mod search;
 mod shape;
+pub mod species;
 mod timer;
 mod values;
 
@@ -35,6 +37,7 @@ pub use effect::{Effect, Part, RewriteStep, StepPlan};
 pub use formula::{Formula, Operand, Var};
 pub use grid::{GridPlan, Placing, Vicinity};
 pub use join::JoinIndex;
+pub use leap::{Increment, Threshold};
 pub use listing::{Anchor, Listing, Purpose};
 pub use observe::{Count, Paths, Reading, Term};
 pub use places::Sharing;
@@ -172,6 +175,7 @@ pub struct Plan {
     pub block_size: usize,
     pub probes: Vec<Probe>,
     pub observables: Vec<Reading>,
+    pub observable_owners: Vec<u32>,
     /// The observables that are read after every event.
     pub watched: Vec<usize>,
     /// The observables that rules and interventions read.
@@ -185,14 +189,29 @@ pub struct Plan {
     pub invariants: Vec<Count>,
     pub stops: Vec<Formula>,
     pub interventions: Vec<InterventionPlan>,
+    pub thresholds: Vec<Threshold>,
 }
 
 impl Plan {
     pub fn compile(model: &Model, probes: Option<&Model>) -> Result<Plan> {
-        let layout = Layout::new(model);
+        let mut plan =
+            Plan { probe_model: probes.cloned(), ..Plan::outline(model, Layout::new(model))? };
+        plan.is_starting = true;
+        plan.start = plan.steps("start", &model.start)?;
+        (plan.is_starting, plan.start_draws) = (false, plan.has_draws);
+        plan.add_thresholds();
+        plan.add_rules(&model.rules)?;
+        probes.iter().flat_map(|p| &p.rules).try_for_each(|rule| plan.add_probe(rule))?;
+        plan.add_observables(model)?;
+        plan.add_conditions(model)?;
+        plan.finish()?;
+        Ok(plan)
+    }
+
+    /// A plan with the model's values and aggregates, to which the rest is added.
+    fn outline(model: &Model, layout: Layout) -> Result<Plan> {
         let mut plan = Plan {
             model: model.clone(),
-            probe_model: probes.cloned(),
             groups: SAMPLED + 1,
             edge_reactions: vec![EdgeReactions::default(); layout.relations.len()],
             layout,
@@ -201,31 +220,28 @@ impl Plan {
         plan.check_rows()?;
         plan.add_values()?;
         model.aggregates.iter().try_for_each(|aggregate| plan.add_aggregate(aggregate))?;
-        plan.is_starting = true;
-        plan.start = plan.steps("start", &model.start)?;
-        (plan.is_starting, plan.start_draws) = (false, plan.has_draws);
-        plan.add_rules(&model.rules)?;
-        probes.iter().flat_map(|p| &p.rules).try_for_each(|rule| plan.add_probe(rule))?;
-        plan.add_observables(model)?;
-        plan.add_conditions(model)?;
-        plan.lay_out_places();
-        plan.has_turns =
-            plan.instant_rules.len() + plan.timed_rules.len() + plan.timed_conditions.len() > 0;
-        for (reactions, relation) in plan.edge_reactions.iter_mut().zip(&plan.layout.relations) {
+        Ok(plan)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.lay_out_places();
+        self.has_turns =
+            self.instant_rules.len() + self.timed_rules.len() + self.timed_conditions.len() > 0;
+        for (reactions, relation) in self.edge_reactions.iter_mut().zip(&self.layout.relations) {
             reactions.has_extras = !relation.attributes.is_empty() || !reactions.forests.is_empty();
         }
-        plan.check_rows()?;
-        plan.reactions.resize(plan.layout.triggers as usize, Vec::new());
-        for reactions in &mut plan.reactions {
+        self.check_rows()?;
+        self.reactions.resize(self.layout.triggers as usize, Vec::new());
+        for reactions in &mut self.reactions {
             reactions.sort_unstable();
             reactions.dedup();
             for (_, reaction) in reactions {
                 if let Reaction::Refresh(number) = *reaction {
-                    *reaction = plan.views[number as usize].refresh(number);
+                    *reaction = self.views[number as usize].refresh(number);
                 }
             }
         }
-        Ok(plan)
+        Ok(())
     }
 
     /// Whether this is the plan of a model that differs at most in the values of parameters.

@@ -85,7 +85,7 @@ fn published(model: &Model) -> Vec<usize> {
 
 /// Every way to sort `0..count` into blocks whose members all `agree`, as each item's first
 /// fellow. The first way leaves every item alone.
-fn partitions(count: usize, agree: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
+pub(super) fn partitions(count: usize, agree: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
     (0..count).fold(vec![Vec::new()], |hops, item| {
         let extend = |hop: Vec<usize>| {
             let fits = |&first: &usize| {
@@ -145,6 +145,7 @@ impl Plan {
         let deletes = parts.into_iter().any(|part| !part.delete.is_empty());
         for (index, observable) in model.observe.iter().enumerate() {
             self.owners.push(format!("observable `{}`", observable.name));
+            self.observable_owners.push(self.owner());
             let is_watched = self.watched.contains(&index) || self.published.contains(&index);
             let group = if is_watched { WATCHED } else { SAMPLED };
             let reading = match &observable.value {

@@ -14,8 +14,8 @@ use super::product::Use;
 use super::shape::Shape;
 use super::values::Changes;
 use super::{
-    Class, Effect, Finder, Formula, MatchFilter, Operand, Plan, Product, Purpose, RULES, Reaction,
-    Timer, Var, WATCHED,
+    Class, Effect, Finder, Formula, Increment, MatchFilter, Operand, Plan, Product, Purpose, RULES,
+    Reaction, Timer, Var, WATCHED,
 };
 use crate::store::layout::{Field, Port, TypeId};
 
@@ -54,6 +54,8 @@ pub struct RulePlan {
     pub family: Family,
     pub arguments: Vec<Formula>,
     pub effect: Effect,
+    /// Its whole effect, if that is such that it may leap.
+    pub increments: Vec<Increment>,
     pub vars: Vec<Bound>,
     pub node_types: Vec<TypeId>,
     /// The probe that stands for this rule.
@@ -155,6 +157,7 @@ impl Plan {
             family: rule.delay.family,
             arguments,
             effect: self.effect(&rule.rewrite, &shape.vars, Some(RULES))?,
+            increments: self.increments(rule, &shape.vars)?.unwrap_or_default(),
             node_types: shape.nodes.iter().map(|(_, class)| class.node_type).collect(),
             vars: shape.vars.clone(),
             probe: None,

@@ -69,6 +69,19 @@ pub struct Finder {
     pub width: usize,
 }
 
+impl Finder {
+    /// What binds each of its nodes.
+    pub fn binders(&self) -> impl Iterator<Item = &Binder> {
+        self.moves.iter().filter_map(|own| match own {
+            Move::Scan(binder, _)
+            | Move::LookUp { binder, .. }
+            | Move::Walk(binder, _)
+            | Move::WalkShortest(binder, _) => Some(binder),
+            Move::Close { .. } => None,
+        })
+    }
+}
+
 /// Where a search finds the nodes that no edge leads to.
 pub trait Source {
     /// The view whose pool holds the nodes that can be `var`.

@@ -1,8 +1,8 @@
 //! The numbers that belong to no node: parameters, observables, the time, and a rule's `let`.
 
 use anyhow::{Result, bail, ensure};
-use cosym_core::expression::{Expr, Type};
-use cosym_core::rewriting::{Function, Measure, TIME};
+use cosym_core::expression::{Expr, ExprKind, Type};
+use cosym_core::rewriting::{Function, Measure, PI, TIME, find};
 use cosym_rules::formula_of;
 
 use super::{Formula, Plan};
@@ -152,6 +152,25 @@ impl Plan {
     pub(super) fn is_steady(&self, expr: &Expr) -> bool {
         let mut values = expr.names().filter_map(|name| self.value_named(name));
         values.all(|value| self.values[value].changes == Changes::Never)
+    }
+
+    pub(super) fn draws(&self, expr: &Expr) -> bool {
+        expr.parts().iter().any(|part| match &part.kind {
+            ExprKind::Call(name, arguments) => matches!(
+                self.model.function(name, arguments),
+                Ok(Some((function, ..))) if !matches!(function, Function::LookUp(_))
+            ),
+            _ => false,
+        })
+    }
+
+    /// Whether `expr` draws nothing, and beside attributes and `locals` reads only what never changes.
+    pub(super) fn is_settled(&self, expr: &Expr, locals: &[&str]) -> bool {
+        let is_constant = |name: &str| match self.value_named(name) {
+            Some(value) => self.values[value].changes == Changes::Never,
+            None => name == PI && find(&self.model.observe, PI).is_none(),
+        };
+        expr.names().all(|name| locals.contains(&name) || is_constant(name)) && !self.draws(expr)
     }
 
     /// An observable's or a condition's formula, in which the first `count` observables hide all else.

@@ -109,6 +109,18 @@ impl Clocks {
         self.due.first().or(self.near.peek()).map_or(f64::INFINITY, |clock| clock.time)
     }
 
+    /// As [`Clocks::earliest`], but it drops the dead clocks that would ring first.
+    pub fn earliest_live(&mut self, is_live: impl Fn(&Clock) -> bool) -> f64 {
+        loop {
+            let time = self.earliest(&is_live);
+            if !self.due.is_empty() || self.near.peek().is_none_or(&is_live) {
+                return time;
+            }
+            self.near.pop();
+            self.len -= 1;
+        }
+    }
+
     #[inline(never)]
     fn refill(&mut self, is_live: impl Fn(&Clock) -> bool) {
         if self.len > self.capacity {

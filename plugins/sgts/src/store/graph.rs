@@ -144,6 +144,42 @@ impl Graph {
         &self.populations[node_type].rows
     }
 
+    pub fn nodes_of(&self, node_type: TypeId) -> impl Iterator<Item = Node> {
+        self.rows(node_type).iter().copied().filter(|&node| self.is_alive(node))
+    }
+
+    /// All nodes, type by type.
+    pub fn nodes(&self) -> impl Iterator<Item = (TypeId, Node)> {
+        (0..self.populations.len()).flat_map(|own| self.nodes_of(own).map(move |node| (own, node)))
+    }
+
+    /// All ids of nodes are less than this.
+    pub fn node_bound(&self) -> usize {
+        self.words.len()
+    }
+
+    /// The [`Field::SERIAL`] of the next node that is added.
+    pub fn next_serial(&self) -> u64 {
+        self.serial
+    }
+
+    pub fn set_next_serial(&mut self, serial: u64) {
+        self.serial = serial;
+    }
+
+    /// Lets a graph that has become empty give out ids and serial numbers as a new one does.
+    pub fn restart(&mut self) {
+        debug_assert_eq!(self.size, 0);
+        for population in &mut self.populations {
+            population.rows.clear();
+            population.free.clear();
+        }
+        self.words.clear();
+        self.edges.clear();
+        self.free_edges.clear();
+        self.serial = 0;
+    }
+
     /// How many members these types and relations have lost.
     #[inline]
     pub fn removals(&self, types: &[TypeId], relations: &[usize]) -> u64 {

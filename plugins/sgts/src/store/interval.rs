@@ -57,11 +57,7 @@ impl Interval {
             Code::Constant(word) => Interval::of_word(*word, is_float),
             Code::Slot(slot) => inputs.slot(*slot, is_float),
             Code::Unary(operation, inner) => {
-                let is_whole = matches!(
-                    operation,
-                    Unary::Not | Unary::ToFloat | Unary::NegateInt | Unary::AbsInt
-                );
-                Interval::of(inner, !is_whole, inputs).unary(*operation)
+                Interval::of(inner, Interval::takes_float(*operation), inputs).unary(*operation)
             }
             Code::Ints(operation, pair) | Code::Floats(operation, pair) => {
                 let [a, b] = pair
@@ -69,14 +65,8 @@ impl Interval {
                     .map(|x| Interval::of(x, matches!(code, Code::Floats(..)), inputs));
                 a.binary(*operation, b)
             }
-            Code::If(parts) => {
-                let condition = Interval::of(&parts[0], false, inputs);
-                let taken = [condition.high > 0.0, condition.low <= 0.0];
-                let branches = parts[1..].iter().zip(taken).filter(|(_, is_taken)| *is_taken);
-                branches
-                    .map(|(part, _)| Interval::of(part, is_float, inputs))
-                    .fold(Interval::EMPTY, Interval::hull)
-            }
+            Code::If(parts) => Interval::of(&parts[0], false, inputs)
+                .choose(|branch| Interval::of(&parts[1 + branch], is_float, inputs)),
             Code::Call(function, arguments) => {
                 let mut bounds = [Interval::WHOLE; MOST_ARGUMENTS];
                 for (bound, argument) in bounds.iter_mut().zip(arguments) {
@@ -87,7 +77,17 @@ impl Interval {
         }
     }
 
-    fn unary(self, operation: Unary) -> Interval {
+    pub fn takes_float(operation: Unary) -> bool {
+        !matches!(operation, Unary::Not | Unary::ToFloat | Unary::NegateInt | Unary::AbsInt)
+    }
+
+    /// Bounds on an `if` whose condition this is. Its branch 0 is taken where that is true.
+    pub fn choose(self, branch: impl Fn(usize) -> Interval) -> Interval {
+        let taken = [self.high > 0.0, self.low <= 0.0];
+        (0..2).filter(|&it| taken[it]).map(branch).fold(Interval::EMPTY, Interval::hull)
+    }
+
+    pub fn unary(self, operation: Unary) -> Interval {
         if self.is_point() {
             return Interval::point(operation.on_real(self.low));
         }
@@ -118,7 +118,7 @@ impl Interval {
         Interval { low: rising.on_real(self.low), high: rising.on_real(self.high) }
     }
 
-    fn binary(self, operation: Binary, other: Interval) -> Interval {
+    pub fn binary(self, operation: Binary, other: Interval) -> Interval {
         if self.is_point() && other.is_point() {
             return Interval::point(operation.on_reals(self.low, other.low));
         }

@@ -85,6 +85,8 @@ pub struct Relation {
     pub is_loop: bool,
     /// Those of its kind, and then flags whose names start with `#`.
     pub attributes: Vec<EdgeAttribute>,
+    /// How many of them are those of its kind.
+    pub declared: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -122,6 +124,8 @@ pub struct RowLayout {
     pub alive: Variable,
     /// The stored attributes, then the aggregates.
     pub attributes: Vec<Attribute>,
+    /// How many of them are no aggregates.
+    pub declared: usize,
     pub ports: Vec<Port>,
     /// The bits of each word that are still free.
     free: Vec<std::ops::Range<u8>>,
@@ -178,6 +182,7 @@ impl Layout {
             {
                 let (value_type, default) = (value.value_type(), encode(value, &mut layout.texts));
                 relation.attributes.push(EdgeAttribute { name: name.clone(), value_type, default });
+                relation.declared += 1;
             }
         }
         layout
@@ -197,6 +202,7 @@ impl Layout {
             blank: vec![0],
             alive,
             attributes: Vec::new(),
+            declared: 0,
             ports: Vec::new(),
             free: std::iter::once(Field::SERIAL.bits..Field::ALIVE.shift).collect(),
         });
@@ -216,6 +222,7 @@ impl Layout {
             .field
             .insert(&mut row.blank[usize::from(variable.field.word)], default.as_int() as u64);
         row.attributes.push(Attribute { name: name.to_owned(), variable, value_type });
+        row.declared += 1;
     }
 
     fn add_relation(&mut self, kind: &str, types: [TypeId; 2], directed: bool, is_loop: bool) {
@@ -235,6 +242,7 @@ impl Layout {
             directed,
             is_loop,
             attributes: Vec::new(),
+            declared: 0,
         });
     }
 

@@ -6,7 +6,11 @@ pub mod graph;
 pub mod grid;
 pub mod interval;
 pub mod layout;
+pub mod leap;
 pub mod pool;
+pub mod propensities;
+pub mod real;
+pub mod specimen;
 pub mod sum_tree;
 pub mod table;
 

@@ -106,7 +106,7 @@ fn assert_clocks_kept(
 fn follow(model: &Model, seed: Seed, largest: usize) -> usize {
     let plan = Plan::compile(model, None).unwrap();
     let request = Request { trace: usize::MAX, ..Request::until(1e6) };
-    let mut engine = Engine::started(&plan, model, &request, seed).unwrap();
+    let mut engine = Engine::empty(&plan, model, &request, seed).started().unwrap();
     let (mut loop_state, _) = engine.begin().unwrap();
     let mut snapshot = engine.snapshot();
     let mut state = State::from_snapshot(model, &snapshot);
@@ -247,7 +247,7 @@ fn the_rule_in_the_crate_docs_goes_as_they_say() {
     assert!(plan.rules[0].clashes.is_empty());
 
     let request = Request::until(1000.0);
-    let mut engine = Engine::started(&plan, &model, &request, Seed(1)).unwrap();
+    let mut engine = Engine::empty(&plan, &model, &request, Seed(1)).started().unwrap();
     let (mut loop_state, _) = engine.begin().unwrap();
     for matches in [2, 1, 0] {
         let rates = engine.matches(0).into_iter().map(|(_, rate)| rate).collect_vec();
