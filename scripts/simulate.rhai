@@ -38,12 +38,12 @@ fn events_and_methods(results) {
     let runs = #{};
     for result in results {
         for method in result.methods.keys() {
-            runs[method] = (runs[method] ?? 0) + result.methods[method];
+            runs[method] = (runs.get(method) ?? 0) + result.methods[method];
         }
     }
     let text = `${results.reduce(|sum, result| sum + result.events, 0)} events`;
     for method in runs.keys() {
-        text += `, ${words[method] ?? `by ${method}`}`;
+        text += `, ${words.get(method) ?? `by ${method}`}`;
         if runs.len() > 1 {
             text += ` in ${runs[method]} of the runs`;
         }
@@ -142,7 +142,7 @@ if args.out != () {
     }
     report(title, [
         rule_warnings(model, args.simulator).map(|text| warning(text)),
-        `${result.runs} ${if result.runs == 1 { "run" } else { "runs" }} up to time ${rounded(result.until)}. ${events_and_methods([result])}.`,
+        `${result.runs} ${if result.runs == 1 { "run" } else { "runs" }} up to time ${rounded(result["until"])}. ${events_and_methods([result])}.`,
         if "series" in result { simulation::series_plots(model, result, series_runs) },
         histograms,
         tables,

@@ -3,12 +3,16 @@
 use cosym_core::rewriting::Family;
 use itertools::Itertools;
 
-use super::Engine;
+use super::counting::Cataloguer;
+use super::run::LoopState;
 use super::weights::decode;
 use super::world::{Frame, product};
+use super::{Engine, Job};
+use crate::plan::species::SpeciesPlan;
 use crate::plan::{Descent, Product, RulePlan};
 use crate::store::clocks::Clock;
 use crate::store::layout::Field;
+use cosym_core::{Seed, Topology};
 
 /// A match, as the serial numbers of its nodes.
 pub type Serials = Vec<u64>;
@@ -145,5 +149,32 @@ impl Engine<'_> {
         {
             self.start_listing(rule, Some(credit));
         }
+    }
+}
+
+impl<'a> Engine<'a> {
+    /// A run that has begun, and counts whatever that costs.
+    pub fn counting(
+        job: &Job<'a>,
+        species: &'a SpeciesPlan,
+        seed: Seed,
+    ) -> (Engine<'a>, LoopState) {
+        let mut cataloguer = Cataloguer::new(species, job.model, job.request);
+        let mut engine = Engine::started_either_way(job, seed, &mut cataloguer).unwrap();
+        engine.swap_cataloguer(&mut cataloguer);
+        let (loop_state, _) = engine.begin().unwrap();
+        engine.consider_counting(&loop_state).unwrap();
+        (engine, loop_state)
+    }
+
+    /// The rate at which each rule fires, and the graph, if the run still counts.
+    pub fn counted_state(&mut self) -> Option<(Vec<f64>, Topology)> {
+        let rates = self.counts.as_mut()?.rates_of_rules(self.plan.rules.len(), self.now);
+        Some((rates, self.present_graph().unwrap()))
+    }
+
+    /// Makes one draw on counts, and says whether the run goes on.
+    pub fn count_once(&mut self, loop_state: &mut LoopState) -> bool {
+        self.count_on(loop_state, 1).unwrap().is_none() && self.counts.is_some()
     }
 }

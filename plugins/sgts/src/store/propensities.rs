@@ -5,7 +5,7 @@
 
 use super::sum_tree::locate;
 
-const WIDTH: usize = 8;
+pub const WIDTH: usize = 8;
 
 /// Where a rate has `a`, `b` and `less` in the array.
 pub type Operands = [u32; 3];
@@ -23,17 +23,34 @@ fn rate(scale: f64, [a, b, less]: Operands, values: &[f64]) -> f64 {
     scale * (values[a as usize] * values[b as usize] - values[less as usize])
 }
 
+/// The sums of 4 or 8 rates up to each. They are grouped so that few wait for each other, and a rate of
+/// zero still adds exactly nothing.
+#[inline(always)]
+pub fn running_sums<const N: usize>(mut rates: [f64; N]) -> [f64; N] {
+    for [a, b, c, d] in rates.as_chunks_mut().0 {
+        *b += *a;
+        (*c, *d) = (*b + *c, *b + (*c + *d));
+    }
+    let (first, second) = rates.split_at_mut(4);
+    second.iter_mut().for_each(|sum| *sum += first[3]);
+    rates
+}
+
+/// How many of the running sums `target` has passed.
+#[inline(always)]
+pub fn passed<const N: usize>(sums: &[f64; N], target: f64) -> usize {
+    sums.iter().map(|&sum| usize::from(sum <= target)).sum()
+}
+
 impl Block {
-    /// The sums are grouped so that few wait for each other, and a rate of zero still adds exactly nothing.
     #[inline(always)]
     fn update(&mut self, values: &[f64]) -> f64 {
-        let of = |at: usize| rate(self.scales[at], self.operands[at], values);
-        let (a, b, c, d, e, f, g, h) = (of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7));
-        let (ab, ef) = (a + b, e + f);
-        let half = ab + (c + d);
-        let total = half + (ef + (g + h));
-        self.reached = [a, ab, ab + c, half, half + e, half + ef, half + (ef + g), total];
-        total
+        let mut rates = [0.0; WIDTH];
+        for (at, own) in rates.iter_mut().enumerate() {
+            *own = rate(self.scales[at], self.operands[at], values);
+        }
+        self.reached = running_sums(rates);
+        self.reached[WIDTH - 1]
     }
 }
 
@@ -59,6 +76,11 @@ impl Propensities {
             (block.scales[number % WIDTH], block.operands[number % WIDTH]) = (scale, operands);
         }
         Propensities { sums: vec![0.0; blocks.len()], blocks, total: 0.0 }
+    }
+
+    /// The scales and operands of all rates, if they are so few.
+    pub fn only_block(&self) -> Option<([f64; WIDTH], [Operands; WIDTH])> {
+        if let [only] = &self.blocks[..] { Some((only.scales, only.operands)) } else { None }
     }
 
     #[inline(always)]
@@ -93,8 +115,7 @@ impl Propensities {
     pub fn find(&self, fraction: f64) -> Option<usize> {
         let mut target = fraction * self.total;
         let block = if self.blocks.len() == 1 { 0 } else { locate(&self.sums, &mut target) };
-        let passed: usize =
-            self.blocks[block].reached.iter().map(|&sum| usize::from(sum <= target)).sum();
+        let passed = passed(&self.blocks[block].reached, target);
         (passed < WIDTH).then_some(block * WIDTH + passed)
     }
 }

@@ -144,6 +144,24 @@ impl RateLaw {
         }
     }
 
+    /// The least whole value, from 0, that its conditions allow a slot.
+    pub fn floor(&self, slot: u32) -> f64 {
+        self.floors.iter().filter(|it| it.0 == slot).fold(0.0, |floor, it| it.1.ceil().max(floor))
+    }
+
+    /// Its constant and its linear factors, if there is no more to it. So its slots must be natural
+    /// numbers, and a factor must vanish wherever a condition fails.
+    pub fn as_product(&self, is_natural: impl Fn(u32) -> bool) -> Option<(f64, &[(u32, f64)])> {
+        let is_implied = |&(slot, least): &(u32, f64)| {
+            (0..least.ceil() as u32).all(|root| self.linear.contains(&(slot, root.into())))
+        };
+        let is_product = self.gates.len() + self.others.len() == 0
+            && (0.0..f64::INFINITY).contains(&self.constant)
+            && self.floors.iter().chain(&self.linear).all(|&(slot, _)| is_natural(slot))
+            && self.floors.iter().all(is_implied);
+        is_product.then_some((self.constant.abs(), &self.linear))
+    }
+
     /// The product of the constant and the linear factors, if the conditions hold.
     #[inline(always)]
     fn mass_action(&self, values: &[f64]) -> Option<f64> {

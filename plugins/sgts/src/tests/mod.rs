@@ -1,5 +1,6 @@
 //! Tests that look inside the engine. Those through the trait are in the crate's `tests` folder.
 
+mod counting;
 mod random_model;
 
 use std::collections::BTreeMap;
@@ -11,9 +12,9 @@ use cosym_core::{RuleSystem, Seed, Source, Topology};
 use cosym_testing::rewriting::{Match, State};
 use itertools::Itertools;
 
-use crate::Sgts;
 use crate::engine::Engine;
 use crate::plan::Plan;
+use crate::{Method, Sgts};
 
 type Serials = Vec<u64>;
 
@@ -178,11 +179,14 @@ fn the_same_holds_with_time_components_rankings_and_the_like() {
 }
 
 /// Pearson's statistic of the first events of many runs against the recounted rates, and its mean.
-fn first_events(seed: Seed, has_hub: bool) -> (f64, f64) {
+fn first_events(seed: Seed, has_hub: bool, method: Method) -> (f64, f64) {
     const RUNS: usize = 1500;
-    let (mut model, system) = (random_model::new(seed, has_hub), Sgts::default());
+    let (mut model, system) = (random_model::new(seed, has_hub), Sgts::of(method));
     model.rules.retain(|rule| rule.delay.rate().is_some_and(|rate| !rate.names().contains(TIME)));
     model.interventions.clear();
+    if method == Method::Species && !counting::keep_what_counts(&mut model) {
+        return (0.0, 0.0);
+    }
     for rule in &mut model.rules {
         rule.rewrite = Rewrite { query: rule.rewrite.query.clone(), ..Rewrite::default() };
     }
@@ -218,18 +222,26 @@ fn first_events(seed: Seed, has_hub: bool) -> (f64, f64) {
     })
 }
 
-#[test]
-fn matches_are_drawn_in_proportion_to_their_rates() {
+fn assert_drawn_in_proportion(seeds: impl Iterator<Item = u64>, method: Method, least_cells: f64) {
     let (mut sum, mut mean) = (0.0, 0.0);
-    for seed in (0..150).chain(random_model::RICH..random_model::RICH + 60) {
-        let (own_sum, own_mean) = first_events(Seed(seed), seed % 3 == 0);
+    for seed in seeds {
+        let (own_sum, own_mean) = first_events(Seed(seed), seed % 3 == 0, method);
         assert!(
             own_sum <= own_mean + 5.0 * (2.0 * own_mean).sqrt() + 5.0,
             "seed {seed}: {own_sum} for {own_mean}"
         );
         (sum, mean) = (sum + own_sum, mean + own_mean);
     }
-    assert!(mean > 1000.0 && (sum - mean).abs() < 4.0 * (2.0 * mean).sqrt(), "{sum} for {mean}");
+    assert!(
+        mean > least_cells && (sum - mean).abs() < 4.0 * (2.0 * mean).sqrt(),
+        "{sum} for {mean}"
+    );
+}
+
+#[test]
+fn matches_are_drawn_in_proportion_to_their_rates() {
+    let seeds = (0..150).chain(random_model::RICH..random_model::RICH + 60);
+    assert_drawn_in_proportion(seeds, Method::Graph, 1000.0);
 }
 
 #[test]

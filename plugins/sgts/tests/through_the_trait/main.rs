@@ -1,8 +1,10 @@
 //! The simulator as its users see it: a model in, runs or a message out.
 
 mod cliffs;
+mod counting;
 mod further;
 mod language;
+mod leaps;
 mod meaning;
 mod mistakes;
 mod references;
@@ -10,16 +12,40 @@ mod references;
 use anyhow::Result;
 use cosym_core::rewriting::{Model, Request, Run, find};
 use cosym_core::{Seed, Source};
-use cosym_sgts::Sgts;
+use cosym_sgts::{Method, Sgts};
 use cosym_studies::simulation::{Experiment, Results, Statistics};
 
 fn parse(text: &str) -> Result<Model> {
     Model::parse(Source::new("model.yaml", text))
 }
 
-fn perform(model: &Model, request: &Request, runs: usize, kept: usize) -> Result<Results> {
+fn perform_by(
+    method: Method,
+    model: &Model,
+    request: &Request,
+    runs: usize,
+    kept: usize,
+) -> Result<Results> {
     Experiment { kept, ..Experiment::new(model, request, runs, Seed(1)) }
-        .perform(&Sgts::default(), "")
+        .perform(&Sgts::of(method), "")
+}
+
+/// On the graph, whose short cuts most of these small models are written to reach.
+fn perform(model: &Model, request: &Request, runs: usize, kept: usize) -> Result<Results> {
+    perform_by(Method::Graph, model, request, runs, kept)
+}
+
+fn perform_by_default(
+    model: &Model,
+    request: &Request,
+    runs: usize,
+    kept: usize,
+) -> Result<Results> {
+    perform_by(Method::default(), model, request, runs, kept)
+}
+
+fn statistics_by_default(text: &str, until: f64, runs: usize) -> Statistics {
+    perform_by_default(&parse(text).unwrap(), &Request::until(until), runs, 0).unwrap().statistics
 }
 
 /// One run, with its trace.

@@ -88,7 +88,13 @@ fn cut_and_mutated_models_never_panic() {
         if let Ok(model) = parse(&characters.into_iter().collect::<String>()) {
             loaded += 1;
             cosym_studies::simulation::warnings(&model);
-            perform(&model, &Request { limits: SMALL, ..Request::until(2.0) }, 1, 0).ok();
+            super::perform_by_default(
+                &model,
+                &Request { limits: SMALL, ..Request::until(2.0) },
+                1,
+                0,
+            )
+            .ok();
         }
     }
     assert!(loaded > 200);

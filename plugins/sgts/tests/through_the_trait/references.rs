@@ -10,7 +10,7 @@ use cosym_testing::shared;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::perform;
+use super::{perform, perform_by_default};
 
 fn read(path: &Path) -> String {
     fs::read_to_string(path).unwrap()
@@ -153,8 +153,10 @@ fn the_discrete_stochastic_model_test_suite_passes() {
             if ["001-05", "002-04"].iter().any(|long| id.ends_with(long)) { 1000 } else { 10_000 };
         let request =
             Request { samples: (0..=50).map(f64::from).collect(), ..Request::until(50.0) };
-        let (ours, n) =
-            (perform(&reaction_model(case), &request, runs, 0).unwrap().statistics, runs as f64);
+        let (ours, n) = (
+            perform_by_default(&reaction_model(case), &request, runs, 0).unwrap().statistics,
+            runs as f64,
+        );
         for (place, species) in entries(&case["species"]).keys().enumerate() {
             let [means, sds] = ["mean", "sd"]
                 .map(|key| column(&folder.join(case[key].as_str().unwrap()), species));

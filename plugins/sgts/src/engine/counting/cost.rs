@@ -17,6 +17,9 @@ pub const MOST_CREDIT: i64 = 100_000_000;
 pub const LISTING: u64 = 500_000;
 pub const LISTING_PER_CHANNEL: u64 = 10_000;
 
+/// What a run may lose if they could all be listed.
+pub const FIRST_CREDIT: u64 = 50_000;
+
 /// A species that is found in a graph goes on to cost so many times its own examination, for its reactions.
 pub const SEQUEL_OF_SPECIES: u64 = 4;
 

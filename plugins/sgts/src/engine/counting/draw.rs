@@ -13,9 +13,12 @@ use crate::store::fraction;
 /// How many choices of matches are tried, at the end of a run, to learn whether any can fire.
 const DEADLOCK_ALLOWANCE: usize = 10_000;
 
-/// Draws that followed each other with nothing else between them.
+/// Draws that follow each other with nothing else between them.
+#[derive(Clone)]
 pub struct Sprint {
-    pub draws: u32,
+    /// No draw is made at this time or later.
+    horizon: f64,
+    pub draws_left: u32,
     pub events: u64,
     /// The time of the last draw.
     pub now: f64,
@@ -25,44 +28,54 @@ pub struct Sprint {
     pub next: Option<f64>,
 }
 
-impl Network<'_> {
-    /// Draws at `time`, and then on: up to `most` draws, before `horizon`, and until one needs attention.
-    pub fn sprint(
-        &mut self,
-        time: f64,
-        horizon: f64,
-        most: u32,
-        shared: &mut Rng,
-        cataloguer: &mut Cataloguer,
-    ) -> Sprint {
-        // A copy of its own can stay in registers.
-        let mut rng = shared.clone();
-        let mut sprint =
-            Sprint { draws: 0, events: 0, now: time, last: (time, NO_REACTION), next: None };
-        self.needs_attention = false;
-        loop {
-            sprint.draws += 1;
-            if let Some(reaction) = self.draw(sprint.now, &mut rng, cataloguer) {
-                self.fire(reaction);
-                sprint.events += 1;
-                sprint.last = (sprint.now, reaction);
-            }
-            let total = self.propensities.total();
-            if sprint.draws == most
-                || self.needs_attention
-                || !(total > 0.0 && total < f64::INFINITY)
-            {
-                break;
-            }
-            let next = sprint.now + exponential(&mut rng) / total;
-            if next >= horizon {
-                sprint.next = Some(next);
-                break;
-            }
-            sprint.now = next;
+impl Sprint {
+    /// One whose first draw is `now`.
+    pub fn new(now: f64, horizon: f64, draws: u32) -> Sprint {
+        Sprint { horizon, draws_left: draws, events: 0, now, last: (now, NO_REACTION), next: None }
+    }
+
+    #[inline(always)]
+    pub fn note_event(&mut self, reaction: u32) {
+        self.events += 1;
+        self.last = (self.now, reaction);
+    }
+
+    /// After a draw: moves on to the next at this `rate`, unless the sprint is over.
+    #[inline(always)]
+    pub fn goes_on(&mut self, rate: f64, rng: &mut Rng) -> bool {
+        self.draws_left -= 1;
+        if self.draws_left == 0 || !(rate > 0.0 && rate < f64::INFINITY) {
+            return false;
         }
-        *shared = rng;
-        sprint
+        let next = self.now + exponential(rng) / rate;
+        if next >= self.horizon {
+            self.next = Some(next);
+            return false;
+        }
+        self.now = next;
+        true
+    }
+}
+
+impl Network<'_> {
+    /// Makes the draws of a sprint, up to one that needs attention.
+    pub fn sprint(&mut self, sprint: &mut Sprint, rng: &mut Rng, cataloguer: &mut Cataloguer) {
+        self.needs_attention = false;
+        if sprint.draws_left > 1 && self.sprint_densely(sprint, rng) {
+            return;
+        }
+        loop {
+            if let Some(reaction) = self.draw(sprint.now, rng, cataloguer) {
+                self.fire(reaction);
+                sprint.note_event(reaction);
+            }
+            if self.needs_attention {
+                sprint.draws_left -= 1;
+                return;
+            } else if !sprint.goes_on(self.propensities.total(), rng) {
+                return;
+            }
+        }
     }
 
     #[inline(always)]
@@ -133,10 +146,9 @@ impl Network<'_> {
     #[inline(always)]
     fn fire(&mut self, number: u32) {
         let reaction = &mut self.reactions[number as usize];
-        reaction.fired += 1;
-        reaction.first.add_to(&mut self.values, 1.0);
-        let stale = reaction.stale;
-        if !reaction.is_simple {
+        let (stale, only_adds) = (reaction.stale, reaction.only_adds);
+        reaction.fire(&mut self.values, 1.0);
+        if !only_adds {
             self.finish_firing(number);
         }
         self.propensities.update(stale, &self.values);
@@ -145,7 +157,6 @@ impl Network<'_> {
     #[inline(never)]
     fn finish_firing(&mut self, number: u32) {
         let reaction = &self.reactions[number as usize];
-        reaction.others.iter().for_each(|chunk| chunk.add_to(&mut self.values, 1.0));
         for &tally in &reaction.tallies {
             self.values[tally as usize] = self.sum(tally);
             // What observables cost must not change the run.

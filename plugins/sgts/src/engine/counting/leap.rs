@@ -40,8 +40,7 @@ impl Counts<'_> {
     pub fn fire(&mut self, candidate: &Candidate, times: f64) {
         let network = &mut self.network;
         let reaction = &mut network.reactions[candidate.reaction];
-        reaction.chunks().for_each(|chunk| chunk.add_to(&mut network.values, times));
-        reaction.fired += times as u64;
+        reaction.fire(&mut network.values, times);
         self.events += times as u64;
         network.trouble = network.trouble.take().or_else(|| reaction.trouble.clone());
     }
@@ -77,10 +76,9 @@ impl Counts<'_> {
                     continue;
                 };
                 let candidate = Candidate { channel, terms, reaction: reaction as usize };
-                let chunks = self.network.reactions[candidate.reaction].chunks();
                 leap.add(
                     self.rate(&candidate, now),
-                    chunks.flat_map(|it| it.slots.into_iter().zip(it.steps)),
+                    self.network.reactions[candidate.reaction].changes(),
                 );
                 candidates.push(candidate);
             }
@@ -99,6 +97,20 @@ impl Counts<'_> {
         }
         leap.room.extend(&values[plan.slots.len()..]);
         Some(())
+    }
+}
+
+#[cfg(test)]
+impl Counts<'_> {
+    /// For each of so many rules, the summed rates of its reactions.
+    pub fn rates_of_rules(&mut self, rules: usize, now: f64) -> Vec<f64> {
+        let (mut candidates, mut rates) = (Vec::new(), vec![0.0; rules]);
+        let thresholds = vec![0.0; 1000];
+        self.gather(now, &thresholds, &mut Leap::default(), &mut candidates).unwrap();
+        for candidate in &candidates {
+            rates[self.network.reactions[candidate.reaction].rule] += self.rate(candidate, now);
+        }
+        rates
     }
 }
 

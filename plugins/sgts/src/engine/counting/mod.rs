@@ -6,6 +6,7 @@
 
 mod catalogue;
 mod cost;
+mod dense;
 mod draw;
 mod leap;
 mod network;
@@ -18,6 +19,7 @@ use anyhow::{Result, anyhow};
 pub use catalogue::{Catalogue, Cataloguer};
 use cosym_core::rewriting::Ending;
 use cosym_core::{Seed, Topology};
+use draw::Sprint;
 pub use leap::Candidate;
 use network::Network;
 use serials::Serials;
@@ -101,11 +103,13 @@ impl<'a> Engine<'a> {
     /// Brings the tallies and rates up to date after steps, or after a move from the graph.
     fn refresh_network(&mut self, has_new_parameters: bool) {
         let Counts { network, made, .. } = &mut **self.counts.as_mut().expect("it is counting");
-        if has_new_parameters {
+        // Whether a law is mass action depends on the counters too.
+        if has_new_parameters || !network.plan.counters.is_empty() {
             network.set_parameters(&self.world.values);
         }
         network.recount();
         network.open_window(self.now);
+        network.condense();
         *made = made.max(network.size());
     }
 
@@ -209,9 +213,10 @@ impl<'a> Engine<'a> {
             self.request.events.map_or(u64::MAX, |most| most.saturating_sub(self.events));
         let most = u64::from((*draws).min(*draws_to_audit)).min(events_left).max(1) as u32;
         let most = if serials.is_some() || self.plan.watches_time { 1 } else { most };
-        let sprint = network.sprint(self.now, horizon, most, &mut self.rng, cataloguer);
-        *draws = draws.saturating_sub(sprint.draws);
-        *draws_to_audit -= sprint.draws;
+        let mut sprint = Sprint::new(self.now, horizon, most);
+        network.sprint(&mut sprint, &mut self.rng, cataloguer);
+        *draws = draws.saturating_sub(most - sprint.draws_left);
+        *draws_to_audit -= most - sprint.draws_left;
         (*next_draw, *events) = (sprint.next, *events + sprint.events);
         let (needs_attention, is_audit_due) = (network.needs_attention, *draws_to_audit == 0);
         let last_rule = network.reactions.get(sprint.last.1 as usize).map(|reaction| reaction.rule);
@@ -278,6 +283,9 @@ impl<'a> Engine<'a> {
         let Counts { network, draws_to_audit, instant, made, .. } = self.counts();
         let terms = network.sort_terms();
         network.recount();
+        if network.dense.is_none() {
+            network.condense();
+        }
         *draws_to_audit = LEAST_DRAWS_PER_AUDIT.max(DRAWS_PER_TERM * terms) as u32;
         if now > instant.0 {
             *instant = (end, events + allowed);

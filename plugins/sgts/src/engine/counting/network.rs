@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::catalogue::{Cataloguer, Failure, MatchId, Outcome, Profile, ReactionKey, SpeciesId};
 use super::cost;
+use super::dense::Dense;
 use super::rates::{Law, Window};
 use crate::plan::species::{Slot, SpeciesPlan};
 use crate::store::propensities::Propensities;
@@ -36,9 +37,9 @@ pub type Terms = [Term; MOST_REACTANTS];
 
 /// What is added to some slots. Its length is fixed, so that adding it takes no branch.
 #[derive(Clone, Debug)]
-pub struct Chunk {
-    pub slots: [Slot; CHUNK],
-    pub steps: [f64; CHUNK],
+struct Chunk {
+    slots: [Slot; CHUNK],
+    steps: [f64; CHUNK],
 }
 
 impl Chunk {
@@ -52,10 +53,14 @@ impl Chunk {
         }
     }
 
+    /// Its slots differ, so all can be read before any is written, and no read waits for a write.
     #[inline(always)]
-    pub fn add_to(&self, values: &mut [f64], times: f64) {
-        for (&slot, step) in self.slots.iter().zip(self.steps) {
-            values[slot as usize] += times * step;
+    fn add_to(&self, values: &mut [f64], times: f64) {
+        let slots = self.slots.map(|slot| slot as usize);
+        let sums: [f64; CHUNK] =
+            std::array::from_fn(|at| values[slots[at]] + times * self.steps[at]);
+        for (slot, sum) in slots.into_iter().zip(sums) {
+            values[slot] = sum;
         }
     }
 }
@@ -63,12 +68,12 @@ impl Chunk {
 /// A channel at given matches, with all that its firing changes.
 #[derive(Clone, Debug)]
 pub struct Reaction {
-    pub first: Chunk,
+    first: Chunk,
+    others: Vec<Chunk>,
     pub stale: u64,
     pub fired: u64,
-    /// Whether it has none of the following, but the last two.
-    pub is_simple: bool,
-    pub others: Vec<Chunk>,
+    /// Whether a firing leaves nothing to do but to work out the propensities.
+    pub only_adds: bool,
     /// The tallies that must be added up afresh, and the channels whose laws must be read again.
     pub tallies: Vec<Slot>,
     pub laws: Vec<u32>,
@@ -80,8 +85,26 @@ pub struct Reaction {
 }
 
 impl Reaction {
-    pub fn chunks(&self) -> impl Iterator<Item = &Chunk> {
-        std::iter::once(&self.first).chain(&self.others)
+    /// Each slot that it adds to, and how much.
+    pub fn changes(&self) -> impl Iterator<Item = (Slot, f64)> {
+        let chunks = std::iter::once(&self.first).chain(&self.others);
+        chunks.flat_map(|it| it.slots.into_iter().zip(it.steps)).filter(|&(_, step)| step != 0.0)
+    }
+
+    /// Adds so many firings to the values. What follows from those is left to the caller.
+    #[inline(always)]
+    pub fn fire(&mut self, values: &mut [f64], times: f64) {
+        self.first.add_to(values, times);
+        self.others.iter().for_each(|chunk| chunk.add_to(values, times));
+        self.fired += times as u64;
+    }
+
+    /// Sets [`Reaction::only_adds`].
+    pub fn classify(&mut self, laws: &[Law]) {
+        self.only_adds = self.tallies.is_empty()
+            && self.laws.iter().all(|&channel| laws[channel as usize].slot.is_none())
+            && !self.is_watched
+            && self.trouble.is_none();
     }
 }
 
@@ -114,6 +137,8 @@ pub struct Network<'a> {
     pub observed: Arc<[Real]>,
     pub propensities: Propensities,
     pub window: Window,
+    /// The same reactions in a quicker form, if they have one.
+    pub dense: Option<Arc<Dense>>,
     /// What it has cost since this was last taken.
     pub cost: u64,
     /// Whether the last draw has done anything that the event loop must look at.
@@ -144,6 +169,7 @@ impl<'a> Network<'a> {
             observed: Arc::default(),
             propensities: Propensities::default(),
             window: Window::default(),
+            dense: None,
             cost: 0,
             needs_attention: false,
             has_news: false,
@@ -188,6 +214,7 @@ impl<'a> Network<'a> {
             }
         }
         self.cost += profile.cost;
+        self.dense = None;
         self.species.push(Species { id, size: cataloguer.specimen(id).size(), profile });
         self.values.push(0.0);
         self.slots.insert(id, species);
@@ -228,6 +255,11 @@ impl<'a> Network<'a> {
         self.update_rates();
     }
 
+    /// Looks for a dense form, now that reactions or values may have changed.
+    pub fn condense(&mut self) {
+        self.dense = Dense::new(self).map(Arc::new);
+    }
+
     /// Puts the heaviest terms of the reactants first, where draws find them soonest. It gives how many there are.
     pub fn sort_terms(&mut self) -> usize {
         let weight = |term: &Term| self.values[term.species as usize] * term.weight;
@@ -266,7 +298,8 @@ impl<'a> Network<'a> {
         match cataloguer.reaction(key) {
             Ok(Some(outcome)) => {
                 number = self.reactions.len() as u32;
-                let reaction = self.new_reaction(channel.rule, outcome, cataloguer);
+                let mut reaction = self.new_reaction(channel.rule, outcome, cataloguer);
+                reaction.classify(&self.laws);
                 self.reactions.push(reaction);
                 let is_alone = channel.tallies.iter().all(|&it| self.terms[it as usize].len() == 1);
                 let are_apart = channel.overlap.is_some() || reactants.iter().all_unique();
@@ -320,9 +353,7 @@ impl<'a> Network<'a> {
             first: Chunk::new(&changes),
             stale: changed.fold(0, |stale, it| stale | it.stale),
             fired: 0,
-            is_simple: others.len() + tallies.len() + laws.len() == 0
-                && !is_watched
-                && trouble.is_none(),
+            only_adds: false,
             others,
             tallies,
             laws,

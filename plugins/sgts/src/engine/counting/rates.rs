@@ -1,12 +1,13 @@
 //! The rates of the channels. One that reads the time is bounded over a window, and its draws are thinned.
 
 use cosym_core::expression::{Type, Word};
+use itertools::Itertools;
 
 use super::network::{Network, Terms};
 use crate::engine::thinning::{GROWTH, ceiling, tight_window};
 use crate::plan::species::{Channel, Observed, Slot, SpeciesPlan};
 use crate::plan::{Formula, Operand, Plan};
-use crate::store::propensities::Propensities;
+use crate::store::propensities::{Operands, Propensities};
 use crate::store::real::{RateLaw, Real};
 
 /// A channel's rate, with the present values of the parameters.
@@ -34,6 +35,33 @@ impl Law {
             slot: channel.law,
             is_timed: channel.scale.inputs.time,
         }
+    }
+
+    /// The scale and operands of its propensity. If those can do without the law's slot, it gives that up.
+    fn propensity(&mut self, is_natural: &[bool]) -> (f64, Operands) {
+        const ONE: Slot = SpeciesPlan::ONE;
+        let less = self.overlap.unwrap_or(SpeciesPlan::ZERO);
+        let Some(slot) = self.slot else {
+            let scale = self.rate.eval(&[], 0.0);
+            return (
+                if scale >= 0.0 { scale.abs() } else { f64::NAN },
+                [self.tallies[0], self.tallies[1], less],
+            );
+        };
+        let in_slot = (1.0, [slot, ONE, SpeciesPlan::ZERO]);
+        let Some((scale, linear)) = self.rate.as_product(|slot| is_natural[slot as usize]) else {
+            return in_slot;
+        };
+        let tallies = self.tallies[..self.reactants].iter().map(|&tally| (tally, 0.0));
+        let operands = match tallies.chain(linear.iter().copied()).collect_vec()[..] {
+            [] => [ONE, ONE, less],
+            [(a, 0.0)] => [a, ONE, less],
+            [(a, 0.0), (b, 0.0)] => [a, b, less],
+            [(a, 0.0), (b, 1.0)] | [(a, 1.0), (b, 0.0)] if a == b => [a, a, a],
+            _ => return in_slot,
+        };
+        self.slot = None;
+        (scale, operands)
     }
 
     /// The summed weights of the choices of matches that are drawn.
@@ -89,23 +117,32 @@ impl Network<'_> {
         let step = |(slot, step): &(Slot, Formula)| (*slot, real(step).eval(&[], 0.0));
         self.increments =
             plan.rules.iter().map(|it| it.increments.iter().map(step).collect()).collect();
-        self.laws = plan.channels.iter().map(|channel| Law::new(channel, real)).collect();
+        let mut laws = plan.channels.iter().map(|channel| Law::new(channel, real)).collect_vec();
+        let is_natural = self.natural_slots(&laws);
+        self.propensities =
+            Propensities::new(laws.iter_mut().map(|law| law.propensity(&is_natural)));
+        self.reactions.iter_mut().for_each(|reaction| reaction.classify(&laws));
+        self.laws = laws.into();
         let observed = |observed: &Observed| match observed {
             Observed::Counters(formula) => real(formula),
             _ => Real::Constant(0.0),
         };
         self.observed = plan.observables.iter().map(observed).collect();
-        self.propensities = Propensities::new(self.laws.iter().map(|law| match law.slot {
-            Some(slot) => (1.0, [slot, SpeciesPlan::ONE, SpeciesPlan::ZERO]),
-            None => {
-                let (scale, less) =
-                    (law.rate.eval(&[], 0.0), law.overlap.unwrap_or(SpeciesPlan::ZERO));
-                (
-                    if scale >= 0.0 { scale.abs() } else { f64::NAN },
-                    [law.tallies[0], law.tallies[1], less],
-                )
+    }
+
+    /// By slot: whether it is a whole number that no rule can make negative.
+    fn natural_slots(&self, laws: &[Law]) -> Vec<bool> {
+        let values = self.plan.slots.iter().zip(&self.values);
+        let mut is_natural = values
+            .map(|(own, value)| own.is_whole && *value >= 0.0 && value.fract() == 0.0)
+            .collect_vec();
+        for (channel, law) in self.plan.channels.iter().zip(laws) {
+            for &(slot, step) in &self.increments[channel.rule] {
+                is_natural[slot as usize] &=
+                    step.fract() == 0.0 && law.rate.floor(slot) + step >= 0.0;
             }
-        }));
+        }
+        is_natural
     }
 
     /// An invalid rate becomes NaN, and so shows in the total.

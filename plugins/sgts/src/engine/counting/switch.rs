@@ -77,9 +77,10 @@ impl<'a> Engine<'a> {
             Some(listed) => *network = listed,
             None => _ = cataloguer.catalogue.open_starts.insert(species),
         }
+        network.condense();
         let size = network.size();
         *credit = (size * cost::SAVED_BY_ELEMENT as f64
-            + cost::LISTING as f64 * f64::from(is_listed)) as i64;
+            + cost::FIRST_CREDIT as f64 * f64::from(is_listed)) as i64;
         (network.cost, network.has_news) = (0, false);
         network.trouble.is_none() && (is_listed || size >= LARGE_START || leaps || *must_count)
     }
