@@ -3,6 +3,7 @@
 use cosym_core::rewriting::Connectivity;
 
 use super::Engine;
+use crate::plan::Apart;
 use crate::store::forest::{Component, Forest};
 use crate::store::graph::{Edge, Node};
 use crate::store::layout::{Relation, TypeId, Variable};
@@ -12,6 +13,8 @@ pub struct KeptForest {
     pub forest: Forest,
     /// The components that have changed since the censuses were read; nothing if all may have.
     pub changed: Option<Vec<u32>>,
+    /// The component whose nodes are flagged, once draws leave one out.
+    pub giant: Option<u32>,
 }
 
 /// The answer to a question about `nodes` nodes, from figures about their components.
@@ -49,7 +52,7 @@ impl Engine<'_> {
         let member = forest.enlist(&mut self.world.graph, &plan.extent, node, node_type);
         let label = forest.label(member);
         self.note_change(number, member);
-        self.tell(number, &[member], &plan.labels, label);
+        self.tell_label(number, &[member], label);
         self.tell(number, &[member], &plan.sizes, 1);
         member
     }
@@ -111,7 +114,7 @@ impl Engine<'_> {
 
     #[inline(always)]
     fn note_change(&mut self, number: usize, member: u32) {
-        let KeptForest { forest, changed } = &mut self.forests[number];
+        let KeptForest { forest, changed, .. } = &mut self.forests[number];
         changed.take_if(|labels| {
             labels.push(forest.label(member));
             labels.len() > forest.components.len()
@@ -127,13 +130,56 @@ impl Engine<'_> {
         }
         if plan.labels.iter().any(Option::is_some) {
             let moved = std::mem::take(&mut self.forests[number].forest.moved);
-            self.tell(number, &moved, &plan.labels, self.forests[number].forest.label(moved[0]));
+            self.tell_label(number, &moved, self.forests[number].forest.label(moved[0]));
             self.forests[number].forest.moved = moved;
         }
         for &member in resized.iter().filter(|_| plan.sizes.iter().any(Option::is_some)) {
             let fellows =
                 self.forests[number].forest.fellows(&self.world.graph, &plan.extent, member);
             self.tell(number, &fellows, &plan.sizes, fellows.len() as u32);
+        }
+    }
+
+    #[inline]
+    fn tell_label(&mut self, number: usize, members: &[u32], label: u32) {
+        let plan = &self.plan.forests[number];
+        self.tell(number, members, &plan.labels, label);
+        if let Some(giant) = self.forests[number].giant {
+            self.tell(number, members, &plan.giant_flags, (label == giant).into());
+        }
+    }
+
+    /// If a draw has fallen within one component, this has all such rules leave that one out from now on.
+    /// It says whether it has.
+    pub(super) fn leave_out_giant(&mut self, rule: usize, frame: &[u32]) -> bool {
+        let Some(Apart { forest, nodes }) = self.plan.rules[rule].apart else { return false };
+        let [label, other] =
+            nodes.map(|(var, it)| self.world.graph.get(frame[usize::from(var)], it.field));
+        if label == other {
+            self.flag_giant(forest, label as u32);
+        }
+        label == other
+    }
+
+    pub(super) fn flag_giant(&mut self, number: usize, giant: u32) {
+        let (plan, own) = (self.plan, &self.plan.forests[number]);
+        for &node_type in &own.types {
+            let Some((label, flag)) = own.labels[node_type].zip(own.giant_flags[node_type]) else {
+                continue;
+            };
+            for node in self.world.graph.nodes_of(node_type).collect::<Vec<_>>() {
+                self.write(
+                    node,
+                    flag,
+                    (self.world.graph.get(node, label.field) == u64::from(giant)).into(),
+                );
+            }
+        }
+        if self.forests[number].giant.replace(giant).is_none() {
+            self.switch_on(own.giant_group.expect("a rule keeps its nodes apart"));
+            for (rule, own) in plan.rules.iter().enumerate() {
+                own.apart.filter(|it| it.forest == number).inspect(|_| self.rescale(rule));
+            }
         }
     }
 

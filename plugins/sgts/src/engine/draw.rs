@@ -47,7 +47,7 @@ struct Rejections {
 pub struct Rates {
     channels: Vec<Channel>,
     /// For each rule, the scales of its addends. It has none while it is listed.
-    pub addend_scales: Vec<Vec<f64>>,
+    addend_scales: Vec<Vec<f64>>,
     /// The total of each pool, and then 1.
     totals: Vec<f64>,
     rates: Vec<f64>,
@@ -64,11 +64,7 @@ impl Rates {
             let roots = rule.product.as_ref().map_or(&[][..], |product| &product.roots);
             let first_pools =
                 [0, 1].map(|i| roots.get(i).map_or(plan.views.len(), |root| root.1) as u32);
-            Channel {
-                scale: 0.0,
-                first_pools,
-                is_complex: roots.len() > 2 || !rule.addends.is_empty(),
-            }
+            Channel { scale: 0.0, first_pools, is_complex: roots.len() > 2 }
         };
         let blocks = plan.rules.len().div_ceil(plan.block_size);
         Rates {
@@ -109,6 +105,12 @@ impl Rates {
     pub fn scale(&mut self, rule: usize, scale: f64) {
         self.channels[rule].scale = if scale >= 0.0 { scale } else { f64::NAN };
         self.stale_blocks |= 1 << (rule / self.block_size);
+    }
+
+    pub fn scale_addends(&mut self, rule: usize, scales: impl Iterator<Item = f64>) {
+        self.addend_scales[rule].clear();
+        self.addend_scales[rule].extend(scales);
+        self.channels[rule].is_complex |= !self.addend_scales[rule].is_empty();
     }
 
     /// A rule is no longer listed.
@@ -266,7 +268,7 @@ impl Engine<'_> {
     #[inline(always)]
     pub(super) fn draw_match(&mut self, number: usize, frame: &mut Frame) -> Option<usize> {
         let rule = &self.plan.rules[number];
-        let addend = if rule.is_thinned { self.choose_addend(number) } else { None };
+        let addend = if rule.addends.is_empty() { None } else { self.choose_addend(number) };
         let product = match addend {
             Some(addend) => &rule.addends[addend],
             None => rule.product.as_ref().expect("it has candidates"),
@@ -286,7 +288,7 @@ impl Engine<'_> {
         {
             return Some(number);
         }
-        self.reject(number);
+        self.reject(number, frame);
         None
     }
 
@@ -312,7 +314,7 @@ impl Engine<'_> {
     }
 
     #[inline(never)]
-    fn reject(&mut self, rule: usize) {
+    fn reject(&mut self, rule: usize, frame: &Frame) {
         self.rates.rejections[rule].count += 1;
         self.work[self.plan.rules[rule].owner as usize] += Engine::WORK_OF_A_WRITE;
         let Rejections { count, since, patience } = self.rates.rejections[rule];
@@ -324,6 +326,7 @@ impl Engine<'_> {
             if !self.is_listed(rule)
                 && self.may_gain_by_listing(rule, credit)
                 && count > wasteful * (self.events - since)
+                && !self.leave_out_giant(rule, frame)
             {
                 self.start_listing(rule, Some(credit));
             }

@@ -141,6 +141,12 @@ impl Engine<'_> {
         self.now
     }
 
+    /// Has draws leave out a component, as if they had fallen within it too often.
+    pub fn force_giant(&mut self, label: u32) {
+        let forests = self.plan.forests.iter().positions(|it| it.giant_group.is_some());
+        forests.for_each(|forest| self.flag_giant(forest, label));
+    }
+
     /// Lists a rule as if its draws had been rejected too often.
     pub fn force_listing(&mut self, rule: usize, credit: i64) {
         if self.plan.rules[rule]

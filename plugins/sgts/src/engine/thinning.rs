@@ -218,9 +218,10 @@ impl Engine<'_> {
             }
         };
         self.rates.scale(number, scale);
-        let scales = &mut self.rates.addend_scales[number];
-        scales.clear();
-        scales.extend(rule.addends.iter().map(|addend| self.world.eval_or_nan(&addend.scale, &[])));
+        if rule.apart.is_none_or(|apart| self.forests[apart.forest].giant.is_some()) {
+            let scales = rule.addends.iter().map(|it| self.world.eval_or_nan(&it.scale, &[]));
+            self.rates.scale_addends(number, scales);
+        }
     }
 
     /// Chooses the next window of a rule whose rate reads the time.

@@ -21,6 +21,10 @@ pub struct ForestPlan {
     pub labels: Vec<Option<Variable>>,
     pub sizes: Vec<Option<Variable>>,
     pub censuses: Vec<usize>,
+    /// By type: the bit that says whether a node is in the component that draws leave out.
+    pub giant_flags: Vec<Option<Variable>>,
+    /// The group of the views that read those.
+    pub giant_group: Option<Group>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,8 +71,17 @@ impl Plan {
         }
         relations.iter().for_each(|&relation| self.edge_reactions[relation].forests.push(number));
         let (owner, none) = (self.owner(), vec![None; self.layout.types.len()]);
-        let (labels, sizes, censuses) = (none.clone(), none, Vec::new());
-        self.forests.push(ForestPlan { owner, types, relations, extent, labels, sizes, censuses });
+        self.forests.push(ForestPlan {
+            owner,
+            types,
+            relations,
+            extent,
+            labels: none.clone(),
+            sizes: none.clone(),
+            censuses: Vec::new(),
+            giant_flags: none,
+            giant_group: None,
+        });
         number
     }
 

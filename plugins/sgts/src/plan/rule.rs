@@ -14,8 +14,8 @@ use super::product::Use;
 use super::shape::Shape;
 use super::values::Changes;
 use super::{
-    Class, Effect, Finder, Formula, Increment, MatchFilter, Operand, Plan, Product, Purpose, RULES,
-    Reaction, Timer, Var, WATCHED,
+    Apart, Class, Effect, Finder, Formula, Increment, MatchFilter, Operand, Plan, Product, Purpose,
+    RULES, Reaction, Timer, Var, WATCHED,
 };
 use crate::store::layout::{Field, Port, TypeId};
 
@@ -29,8 +29,10 @@ pub struct RulePlan {
     pub owner: u32,
     /// How its matches are drawn without being listed, if they can be.
     pub product: Option<Product>,
-    /// For a rule that is thinned, products that add up to the same, if there are any.
+    /// Products with the same matches and rates that waste fewer draws, if there are any: the terms of
+    /// a rate that is thinned, or the parts of a rule whose nodes must be `apart`.
     pub addends: Vec<Product>,
+    pub apart: Option<Apart>,
     /// Whether a draw is kept only with the probability of the product's scale over a bound on that.
     pub is_thinned: bool,
     /// The ranges of the attributes that the bound is worked out from, in [`Plan::ranges`].
@@ -67,6 +69,7 @@ pub struct RulePlan {
 struct Drawing {
     product: Option<Product>,
     addends: Vec<Product>,
+    apart: Option<Apart>,
     /// The shape of the matches that have waited for a fixed delay.
     ripened: Option<Shape>,
     /// Whether a run may find the product of no use for this delay.
@@ -117,7 +120,7 @@ impl Plan {
         let written = rate.as_ref().map_or(&rule.delay.arguments[..], std::slice::from_ref);
         let arguments: Vec<_> =
             written.iter().map(|a| self.number(a, &shape.vars)).try_collect()?;
-        let Drawing { product, addends, ripened, may_fail } = match &rate {
+        let Drawing { product, addends, apart, ripened, may_fail } = match &rate {
             Some(rate) => self.drawing_by_rate(rule, &shape, rate, &arguments[0])?,
             None => self.drawing_when_due(rule, &shape, &arguments[0])?,
         };
@@ -149,6 +152,7 @@ impl Plan {
             is_ripened: ripened.is_some(),
             product,
             addends,
+            apart,
             clashes: shape.clashes(),
             filter: self.filter(&shape, Some(RULES)),
             timer,
@@ -187,8 +191,14 @@ impl Plan {
         let rate = self.gated(rule, rate, shape);
         let product = self.product(shape, Some(&rate), purpose)?;
         let may_split = product.as_ref().is_some_and(|it| it.is_thinned() && it.vicinity.is_none());
-        let addends = if may_split { self.addends(shape, &rate)? } else { Vec::new() };
-        Ok(Drawing { product, addends, ripened: None, may_fail: !compiled.is_constant() })
+        let is_plain = product.as_ref().is_some_and(|it| !it.is_thinned() && it.vicinity.is_none());
+        let apart = self.apart(rule, shape).filter(|_| is_plain);
+        let addends = match apart {
+            Some(apart) => self.products_without_giant(apart, shape, &rate)?,
+            None if may_split => self.addends(shape, &rate)?,
+            None => Vec::new(),
+        };
+        Ok(Drawing { product, addends, apart, ripened: None, may_fail: !compiled.is_constant() })
     }
 
     /// Separate nodes make too many matches for each to have a clock. With one fixed delay, those
@@ -211,6 +221,7 @@ impl Plan {
         Ok(Drawing {
             product,
             addends: Vec::new(),
+            apart: None,
             may_fail: is_zero.is_none() && ripened.is_none(),
             ripened,
         })

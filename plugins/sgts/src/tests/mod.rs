@@ -122,6 +122,9 @@ fn follow(model: &Model, seed: Seed, largest: usize) -> usize {
             engine.force_listing(events % model.rules.len(), 40 * events as i64);
             engine.prepare_sample(events as f64 % 2.0 * 1e9);
         }
+        if events % 5 == 2 {
+            engine.force_giant(events as u32 / 5 % 3);
+        }
         let clocks = timed.iter().map(|(number, _)| engine.matches(*number)).collect_vec();
         while loop_state.events().len() == events {
             if snapshot.nodes + snapshot.edges.len() > largest

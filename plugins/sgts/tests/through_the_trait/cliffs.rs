@@ -8,7 +8,7 @@ use cosym_sgts::Sgts;
 use super::{parse, perform, statistics};
 
 /// A model with `RULE` in it, and two texts for that with one meaning.
-const KINDS: [(&str, [&str; 2]); 8] = [
+const KINDS: [(&str, [&str; 2]); 9] = [
     (
         "nodes: { P: { frailty: 0.0 } }
 start: [{ times: N, create: (p:P), set: { p.frailty: 'lognormal(1, 5)' } }]
@@ -80,6 +80,21 @@ rules:
   drop: { when: '(:P)-[x:e]-(:P)', delete: x, delay: exponential(0.5) }
   meet: { when: '(a:P), (b:P)', create: '(a)-[:e]-(b)', delay: exponential(1 / N) }",
         ["giant + parts", "N"],
+    ),
+    (
+        "nodes: { M: { free: 3 } }
+edges: { e: M -- M }
+aggregates: { M.complex: { component: M } }
+start: [{ times: N, create: (:M) }]
+observe: { parts: { components: M }, giant: { largest: M }, ends: (m:M) where m.free == 2 }
+rules:
+  bind:
+    when: (a:M), (b:M) where a.free > 0 && b.free > 0 && RULE
+    create: (a)-[:e]-(b)
+    set: { a.free: a.free - 1, b.free: b.free - 1 }
+    delay: exponential(a.free * b.free * 8 / N)
+  part: { when: '(a:M)-[x:e]-(b:M)', delete: x, set: { a.free: a.free + 1, b.free: b.free + 1 }, delay: exponential(2 / N) }",
+        ["a.complex != b.complex", "!(a.complex == b.complex)"],
     ),
 ];
 
