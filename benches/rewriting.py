@@ -1,4 +1,4 @@
-"""`cosym simulate` beside NFsim, KaSim and EoN, and the cost of an event at a hub."""
+"""The graph simulator beside NFsim, KaSim and EoN, and the cost of an event at a hub."""
 
 import itertools
 import statistics
@@ -32,9 +32,8 @@ def against_peers(model: str, size: int) -> Iterator[Comparison]:
     names = ["eon"] if model.startswith("sir") else ["nfsim", "kasim"]
     flags = ["--time", time, "--runs", runs]
     peers = [peer("rewriting.py", name, model, "--size", size, *flags)[0] for name in names]
-    ours = cosym(
-        "simulate", ROOT / "examples/rules" / f"{model}.yaml", "--set", f"N={size}", *flags
-    )
+    file = ROOT / "examples/rules" / f"{model}.yaml"
+    ours = cosym("simulate", file, "--simulator", "graph", "--set", f"N={size}", *flags)
     case, fastest = f"{model}, N = {size:,}", max(peers, key=lambda row: row["events_per_second"])
     theirs, target = 1e9 / fastest["events_per_second"], 20 if names == ["eon"] else 2
     yield Comparison(f"{case}: an event", fastest["peer"], nanoseconds(ours), theirs, target, "ns")

@@ -1,10 +1,11 @@
 //! An incremental simulator of stochastic graph transformation systems, for cosym.
 //!
 //! A model is compiled once into a `plan`. The `engine` then keeps, event by event, what the plan
-//! says is needed to draw the next match, in the containers of `store`. `docs/simulation.md`
-//! explains the method.
+//! says is needed to draw the next match, in the containers of `store`. Where a model has few kinds of
+//! component, `engine::counting` keeps their numbers in place of the graph, and on request `engine::leap`
+//! takes many events at once. `docs/simulation.md` explains the methods.
 //!
-//! # One rule, from its text to an event
+//! # One rule on the graph, from its text to an event
 //!
 //! One person is ill, and meets two who are not:
 //!
@@ -47,12 +48,12 @@
 //! ```
 //! use cosym_core::rewriting::{Ending, Model, Request};
 //! use cosym_core::{RuleSystem, Seed, Source};
-//! use cosym_sgts::Sgts;
+//! use cosym_sgts::{Method, Sgts};
 //!
 //! let model = Model::parse(Source::new("contagion.yaml", include_str!("contagion.yaml")))?;
 //! let request = Request { trace: 10, ..Request::until(1000.0) };
 //! let seeds: Vec<Seed> = (0..2000).map(Seed).collect();
-//! let runs = Sgts::default().run(&model, &request, &seeds)?;
+//! let runs = Sgts::of(Method::Graph).run(&model, &request, &seeds)?;
 //!
 //! assert!(runs.iter().all(|run| run.trace.len() == 2 && run.ending == Ending::Deadlock));
 //! let mean = runs.iter().map(|run| run.trace[1].time).sum::<f64>() / 2000.0;
@@ -67,6 +68,20 @@
 //! A rate such as `contact[a.age][b.age] * sin(time) ** 2` is no product of the nodes' weights. That
 //! factor would go to the product's `scale`, which `engine::thinning` bounds, and step 3 would keep a
 //! draw with the probability of the factor over its bound.
+//!
+//! # The same rule on counts
+//!
+//! The three people are one component, so the start is one *species*, of which there is 1.
+//!
+//! 1. `SpeciesPlan::compile` finds that the pattern is connected. It becomes one `Reactant`, with a
+//!    *tally*: the number of its matches in all components. The rule becomes one `Channel`, whose rate is
+//!    0.5 times that tally. A pattern of two separate parts would have a product of two tallies.
+//! 2. `Cataloguer::profile` builds a `Specimen` of the species on an empty graph, where the reactant's
+//!    search finds two matches. So each such component adds 2 to the tally.
+//! 3. `Network::draw` picks a channel by its rate, and one of the tally's matches by the number of its species.
+//! 4. `Cataloguer::reaction` applies the rule at that match of the specimen, and reads what is left as a
+//!    second species, with one match. `Network::meet` keeps this as a `Reaction`: −1 and +1 for the two
+//!    species, and −1 for the tally. Whenever that match is drawn again, those three are added, and no more.
 //!
 //! # Many runs
 //!

@@ -169,7 +169,7 @@ impl<'a> Engine<'a> {
         let mut engine = Engine::started_either_way(job, seed, &mut cataloguer).unwrap();
         engine.swap_cataloguer(&mut cataloguer);
         let (loop_state, _) = engine.begin().unwrap();
-        engine.consider_counting(&loop_state).unwrap();
+        engine.consider_counting(&loop_state, 0).unwrap();
         (engine, loop_state)
     }
 

@@ -62,7 +62,7 @@ impl Engine<'_> {
     pub fn run(&mut self, began: Instant) -> Result<Run> {
         let (mut loop_state, mut ending) = self.begin()?;
         let (ready, mut leaper) = (Instant::now(), self.request.leap.then(Leaper::default));
-        self.consider_counting(&loop_state)?;
+        self.consider_counting(&loop_state, 0)?;
         while ending.is_none() {
             let stride = match &mut leaper {
                 Some(leaper) => self.leap(&mut loop_state, leaper)?,
@@ -92,7 +92,7 @@ impl Engine<'_> {
                 return Ok(ending);
             }
         }
-        self.consider_counting(loop_state).map(|()| None)
+        self.consider_counting(loop_state, steps).map(|()| None)
     }
 
     /// Sets the rules going on a graph that they have not been followed on.

@@ -88,17 +88,13 @@ impl Propensities {
         self.total
     }
 
-    pub fn get(&self, number: usize, values: &[f64]) -> f64 {
-        let block = &self.blocks[number / WIDTH];
-        rate(block.scales[number % WIDTH], block.operands[number % WIDTH], values)
-    }
-
     #[inline(always)]
     pub fn update(&mut self, mut stale: u64, values: &[f64]) {
         if let [only] = &mut self.blocks[..] {
             self.total = only.update(values);
             return;
         }
+        stale &= u64::MAX >> (u64::BITS as usize).saturating_sub(self.blocks.len());
         while stale != 0 {
             let mut block = stale.trailing_zeros() as usize;
             stale &= stale - 1;

@@ -18,6 +18,8 @@ fn counts(model: &Model) -> bool {
 pub fn keep_what_counts(model: &mut Model) -> bool {
     model.stop.clear();
     model.interventions.clear();
+    // A negative factor of a rate moves a run to the graph.
+    model.rules.retain(|rule| !rule.delay.arguments[0].to_string().contains("- 100"));
     let rules = std::mem::take(&mut model.rules);
     if counts(model) {
         let is_counted =

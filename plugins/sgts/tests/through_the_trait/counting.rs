@@ -187,6 +187,20 @@ fn nodes_keep_their_names_when_a_run_moves_between_the_simulators() {
 }
 
 #[test]
+fn either_end_of_a_symmetric_match_takes_its_part() {
+    let model = "
+nodes: { A: { hit: false } }
+edges: { b: A -- A }
+start: [{ times: 1000, create: '(:A)-[:b]-(:A)' }]
+rules: { r: { when: '(a:A)-[e:b]-(:A)', delete: e, set: { a.hit: true }, delay: exponential(1) } }";
+    let request = Request { trace: 1000, ..Request::until(99.0) };
+    let run = run_of(&Sgts::of(Method::Species), &parse(model).unwrap(), &request, &[1]);
+    let is_even = |name: &str| name.ends_with(['0', '2', '4', '6', '8']);
+    let first_ends = run.trace.iter().filter(|event| is_even(&event.nodes[0])).count();
+    assert!(run.trace.len() == 1000 && (440..560).contains(&first_ends), "{first_ends}");
+}
+
+#[test]
 fn a_billion_alike_nodes_cost_nothing() {
     let model = "
 nodes: { P: { ill: false }, Hat: {} }

@@ -33,9 +33,9 @@ pub fn of_reaction(size: usize) -> u64 {
     1500 + 300 * size as u64
 }
 
-/// What a run may lose on another try at counting, after so many events on the graph: an eighth of their
+/// What a run may lose on another try at counting, after so many steps on the graph: an eighth of their
 /// cost at first, and a fiftieth in a long run.
-pub fn of_retry(events: u64) -> u64 {
-    let spent = events.saturating_mul(SAVED_BY_EVENT);
+pub fn of_retry(steps: u64) -> u64 {
+    let spent = steps.saturating_mul(SAVED_BY_EVENT);
     (spent / 8).min(20_000_000 + spent / 50)
 }

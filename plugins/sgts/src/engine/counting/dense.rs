@@ -1,4 +1,4 @@
-//! The innermost loop for a few reactions with mass action, each the only one of its channel.
+//! The innermost loop for a flat network of very few propensities.
 //!
 //! It keeps the operands of all rates side by side, adds a whole row to them at each event, and touches
 //! the network only when it stops. Its arithmetic and its draws are those of [`Network::sprint`] to the
@@ -18,7 +18,7 @@ type Rows = [[f64; WIDTH]; 3];
 pub struct Dense {
     scales: [f64; WIDTH],
     operands: [Operands; WIDTH],
-    /// By channel: its reaction, and what that adds to the operands.
+    /// By propensity: its reaction, and what that adds to the operands.
     reactions: [u32; WIDTH],
     steps: [Rows; WIDTH],
 }
@@ -29,18 +29,15 @@ impl Dense {
         let (scales, operands) = network.propensities.only_block()?;
         let mut dense =
             Dense { scales, operands, reactions: [NO_REACTION; _], steps: [[[0.0; _]; _]; _] };
-        for (channel, own) in network.plan.channels.iter().enumerate() {
-            if own.tallies.iter().any(|&tally| network.terms[tally as usize].is_empty()) {
-                continue;
-            }
-            dense.reactions[channel] = network.only_reactions[channel];
-            let reaction = network.reactions.get(dense.reactions[channel] as usize)?;
+        for (place, &number) in network.flat.as_ref()?.reactions.iter().enumerate() {
+            dense.reactions[place] = number;
+            let reaction = &network.reactions[number as usize];
             reaction.only_adds.then_some(())?;
             for (slot, step) in reaction.changes() {
                 // Whole numbers give the same sum whether they are added one by one or together.
                 (step.fract() == 0.0 && network.values[slot as usize].fract() == 0.0)
                     .then_some(())?;
-                for (row, steps) in dense.steps[channel].iter_mut().enumerate() {
+                for (row, steps) in dense.steps[place].iter_mut().enumerate() {
                     let readers =
                         steps.iter_mut().zip(operands).filter(|(_, read)| read[row] == slot);
                     readers.for_each(|(own, _)| *own = step);
@@ -50,7 +47,7 @@ impl Dense {
         Some(dense)
     }
 
-    /// Goes on with a sprint, for the first `N` channels. It gives how often each has fired.
+    /// Goes on with a sprint, for the first `N` propensities. It gives how often each has fired.
     fn sprint<const N: usize>(
         &self,
         values: &[f64],
@@ -68,16 +65,16 @@ impl Dense {
         let (mut rng, mut own, mut fired) = (shared.clone(), sprint.clone(), [0; WIDTH]);
         let mut reached = sums(&a, &b, &less);
         loop {
-            let channel = passed(&reached, fraction(&mut rng) * reached[N - 1]);
-            if channel < N {
-                let steps = &self.steps[channel];
+            let place = passed(&reached, fraction(&mut rng) * reached[N - 1]);
+            if place < N {
+                let steps = &self.steps[place];
                 for at in 0..N {
                     (a[at], b[at], less[at]) =
                         (a[at] + steps[0][at], b[at] + steps[1][at], less[at] + steps[2][at]);
                 }
                 reached = sums(&a, &b, &less);
-                fired[channel] += 1;
-                own.note_event(self.reactions[channel]);
+                fired[place] += 1;
+                own.note_event(self.reactions[place]);
             }
             if !own.goes_on(reached[N - 1], &mut rng) {
                 break;
@@ -93,8 +90,8 @@ impl Network<'_> {
     pub fn sprint_densely(&mut self, sprint: &mut Sprint, rng: &mut Rng) -> bool {
         const HALF: usize = WIDTH / 2;
         let Some(dense) = &self.dense else { return false };
-        let fired = match self.plan.channels.len() {
-            ..=HALF => dense.sprint::<HALF>(&self.values, sprint, rng),
+        let fired = match dense.reactions[HALF] {
+            NO_REACTION => dense.sprint::<HALF>(&self.values, sprint, rng),
             _ => dense.sprint::<WIDTH>(&self.values, sprint, rng),
         };
         for (&number, times) in dense.reactions.iter().zip(fired).filter(|(_, times)| *times > 0) {

@@ -9,6 +9,7 @@ use crate::engine::delay::exponential;
 use crate::engine::thinning::MISSES_PER_WINDOW;
 use crate::plan::species::Slot;
 use crate::store::fraction;
+use crate::store::propensities::Propensities;
 
 /// How many choices of matches are tried, at the end of a run, to learn whether any can fire.
 const DEADLOCK_ALLOWANCE: usize = 10_000;
@@ -81,6 +82,9 @@ impl Network<'_> {
     #[inline(always)]
     fn draw(&mut self, now: f64, rng: &mut Rng, cataloguer: &mut Cataloguer) -> Option<u32> {
         let channel = self.propensities.find(fraction(rng))?;
+        if let Some(flat) = &self.flat {
+            return Some(flat.reactions[channel]);
+        }
         let only = self.only_reactions[channel];
         if only != NO_REACTION {
             return Some(only);
@@ -132,8 +136,7 @@ impl Network<'_> {
     fn survives_thinning(&mut self, channel: usize, now: f64, fraction: f64) -> bool {
         let law = &self.laws[channel];
         let rate = law.rate.eval(&self.values, now);
-        let is_kept = fraction * self.propensities.get(channel, &self.values)
-            < rate * law.candidates(&self.values);
+        let is_kept = fraction * law.propensity(&self.values) < rate * law.candidates(&self.values);
         self.window.misses = if is_kept { 0 } else { self.window.misses + 1 };
         // A window that opens here shows a rate that has turned invalid.
         if self.window.misses >= MISSES_PER_WINDOW || !(0.0..f64::INFINITY).contains(&rate) {
@@ -151,6 +154,7 @@ impl Network<'_> {
         if !only_adds {
             self.finish_firing(number);
         }
+        let stale = if self.flat.is_some() { Propensities::ALL } else { stale };
         self.propensities.update(stale, &self.values);
     }
 

@@ -60,7 +60,7 @@ impl Counts<'_> {
         let mut combinations = Vec::new();
         for (channel, law) in self.network.laws.clone().iter().enumerate() {
             let network = &self.network;
-            if !law.is_timed && network.propensities.get(channel, &network.values) == 0.0 {
+            if !law.is_timed && law.propensity(&network.values) == 0.0 {
                 continue;
             }
             let is_present = |term: &Term| network.values[term.species as usize] > 0.0;

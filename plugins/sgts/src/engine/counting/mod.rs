@@ -8,6 +8,7 @@ mod catalogue;
 mod cost;
 mod dense;
 mod draw;
+mod flat;
 mod leap;
 mod network;
 mod rates;
@@ -103,8 +104,8 @@ impl<'a> Engine<'a> {
     /// Brings the tallies and rates up to date after steps, or after a move from the graph.
     fn refresh_network(&mut self, has_new_parameters: bool) {
         let Counts { network, made, .. } = &mut **self.counts.as_mut().expect("it is counting");
-        // Whether a law is mass action depends on the counters too.
-        if has_new_parameters || !network.plan.counters.is_empty() {
+        // Whether a law is mass action depends on the counters too, and a flat form on the species.
+        if has_new_parameters || !network.plan.counters.is_empty() || network.flat.is_some() {
             network.set_parameters(&self.world.values);
         }
         network.recount();
@@ -259,6 +260,8 @@ impl<'a> Engine<'a> {
         else {
             return;
         };
+        let reaction =
+            network.flat.as_ref().map_or(reaction, |it| it.variant(reaction, serials.fraction()));
         let (reaction, graph, mut taken) =
             (&network.reactions[reaction as usize], &mut self.world.graph, Vec::new());
         serials.take(&reaction.outcome, cataloguer, graph, &mut taken);
@@ -283,9 +286,7 @@ impl<'a> Engine<'a> {
         let Counts { network, draws_to_audit, instant, made, .. } = self.counts();
         let terms = network.sort_terms();
         network.recount();
-        if network.dense.is_none() {
-            network.condense();
-        }
+        network.condense();
         *draws_to_audit = LEAST_DRAWS_PER_AUDIT.max(DRAWS_PER_TERM * terms) as u32;
         if now > instant.0 {
             *instant = (end, events + allowed);

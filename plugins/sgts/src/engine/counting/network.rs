@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::catalogue::{Cataloguer, Failure, MatchId, Outcome, Profile, ReactionKey, SpeciesId};
 use super::cost;
 use super::dense::Dense;
+use super::flat::Flat;
 use super::rates::{Law, Window};
 use crate::plan::species::{Slot, SpeciesPlan};
 use crate::store::propensities::Propensities;
@@ -137,7 +138,8 @@ pub struct Network<'a> {
     pub observed: Arc<[Real]>,
     pub propensities: Propensities,
     pub window: Window,
-    /// The same reactions in a quicker form, if they have one.
+    /// The same reactions in quicker forms, if they have those. The propensities are then those of `flat`.
+    pub flat: Option<Arc<Flat>>,
     pub dense: Option<Arc<Dense>>,
     /// What it has cost since this was last taken.
     pub cost: u64,
@@ -169,6 +171,7 @@ impl<'a> Network<'a> {
             observed: Arc::default(),
             propensities: Propensities::default(),
             window: Window::default(),
+            flat: None,
             dense: None,
             cost: 0,
             needs_attention: false,
@@ -214,7 +217,6 @@ impl<'a> Network<'a> {
             }
         }
         self.cost += profile.cost;
-        self.dense = None;
         self.species.push(Species { id, size: cataloguer.specimen(id).size(), profile });
         self.values.push(0.0);
         self.slots.insert(id, species);
@@ -255,9 +257,16 @@ impl<'a> Network<'a> {
         self.update_rates();
     }
 
-    /// Looks for a dense form, now that reactions or values may have changed.
+    /// Looks for the quicker forms. They last until [`Network::set_parameters`].
     pub fn condense(&mut self) {
-        self.dense = Dense::new(self).map(Arc::new);
+        if self.flat.is_none()
+            && let Some(flat) = Flat::new(self)
+        {
+            self.propensities = flat.propensities();
+            self.propensities.update(Propensities::ALL, &self.values);
+            self.flat = Some(flat.into());
+            self.dense = Dense::new(self).map(Arc::new);
+        }
     }
 
     /// Puts the heaviest terms of the reactants first, where draws find them soonest. It gives how many there are.
@@ -272,6 +281,11 @@ impl<'a> Network<'a> {
         count
     }
 
+    #[inline(always)]
+    pub fn key(channel: usize, terms: &Terms) -> ReactionKey {
+        [channel as u32, terms[0].id, terms[1].id, terms[2].id]
+    }
+
     /// The reaction of a channel at some matches, unless the rule's filter rejects them or it fails.
     #[inline(always)]
     pub fn reaction(
@@ -280,7 +294,7 @@ impl<'a> Network<'a> {
         terms: &Terms,
         cataloguer: &mut Cataloguer,
     ) -> Option<u32> {
-        let key = [channel as u32, terms[0].id, terms[1].id, terms[2].id];
+        let key = Network::key(channel, terms);
         let number = match self.numbers.get(&key) {
             Some(&known) => known,
             None => self.meet(key, cataloguer),

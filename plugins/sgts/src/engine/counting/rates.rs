@@ -10,6 +10,20 @@ use crate::plan::{Formula, Operand, Plan};
 use crate::store::propensities::{Operands, Propensities};
 use crate::store::real::{RateLaw, Real};
 
+const ONE: Slot = SpeciesPlan::ONE;
+const ZERO: Slot = SpeciesPlan::ZERO;
+
+/// The operands of a product of `factors`, each a slot less a constant, from which `less` is taken.
+pub fn operands(factors: impl Iterator<Item = (Slot, f64)>, less: Slot) -> Option<Operands> {
+    match factors.collect_vec()[..] {
+        [] => Some([ONE, ONE, less]),
+        [(a, 0.0)] => Some([a, ONE, less]),
+        [(a, 0.0), (b, 0.0)] => Some([a, b, less]),
+        [(a, 0.0), (b, 1.0)] | [(a, 1.0), (b, 0.0)] if a == b => Some([a, a, a]),
+        _ => None,
+    }
+}
+
 /// A channel's rate, with the present values of the parameters.
 #[derive(Clone, Debug)]
 pub struct Law {
@@ -20,6 +34,8 @@ pub struct Law {
     pub reactants: usize,
     pub overlap: Option<Slot>,
     pub slot: Option<Slot>,
+    /// If it needs no slot: its constant, and its factors that are a slot less a constant.
+    pub mass_action: Option<(f64, Vec<(Slot, f64)>)>,
     pub is_timed: bool,
 }
 
@@ -27,41 +43,41 @@ impl Law {
     fn new(channel: &Channel, real: impl Fn(&Formula) -> Real) -> Law {
         Law {
             rate: RateLaw::new(real(&channel.scale), channel.gates.iter().map(&real)),
-            tallies: std::array::from_fn(|at| {
-                channel.tallies.get(at).copied().unwrap_or(SpeciesPlan::ONE)
-            }),
+            tallies: std::array::from_fn(|at| channel.tallies.get(at).copied().unwrap_or(ONE)),
             reactants: channel.tallies.len(),
             overlap: channel.overlap,
             slot: channel.law,
+            mass_action: None,
             is_timed: channel.scale.inputs.time,
         }
     }
 
     /// The scale and operands of its propensity. If those can do without the law's slot, it gives that up.
-    fn propensity(&mut self, is_natural: &[bool]) -> (f64, Operands) {
-        const ONE: Slot = SpeciesPlan::ONE;
-        let less = self.overlap.unwrap_or(SpeciesPlan::ZERO);
-        let Some(slot) = self.slot else {
-            let scale = self.rate.eval(&[], 0.0);
-            return (
-                if scale >= 0.0 { scale.abs() } else { f64::NAN },
-                [self.tallies[0], self.tallies[1], less],
-            );
-        };
-        let in_slot = (1.0, [slot, ONE, SpeciesPlan::ZERO]);
-        let Some((scale, linear)) = self.rate.as_product(|slot| is_natural[slot as usize]) else {
-            return in_slot;
+    fn simplify(&mut self, is_natural: &[bool]) -> (f64, Operands) {
+        let product = match self.slot {
+            Some(_) => self.rate.as_product(|slot| is_natural[slot as usize]),
+            None => Some(self.rate.eval(&[], 0.0))
+                .filter(|it| (0.0..f64::INFINITY).contains(it))
+                .map(|it| (it.abs(), &[][..])),
         };
         let tallies = self.tallies[..self.reactants].iter().map(|&tally| (tally, 0.0));
-        let operands = match tallies.chain(linear.iter().copied()).collect_vec()[..] {
-            [] => [ONE, ONE, less],
-            [(a, 0.0)] => [a, ONE, less],
-            [(a, 0.0), (b, 0.0)] => [a, b, less],
-            [(a, 0.0), (b, 1.0)] | [(a, 1.0), (b, 0.0)] if a == b => [a, a, a],
-            _ => return in_slot,
-        };
-        self.slot = None;
-        (scale, operands)
+        if let Some((scale, linear)) = product
+            && let Some(operands) =
+                operands(tallies.chain(linear.iter().copied()), self.overlap.unwrap_or(ZERO))
+        {
+            (self.slot, self.mass_action) = (None, Some((scale, linear.to_vec())));
+            return (scale, operands);
+        }
+        // Without a slot, this is a constant that is no rate.
+        self.slot.map_or((f64::NAN, [ONE, ONE, ZERO]), |slot| (1.0, [slot, ONE, ZERO]))
+    }
+
+    /// The rate at which its channel is drawn.
+    pub fn propensity(&self, values: &[f64]) -> f64 {
+        match self.slot {
+            Some(slot) => values[slot as usize],
+            None => self.candidates(values) * self.rate.eval(values, 0.0),
+        }
     }
 
     /// The summed weights of the choices of matches that are drawn.
@@ -69,7 +85,7 @@ impl Law {
     pub fn candidates(&self, values: &[f64]) -> f64 {
         let [a, b, c] = self.tallies;
         values[a as usize] * values[b as usize] * values[c as usize]
-            - values[self.overlap.unwrap_or(SpeciesPlan::ZERO) as usize]
+            - values[self.overlap.unwrap_or(ZERO) as usize]
     }
 
     /// The summed weight of these matches, over all ways to take them from different components.
@@ -119,10 +135,9 @@ impl Network<'_> {
             plan.rules.iter().map(|it| it.increments.iter().map(step).collect()).collect();
         let mut laws = plan.channels.iter().map(|channel| Law::new(channel, real)).collect_vec();
         let is_natural = self.natural_slots(&laws);
-        self.propensities =
-            Propensities::new(laws.iter_mut().map(|law| law.propensity(&is_natural)));
+        self.propensities = Propensities::new(laws.iter_mut().map(|law| law.simplify(&is_natural)));
         self.reactions.iter_mut().for_each(|reaction| reaction.classify(&laws));
-        self.laws = laws.into();
+        (self.laws, self.flat, self.dense) = (laws.into(), None, None);
         let observed = |observed: &Observed| match observed {
             Observed::Counters(formula) => real(formula),
             _ => Real::Constant(0.0),
@@ -180,8 +195,7 @@ impl Network<'_> {
 
     /// The rule of a channel whose rate is negative, infinite or NaN, or else of the first.
     pub fn invalid_rule(&self) -> usize {
-        let is_invalid =
-            |channel: &usize| !self.propensities.get(*channel, &self.values).is_finite();
-        self.plan.channels[(0..self.laws.len()).find(is_invalid).unwrap_or(0)].rule
+        let is_invalid = |law: &Law| !(0.0..f64::INFINITY).contains(&law.propensity(&self.values));
+        self.plan.channels[self.laws.iter().position(is_invalid).unwrap_or(0)].rule
     }
 }

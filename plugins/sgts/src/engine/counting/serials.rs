@@ -7,8 +7,8 @@ use cosym_core::{Rng, Seed};
 use foldhash::HashMap;
 
 use super::catalogue::{Cataloguer, Outcome, SpeciesId};
-use crate::store::below;
 use crate::store::graph::Graph;
+use crate::store::{below, fraction};
 
 #[derive(Clone)]
 pub struct Serials {
@@ -24,6 +24,11 @@ impl Serials {
 
     pub fn seed(&mut self, run: Seed) {
         self.rng = Serials::new(run).rng;
+    }
+
+    /// A draw from 0 to 1, apart from the run's own.
+    pub fn fraction(&mut self) -> f64 {
+        fraction(&mut self.rng)
     }
 
     pub fn of(&self, species: SpeciesId) -> &[u64] {

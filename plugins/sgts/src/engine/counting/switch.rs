@@ -19,15 +19,15 @@ use crate::store::specimen::ComponentReader;
 /// A start of this size is counted even if its reactions are too many to list ahead.
 const LARGE_START: f64 = 1000.0;
 
-/// A run stays on the graph for at least so many events, and so many for each node and edge.
+/// A run stays on the graph for at least so many steps, and so many for each node and edge.
 const LEAST_STAY: u64 = 10_000;
 const STAY_PER_ELEMENT: u64 = 2;
 
 /// When a run that is on the graph tries counting.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Retry {
-    /// The number of events when it last tried or left.
-    since: u64,
+    /// How many steps it has taken since it last tried or left, and how many it is to take.
+    steps: u64,
     stay: u64,
 }
 
@@ -94,13 +94,13 @@ impl<'a> Engine<'a> {
     fn retry_later(&mut self) {
         let least = LEAST_STAY.max(STAY_PER_ELEMENT * self.world.graph.size());
         let retry = &mut self.standby.as_mut().expect("it may count").retry;
-        *retry = Retry { since: self.events, stay: least.max(2 * retry.stay) };
+        *retry = Retry { steps: 0, stay: least.max(2 * retry.stay) };
     }
 
     /// For a run that has left for the graph although counting went well.
     pub(super) fn retry_soon(&mut self) {
         let stay = if self.request.leap { 0 } else { STAY_PER_ELEMENT * self.world.graph.size() };
-        self.standby.as_mut().expect("it may count").retry = Retry { since: self.events, stay };
+        self.standby.as_mut().expect("it may count").retry = Retry { steps: 0, stay };
     }
 
     /// An engine at the same point of the same run, whose graph has only the nodes of the counters.
@@ -203,16 +203,22 @@ impl<'a> Engine<'a> {
         self.check_error()
     }
 
-    /// Counts a run that is on the graph, if it is time to try and its species are few.
-    pub(in crate::engine) fn consider_counting(&mut self, loop_state: &LoopState) -> Result<()> {
-        let is_due =
-            |it: &mut Box<Counts>| it.must_count || self.events - it.retry.since >= it.retry.stay;
+    /// Counts a run that has taken so many more `steps` on the graph, if it is time to try and its species are few.
+    pub(in crate::engine) fn consider_counting(
+        &mut self,
+        loop_state: &LoopState,
+        steps: u32,
+    ) -> Result<()> {
+        let is_due = |counts: &mut Box<Counts>| {
+            counts.retry.steps += u64::from(steps);
+            counts.must_count || counts.retry.steps >= counts.retry.stay
+        };
         let Some(mut counts) = self.standby.take_if(is_due) else { return Ok(()) };
         counts.serials.take_if(|_| !self.records_nodes(loop_state));
         let allowed = match counts.must_count {
             true => i64::MAX as u64,
             false => {
-                cost::of_retry(self.events - counts.retry.since)
+                cost::of_retry(counts.retry.steps)
                     + cost::SAVED_BY_ELEMENT * self.world.graph.size()
             }
         };
