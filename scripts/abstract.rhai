@@ -1,7 +1,8 @@
-//! Hide node types of a rule model, and train the smaller model to behave like it.
+//! Make a faster model that behaves like a rule model, by hiding some of its node types.
 //!
-//! Writes abstract.yaml, an ordinary model, and a report with the evidence. What the abstract model
-//! gets wrong is stated first. With --tolerance, counts of hidden nodes are added until it holds.
+//! With --tolerance it searches for the fastest model that holds, and says whether it does. It writes
+//! abstract.yaml, an ordinary model, and a report with the evidence. Without --hide it shows where the
+//! events go, and what is worth hiding.
 
 import "cosym:lib/abstraction" as abstraction;
 import "cosym:lib/abstraction_figures" as figures;
@@ -10,8 +11,11 @@ import "cosym:lib/simulation" as simulation;
 fn parameters() {
     import "cosym:lib/simulation" as simulation;
     simulation::flags() + [
-        flag("hide", (), "the node types to hide, separated by commas", #{ required: true }),
-        flag("tolerance", (), "refine until observables are within this fraction of their means, and stop outcomes within this share of the runs", #{ kind: "number", min: 0.001, max: 1 }),
+        flag("hide", (), "the node types to hide, separated by commas; without it, some are suggested"),
+        flag("tolerance", (), "search for the fastest model whose observables are within this fraction, and whose stop outcomes are within this share of the runs", #{ kind: "number", min: 0.001, max: 1 }),
+        flag("vary", (), "make the model hold over a range of a parameter, as name=low:high", #{ list: true }),
+        flag("only", (), "the observables and stop outcomes that must hold; by default all", #{ list: true }),
+        flag("effort", 1.0, "multiplies the concrete runs that a search may make; 1 is 80 million events", #{ min: 0.001, max: 10000 }),
         flag("plain", false, "leave the number of hidden matches out of the rates, as the paper does"),
         flag("merge", false, "make one rule of rules that project alike"),
         flag("also_match", (), "train on this observable or stop outcome too", #{ list: true }),
@@ -19,7 +23,7 @@ fn parameters() {
         flag("budget", 38000, "the most abstract runs to spend on training", #{ min: 0 }),
         flag("narrow", false, "give the Bayesian network only the edges of the paper's Definition 1"),
         flag("backend", (), "the inference backend, if it is to be a plugin's"),
-        flag("validation_runs", (), "the fresh runs of each model; by default, enough for the goal", #{ kind: "integer", min: 2 }),
+        flag("validation_runs", (), "the concrete runs to check a model with; by default as many as are needed", #{ kind: "integer", min: 2 }),
         flag("sensitivity", (), "the rule whose delay is swept in both models; by default the busiest inexact one"),
     ]
 }
@@ -33,12 +37,27 @@ let model = simulation::model(args);
 let settings = simulation::settings(args, model);
 let setup = clock.elapsed;
 
+if args.hide == () {
+    let advice = suggest_hiding(model, settings);
+    let blocks = figures::advice(advice, `cosym abstract ${args.model}`, `--time ${rounded(args.time, 9)} --tolerance ${args.tolerance ?? 0.05}`);
+    for block in blocks {
+        print(`${block}` + "\n");
+    }
+    if args.out != () {
+        report(`The events of ${stem(args.model)}`, blocks);
+    }
+    return advice + #{ seconds: #{ setup: setup, solve: clock.elapsed - setup } };
+}
+
 let choices = #{ hide: names(args.hide), plain: args.plain, merge: args.merge, given_start: args.start != () };
-let matched = args.also_match.reduce(|all, text| all + names(text), []);
+let all_names = |texts| texts.reduce(|all, text| all + names(text), []);
 let study = abstraction::run(model, choices, settings, #{
     goal: args.goal,
     tolerance: args.tolerance,
-    plan: #{ budget: args.budget, matched: matched, narrow: args.narrow, backend: args.backend },
+    vary: all_names.call(args.vary),
+    judged: all_names.call(args.only),
+    effort: args.effort,
+    plan: #{ budget: args.budget, matched: all_names.call(args.also_match), narrow: args.narrow, backend: args.backend },
     validation_runs: args.validation_runs,
     rule: args.sensitivity,
 });
@@ -46,14 +65,16 @@ let seconds = #{ setup: setup, solve: clock.elapsed - setup };
 let steps = study.steps;
 let last = steps[-1];
 let failings = abstraction::failings(last);
-let is_wrong = last.check.figures.some(|figure| figure.is_wrong);
-if is_wrong {
-    failings.push(if args.tolerance == () {
-        "With --tolerance, counts of hidden nodes are added until the figures hold."
-    } else {
-        "No further count of hidden nodes brings it within the tolerance; hide fewer types."
-    });
-}
+let verdict = last.check.verdict;
+let advice = if verdict == "holds" || last.check.weakest == () {
+    []
+} else if args.tolerance == () && args.vary.is_empty() {
+    ["With --tolerance, the fastest model that holds is searched for."]
+} else if verdict == "fails" || last.check.proven_error > study.tolerance {
+    ["No model that was tried holds, and this is the best of them. Hide fewer types, or allow a larger --tolerance."]
+} else {
+    ["A larger --effort makes more concrete runs, and four times as many halve the intervals. --only names the observables that matter."]
+};
 
 let file = write(abstraction::model_file(last), out_path("abstract.yaml"));
 let found = analysis_summary(last.analysis);
@@ -62,11 +83,15 @@ if "start" in found {
 }
 report(`Abstraction of ${stem(args.model)}`, [
     failings.map(|text| warning(text)),
+    if verdict == "holds" { last.conclusion } else { warning(last.conclusion) },
+    advice,
     `Hidden: ${abstraction::listed(choices.hide)}. ${abstraction::verdict(last)}`,
     heading("Validation"),
+    figures::courses(last),
     figures::validation(last),
-    if last.sensitivity != () { last.check.figures.map(|figure| figures::curve(steps, figure.name, figure.name)) },
-    if steps.len() > 1 { [heading("Refinement"), figures::refinement(steps)] },
+    figures::settings(last),
+    if last.sensitivity != () { [heading("Sensitivity"), last.check.figures.map(|figure| figures::curve(steps, figure.name, figure.name))] },
+    if steps.len() > 1 { [heading("The models that were tried"), figures::refinement(steps)] },
     heading("Projection"),
     figures::projection(last),
     rule_pictures(last.model),
@@ -81,14 +106,18 @@ report(`Abstraction of ${stem(args.model)}`, [
 figures::show(last);
 if steps.len() > 1 {
     print("\n" + `${figures::refinement(steps)[0]}`);
-    print(`Beside a concrete run, one of each step is ${abstraction::listed(steps.map(|step| abstraction::speed(step)))}.`);
+    print(`Beside a concrete run, one of each is ${abstraction::listed(steps.map(|step| abstraction::speed(step)))}.`);
 }
-if is_wrong {
-    print(failings[-1]);
+print(abstraction::cost(study));
+print("\n" + last.conclusion);
+for text in advice {
+    print(text);
 }
 let known = projection_summary(last.projection);
 abstraction::incidence(last) + #{
     model: file,
+    verdict: verdict,
+    bound: last.check.bound,
     wrong: last.check.figures.filter(|figure| figure.is_wrong).map(|figure| figure.name),
     idle: known.idle,
     lost: known.lost,
@@ -101,5 +130,5 @@ abstraction::incidence(last) + #{
     added_dependencies: found.added,
     steps: steps.map(|step| abstraction::outline(step)),
     sensitivity: last.sensitivity,
-    seconds: seconds + #{ speed_up: steps.map(|step| abstraction::speed_up(step)) },
+    seconds: seconds + abstraction::times(study),
 }

@@ -7,13 +7,15 @@ import "cosym:lib/case_study" as study;
 
 fn parameters() {
     import "cosym:lib/case_study" as study;
-    study::flags()
+    study::flags(0.03)
 }
 
 study::run(#{
     title: "Immune response to a virus",
     name: "immune",
     hide: ["Virus", "Maintainer", "Resource", "Immuno"],
+    // Three quarters of the events are moves of free viruses, which the paper keeps.
+    also_hide: ["FreeVirus"],
     time: 200,
     globals: ["dead", "cleared"],
     key: [

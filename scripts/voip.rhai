@@ -7,13 +7,14 @@ import "cosym:lib/case_study" as study;
 
 fn parameters() {
     import "cosym:lib/case_study" as study;
-    study::flags()
+    study::flags(0.02)
 }
 
 study::run(#{
     title: "A peer-to-peer VoIP network",
     name: "voip",
     hide: ["Client"],
+    also_hide: [],
     time: 1000,
     globals: ["disconnected", "connected"],
     key: [

@@ -36,10 +36,26 @@ fn speed(step) {
     if abs(ln(ratio)) < 0.06 { "about as fast" } else if ratio > 1 { `${rounded(ratio, 2)} times as fast` } else { `${rounded(1 / ratio, 2)} times as slow` }
 }
 
+/// What a study took, and when that has paid for itself, in a sentence.
+fn cost(study) {
+    let paid = if study.break_even != () { `, which ${study.break_even} runs save` };
+    `Making it took ${rounded(study.seconds, 2)} seconds of processor time${paid ?? ""}.`
+}
+
+/// All that depends on the machine: processor times, the speed-up of each step, and the runs that pay.
+fn times(study) {
+    let run = study.steps[-1].check.seconds;
+    #{
+        training: study.seconds, concrete_run: run[0], abstract_run: run[1], break_even_runs: study.break_even,
+        speed_up: study.steps.map(|step| speed_up(step)),
+    }
+}
+
 /// A step as plain data, without what depends on the machine.
 fn outline(step) {
     let check = step.check;
     check.remove("seconds");
+    check.remove("courses");
     let known = projection_summary(step.projection);
     check + #{ added: step.added, counts: known.counts, exact: known.exact, training_runs: step.runs, ending: step.ending }
 }

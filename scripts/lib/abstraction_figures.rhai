@@ -21,7 +21,57 @@ fn validation(step) {
     [
         comparisons("outcome or observable", check.figures),
         comparisons("throughput of", check.throughputs),
-        `An error is relative to the concrete value; that of an outcome is in percentage points of the runs. It is marked wrong if it is beyond the tolerance and beyond three standard errors. The root mean square error is ${abstraction::percent(check.rms_error)}. The paper's distance M, the product of the signed errors, is ${rounded(check.m, 3)}. A run has ${rounded(check.events[1])} events, and a concrete one ${rounded(check.events[0])}.`,
+        `An error is relative to the concrete value; that of an outcome is in percentage points of the runs. It is marked wrong if it is beyond the tolerance and beyond three standard errors. The root mean square error is ${abstraction::percent(check.rms_error)}. The paper's distance M, the product of the signed errors, is ${rounded(check.m, 3)}.`,
+    ]
+}
+
+/// A series for `plot`: means, within their 95% intervals.
+fn interval_series(label, x, estimates) {
+    #{
+        name: label, x: x, y: estimates.map(|one| one.value),
+        low: estimates.map(|one| one.value - 1.96 * one.error), high: estimates.map(|one| one.value + 1.96 * one.error),
+    }
+}
+
+/// The mean of each observable over time, in both models.
+fn courses(step) {
+    step.check.courses.map(|course| {
+        let worst = course.points.reduce(|most, point| max(most, abs(point.error)), 0.0);
+        plot(#{
+            title: course.name, x: "time", y: course.name,
+            series: [
+                interval_series("concrete", course.times, course.points.map(|point| point.concrete)),
+                interval_series("abstract", course.times, course.points.map(|point| point.abstracted)) + #{ dashed: true },
+            ],
+            caption: `Means, with 95% intervals. They differ by at most ${abstraction::percent(worst)} of the highest concrete mean.`,
+        })
+    })
+}
+
+/// The errors at each setting of the parameters that are varied, if any are.
+fn settings(step) {
+    let points = step.check.points;
+    if points.is_empty() {
+        return;
+    }
+    let error = |one| `${rounded(100 * one.error, 2)} ± ${rounded(50 * (one.interval[1] - one.interval[0]), 2)}${if one.is_outcome { " points" } else { "%" }}`;
+    let rows = points.map(|point| point.setting.map(|one| one.value) + point.figures.map(error) + [point.verdict]);
+    table(rows, points[0].setting.map(|one| one.name) + points[0].figures.map(|one| `error of ${one.name}`) + ["verdict"])
+}
+
+/// Where the events of a model go, and what to hide. The command for that is `start`, the types, and `end`.
+fn advice(found, start, end) {
+    let rows = found.rules.map(|one| [one.rule, one.firings, abstraction::percent(one.share), abstraction::listed(one.changes)]);
+    let cut = if found.is_cut { "The start of a run" } else { "A run" };
+    let blocks = [`${cut} has ${rounded(found.events, 3)} events.`, table(rows, ["rule", "firings", "share", "changes"])];
+    if found.suggestions.is_empty() {
+        return blocks + ["No set of types takes most of the events with it and leaves the observables, so hiding would save little time."];
+    }
+    let joined = |types| types.reduce(|all, name| if all == () { name } else { `${all},${name}` });
+    let rows = found.suggestions.map(|one| [joined.call(one.hide), one.events, `${rounded(one.saving, 2)}x`, abstraction::listed(one.lost)]);
+    blocks + [
+        table(rows, ["hide", "events left", "fewer by", "observables of hidden nodes"]),
+        `Try: ${start} --hide ${rows[-1][0]} ${end}`,
     ]
 }
 
@@ -38,6 +88,7 @@ fn projection(step) {
     [
         `Idle rules, which are dropped: ${abstraction::listed(known.idle)}. Counts of hidden nodes: ${abstraction::listed(known.counts)}.`,
         abstraction::dropped(step),
+        step.get("notes"),
         table(rows, ["rule", "exact", "delay", "trained scale of its rate or mean"]),
     ]
 }
@@ -78,7 +129,7 @@ fn delays(step) {
         let times = delay.survival.map(|point| point[0]);
         let best = delay.fits[0];
         let values = abstraction::listed(best.parameters.map(|value| rounded(value, 3)));
-        let why = if delay.chosen.starts_with(best.family) { "" } else {
+        let why = if step.ending == "learned" || delay.chosen.starts_with(best.family) { "" } else {
             ": a fit replaces a delay only if the rule is inexact, its delay reads no attribute, and its waits cluster"
         };
         plot(#{
@@ -113,7 +164,7 @@ fn rounds(step) {
 /// How the error fell in training.
 fn progress(step) {
     let runs = step.rounds.map(|one| one.runs);
-    let why = #{ noise: "the error was within sampling noise", stalled: "it came no closer", budget: "the budget was spent" };
+    let why = #{ noise: "the error was within sampling noise", stalled: "it came no closer", budget: "the budget was spent", effort: "further runs would have had too many events" };
     plot(#{
         title: "Training", x: "abstract runs", y: "RMS error of log throughputs", log_y: true,
         series: [
@@ -126,17 +177,14 @@ fn progress(step) {
 
 /// The network and the course of training, if there was any.
 fn training(step, title) {
-    if step.rounds.is_empty() { "Nothing was trained." } else { [rounds(step), network_picture(step.network, title), progress(step)] }
+    if step.rounds.is_empty() { "The Bayesian network had nothing to train." } else { [rounds(step), network_picture(step.network, title), progress(step)] }
 }
 
 /// One figure of the concrete model, and of the first and the last abstract one, against a rule's delay.
 fn curve(steps, name, title) {
     let swept = steps.filter(|step| step.get("sensitivity") != ());
     let x = swept[0].sensitivity.factors;
-    let line = |label, estimates| #{
-        name: label, x: x, style: "both", y: estimates.map(|one| one.value),
-        low: estimates.map(|one| one.value - 1.96 * one.error), high: estimates.map(|one| one.value + 1.96 * one.error),
-    };
+    let line = |label, estimates| interval_series(label, x, estimates) + #{ style: "both" };
     let series = [];
     for (step, at) in swept {
         let points = step.sensitivity.curves.find(|one| one.name == name)?.value;
@@ -155,12 +203,12 @@ fn curve(steps, name, title) {
 fn refinement(steps) {
     let worst = |step| step.check.figures.reduce(|most, figure| max(most, abs(figure.error)), 0.0);
     let rows = steps.map(|step, at| {
-        [at + 1, step.added, abstraction::percent(worst.call(step)), abstraction::percent(step.check.mean_error), step.check.events[1], step.runs]
+        [at + 1, step.added, abstraction::percent(worst.call(step)), abstraction::percent(step.check.mean_error), step.check.events[1], step.runs, step.check.verdict]
     });
     let points = steps.map(|step, at| #{ name: `step ${at + 1}`, x: [step.check.events[1]], y: [100 * worst.call(step)], style: "points" });
     let concrete = steps[-1].check.events[0];
     [
-        table(rows, ["step", "adds", "worst observable or outcome", "mean throughput error", "events in a run", "training runs"]),
+        table(rows, ["step", "keeps", "worst observable or outcome", "mean throughput error", "events in a run", "training runs", "verdict"]),
         plot(#{
             title: "Accuracy against speed", x: "events in a run", y: "error of the worst figure, %",
             series: points + [#{ name: "the concrete model's events", x: [0, concrete], y: [0, 0], style: "line", dashed: true }],
@@ -174,7 +222,7 @@ fn show(step) {
     for text in abstraction::failings(step) {
         print(text);
     }
-    for block in validation(step).extract(0, 2).filter(|block| block != ()) {
+    for block in (validation(step).extract(0, 2) + [settings(step)]).filter(|block| block != ()) {
         print("\n" + `${block}`);
     }
     print("\n" + abstraction::verdict(step));

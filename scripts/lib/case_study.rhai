@@ -1,12 +1,12 @@
-//! A case study of Bapodra and Heckel (FASE 2013): the paper's plain projection, and then its refinement.
+//! A case study of Bapodra and Heckel (FASE 2013): the paper's plain projection, and then the fastest model that holds.
 
 import "cosym:lib/abstraction" as abstraction;
 import "cosym:lib/abstraction_figures" as figures;
 
 /// The flags of a case study.
-fn flags() {
+fn flags(tolerance) {
     [
-        flag("tolerance", 0.02, "refine until the global figures are this close", #{ min: 0.001, max: 1 }),
+        flag("tolerance", tolerance, "how close the global figures of the refined model are to be", #{ min: 0.001, max: 1 }),
         flag("budget", 38000, "the most abstract runs to spend on training the plain projection", #{ min: 0 }),
         flag("validation_runs", (), "the fresh runs of each model; by default, enough to see 2%", #{ kind: "integer", min: 2 }),
     ]
@@ -23,27 +23,28 @@ fn outcome(paper, plain, refined) {
     let off = |step| `${rounded(points_off(step, paper.globals), 2)} percentage points`;
     [
         `With ${abstraction::listed(paper.hide)} hidden as in the paper, training brings the mean error of the throughputs to ${abstraction::percent(plain.check.mean_error)}, but leaves the global figures (${abstraction::listed(paper.globals)}) up to ${off.call(plain)} off.`,
-        `After refinement the global figures are within ${off.call(refined)}, and the throughputs' mean error is ${abstraction::percent(refined.check.mean_error)}.`,
+        `The refined model hides ${abstraction::listed(paper.hide + paper.also_hide)}. Its global figures are within ${off.call(refined)}, and the throughputs' mean error is ${abstraction::percent(refined.check.mean_error)}.`,
         paper.found,
     ]
 }
 
-/// Makes a study. `paper` has its `title`, `name`, `hide`, `time`, `globals` (the first is plotted), a
+/// Makes a study. `paper` has its `title`, `name`, `hide`, what the refined model will `also_hide`, `time`, `globals` (the first is plotted), a
 /// `key` to its rules, the swept `rule`, what the paper `found`, and the titles of the paper's `incidence` table, `throughputs`
 /// table, `network` figure and `curve`.
 fn run(paper, given) {
     let clock = timestamp();
     let model = read_rules(`example:rules/${paper.name}.yaml`);
     let setup = clock.elapsed;
-    let study = abstraction::run(model, #{ hide: paper.hide, plain: true }, #{ time: paper.time }, #{
-        goal: 0.02,
-        tolerance: given.tolerance,
-        first_budget: given.budget,
-        plan: #{ budget: given.budget / 2 },
+    let plan = #{
+        judged: paper.globals,
+        plan: #{ budget: given.budget },
         validation_runs: given.validation_runs,
         rule: paper.rule,
         factors: [0.25, 0.5, 0.7, 1.0, 1.4, 2.0, 4.0],
-    });
+    };
+    let first = abstraction::run(model, #{ hide: paper.hide, plain: true }, #{ time: paper.time }, plan);
+    let study = abstraction::run(model, #{ hide: paper.hide + paper.also_hide }, #{ time: paper.time }, plan + #{ tolerance: given.tolerance });
+    study.steps = first.steps + study.steps;
     let seconds = #{ setup: setup, solve: clock.elapsed - setup };
     let steps = study.steps;
     let plain = steps[0];
@@ -69,8 +70,10 @@ fn run(paper, given) {
         heading(paper.throughputs),
         figures::training(plain, paper.network),
         heading("Refinement"),
+        refined.conclusion,
         abstraction::verdict(refined),
         figures::refinement(steps),
+        figures::courses(refined),
         figures::curve(steps, paper.globals[0], paper.curve),
         figures::validation(refined),
         heading("Measured delays of the plain rules"),
@@ -86,20 +89,19 @@ fn run(paper, given) {
     figures::show(plain);
     print("\n" + `${figures::refinement(steps)[0]}` + "\n\nAfter refinement");
     figures::show(refined);
-    if !abstraction::failings(refined).is_empty() {
-        print("A larger --budget trains longer, and a smaller --tolerance refines further.");
-    }
+    print(refined.conclusion);
     #{
         throughput_error: plain.check.mean_error,
         worst_throughput_error: plain.check.worst_error,
         plain_error: points_off(plain, paper.globals),
         refined_error: points_off(refined, paper.globals),
+        verdict: refined.check.verdict,
         runs: plain.runs,
         concrete_runs: analysis_summary(plain.analysis).runs,
         idle: projection_summary(plain.projection).idle,
         incidence: abstraction::incidence(plain).incidence,
         steps: steps.map(|step| abstraction::outline(step)),
         sensitivity: #{ plain: plain.sensitivity, refined: refined.sensitivity },
-        seconds: seconds + #{ speed_up: steps.map(|step| abstraction::speed_up(step)) },
+        seconds: seconds + abstraction::times(study),
     }
 }

@@ -8,4 +8,4 @@ mod walks;
 pub use factors::{Factors, scaled};
 pub use identifier::identifier;
 pub use renaming::Renamed;
-pub use walks::{Walks, formula_of};
+pub use walks::{Walks, formula_of, values_of};

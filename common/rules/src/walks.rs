@@ -15,6 +15,13 @@ pub fn formula_of(measure: &Measure) -> Option<&Expr> {
     }
 }
 
+/// What one part of a rewrite works out when it is applied: all its expressions but the guards.
+pub fn values_of(part: &Rewrite) -> impl Iterator<Item = &Expr> {
+    let set = part.set.iter().map(|assignment| &assignment.value);
+    let locals = part.locals.iter().map(|local| &local.value);
+    set.chain(locals).chain(&part.probability).chain(&part.times)
+}
+
 /// What a [`Model`] reads.
 pub trait Walks {
     /// The conditions on observables, with their names: those of `stop`, then those of interventions.
@@ -59,9 +66,7 @@ impl Walks for Model {
         queries.extend(self.invariants.iter().map(|invariant| &invariant.value));
         for part in self.rewrites().into_iter().flat_map(Rewrite::parts) {
             queries.push(&part.query);
-            all.extend(part.set.iter().map(|assignment| &assignment.value));
-            all.extend(part.locals.iter().map(|local| &local.value));
-            all.extend(part.probability.iter().chain(&part.times));
+            all.extend(values_of(part));
         }
         for observable in &self.observe {
             match &observable.value {

@@ -40,6 +40,8 @@ pub struct Model {
     pub stop: Vec<Named<Expr>>,
     /// Steps that are applied during a run.
     pub interventions: Vec<Intervention>,
+    /// The least and the most of each parameter, and of the time, at which it is known to hold.
+    pub validated: Vec<Named<[f64; 2]>>,
 }
 
 /// An entry of a map whose order matters.

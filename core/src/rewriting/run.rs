@@ -26,6 +26,8 @@ pub struct Request {
     /// A model over some of the same types, whose rules never fire but whose matches are followed.
     /// Each stands for the rule of the same name, with the same names for its nodes and edges.
     pub probes: Option<Arc<Model>>,
+    /// The rising times at which the values of each probe's `let` are recorded at its matches.
+    pub surveys: Vec<f64>,
     /// Whether to show the progress of simulated time.
     pub progress: bool,
     /// When a run is given up.
@@ -144,6 +146,12 @@ pub struct ProbeRecord {
     pub exposure: f64,
     /// How long the first matches waited.
     pub waits: Vec<Wait>,
+    /// For some matches at each survey: how many matches it stands for, then the values of `let`.
+    #[serde(default)]
+    pub surveyed: Vec<f64>,
+    /// With surveys: the values of `let` just before each firing.
+    #[serde(default)]
+    pub at_firings: Vec<f64>,
 }
 
 /// How long a match waited.

@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Aggregate, Gathered, Intervention, Literal, Measure, Model, Named, Query, Rewrite, Rule,
-    Signature, Step, Table, Trigger, find,
+    Aggregate, Gathered, Import, Intervention, Literal, Measure, Model, Named, Query, Rewrite,
+    Rule, Signature, Step, Table, Trigger, find,
 };
 use crate::expression::{Expr, ExprKind, Type};
 
@@ -27,21 +27,22 @@ impl Model {
             Literal::Text(text) if !self.derived.is_empty() => format!("\"{text}\"").into(),
             _ => json!(value),
         };
-        let keyed = |one: &Aggregate| (format!("{}.{}", one.owner, one.name), aggregate(one));
-        let interventions = self.interventions.iter().map(|one| (&one.name, intervention(one)));
+        let gathered = |a: &Aggregate| (format!("{}.{}", a.owner, a.name), aggregate(a));
+        let acts = self.interventions.iter().map(|i| (&i.name, intervention(i)));
         filled([
             ("time", json!(self.time)),
             ("parameters", self.parameters.iter().map(|p| (&p.name, parameter(p))).collect()),
             ("tables", self.tables.iter().map(|t| (&t.name, table(&t.value))).collect()),
             ("nodes", self.nodes.iter().map(|n| (&n.name, literals(&n.attributes))).collect()),
             ("edges", kinds.map(|kind| (kind, signatures(kind))).collect()),
-            ("aggregates", self.aggregates.iter().map(keyed).collect()),
+            ("aggregates", self.aggregates.iter().map(gathered).collect()),
             ("start", self.start.iter().map(step).collect()),
             ("rules", self.rules.iter().map(|r| (&r.name, r.to_value())).collect()),
             ("observe", self.observe.iter().map(|o| (&o.name, measure(&o.value))).collect()),
             ("invariants", self.invariants.iter().map(|i| (&i.name, brief(&i.value))).collect()),
             ("stop", expressions(&self.stop)),
-            ("interventions", interventions.collect()),
+            ("interventions", acts.collect()),
+            ("validated", self.validated.iter().map(|v| (&v.name, json!(v.value))).collect()),
         ])
     }
 
@@ -177,18 +178,13 @@ fn rewrite(whole: &Rewrite) -> Vec<Entry> {
 
 fn step(whole: &Step) -> Value {
     match whole {
-        Step::Rewrite { rewrite: change, times, pick } => filled(
-            rewrite(change)
-                .into_iter()
-                .chain([("times", optional(times)), ("pick", optional(pick))]),
-        ),
-        Step::Import(import) => {
-            let keys = [
-                ("nodes", &import.nodes),
-                ("edges", &import.edges),
-                ("numbered", &import.numbered),
-            ];
-            let otherwise: Value = import.otherwise.iter().map(step).collect();
+        Step::Rewrite { rewrite: change, times, pick } => {
+            let repeats = [("times", optional(times)), ("pick", optional(pick))];
+            filled(rewrite(change).into_iter().chain(repeats))
+        }
+        Step::Import(Import { nodes, edges, numbered, otherwise }) => {
+            let keys = [("nodes", nodes), ("edges", edges), ("numbered", numbered)];
+            let otherwise: Value = otherwise.iter().map(step).collect();
             json!({ "import": filled(keys.map(|(key, name)| (key, json!(name)))), "otherwise": otherwise })
         }
     }

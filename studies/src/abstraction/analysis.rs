@@ -4,15 +4,19 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use cosym_core::Seed;
-use cosym_core::rewriting::{Limits, Literal, Model, Named, Request, find};
+use cosym_core::rewriting::{Limits, Literal, Model, Named, Request, Rewrite, Rule, find};
 
-use super::precision::{FEWEST_RUNS, PILOT_RUNS, affordable};
+use super::learning::{Learner, Learnt};
+use super::precision::{FEWEST_RUNS, PILOT_RUNS, affordable, affordable_runs};
+use super::reference::Reference;
 use super::{Dependency, Incidence, Laboratory, MeasuredDelays, Precision, Projection};
 use crate::simulation::Statistics;
 use crate::summary::Estimate;
 
 /// The concrete rules are followed only while none has more matches than this.
 const MOST_FOLLOWED: u64 = 200_000;
+/// Nor are they followed through runs with more events than this.
+const MOST_FOLLOWED_EVENTS: u64 = 20_000;
 
 /// The shares of one measurement's effort that the kinds of concrete runs may take.
 const PILOT_SHARE: f64 = 0.1;
@@ -22,6 +26,32 @@ const PROBING_SHARE: f64 = 0.03;
 /// An abstract run is cut at so many times the events of a concrete one, and so many more.
 const RUNAWAY_FACTOR: u64 = 100;
 const RUNAWAY_MARGIN: u64 = 10_000;
+
+/// The rules of a model as probes, of which only the matches and delays count.
+fn followed(model: &Model) -> Arc<Model> {
+    let mut probes = model.clone();
+    for Rule { rewrite, .. } in &mut probes.rules {
+        *rewrite = Rewrite { query: rewrite.query.clone(), ..Rewrite::default() };
+    }
+    probes.into()
+}
+
+/// The projection with the guards that keep its rules from firing where concrete ones never do. The
+/// paper's plain projection stays as it is.
+fn guarded(
+    projection: Arc<Projection>,
+    laboratory: &Laboratory,
+    reference: &Statistics,
+    seed: Seed,
+) -> Result<Arc<Projection>> {
+    let learner = Learner::of_guards(&projection, reference, laboratory.request.until);
+    let Some(mut learner) = learner.filter(|_| !projection.choices.plain) else {
+        return Ok(projection);
+    };
+    let mut runs = Reference::new(laboratory.clone(), &projection.original, vec![Vec::new()])?;
+    runs.extend(Analysis::probing_runs(reference).max(FEWEST_RUNS), Some(&mut learner), seed)?;
+    Ok(projection.corrected(&learner.corrections())?.into())
+}
 
 /// A projection, with all that training and validation need to know about the concrete model.
 #[derive(Clone)]
@@ -69,23 +99,39 @@ impl Analysis {
         reference.merge(measure(pilot, 1)?);
         reference
             .merge(measure(precision.runs_for(&projection.model, &reference, REFERENCE_SHARE), 2)?);
+        let projection = guarded(projection, &laboratory, &reference, seed.child(4))?;
+        let runs = reference.runs() as usize;
+        let analysis = Analysis::of_runs(projection, laboratory, precision, reference, seed)?;
+        Ok(Analysis { runs: runs + analysis.runs, ..analysis })
+    }
+
+    /// The analysis with these `reference` runs, which do not count among its own.
+    pub(super) fn of_runs(
+        projection: Arc<Projection>,
+        laboratory: Laboratory,
+        precision: Precision,
+        reference: Statistics,
+        seed: Seed,
+    ) -> Result<Analysis> {
+        let (original, request) = (&projection.original, &laboratory.request);
         let limits =
             Limits { matches: MOST_FOLLOWED.min(request.limits.matches), ..request.limits };
-        let followed = Request { probes: Some(original.clone().into()), limits, ..request.clone() };
-        let runs = Analysis::probing_runs(&reference);
-        let own =
-            laboratory.measure(original, &followed, runs, seed.child(3), "concrete dependencies");
+        let followed = Request { probes: Some(followed(original)), limits, ..request.clone() };
+        let is_short = reference.events / reference.runs() <= MOST_FOLLOWED_EVENTS;
+        let runs = if is_short { Analysis::probing_runs(&reference) } else { 0 };
+        let own = is_short.then(|| {
+            laboratory.measure(original, &followed, runs, seed.child(3), "concrete dependencies")
+        });
         let analysis = Analysis {
-            concrete_incidence: own
-                .ok()
+            concrete_incidence: (own.and_then(Result::ok))
                 .map(|statistics| Incidence::new(original, original, &statistics)),
-            runs: reference.runs() as usize + runs,
             request: request.clone(),
             incidence: Incidence::default(),
             delays: Vec::new(),
             model: Model::default(),
             projection: projection.clone(),
             laboratory: laboratory.clone(),
+            runs,
             precision,
             reference,
         };
@@ -93,16 +139,37 @@ impl Analysis {
     }
 
     fn probing_runs(reference: &Statistics) -> usize {
-        affordable(reference, PROBING_SHARE).min(reference.runs() as usize)
+        let events = reference.events as f64 / reference.runs() as f64;
+        affordable_runs(events, PROBING_SHARE)
+            .min((reference.runs() as usize).max(PILOT_RUNS))
+            .max(1)
+    }
+
+    /// Takes a learned model in place of the one with first estimates.
+    pub(super) fn adopt(&mut self, learnt: &Learnt) {
+        self.model = learnt.model.clone();
+        for delays in &mut self.delays {
+            let own = find(&learnt.delays, &delays.rule).cloned();
+            let rule = self.model.rule(&delays.rule).expect("it is of the same projection");
+            delays.chosen = own.as_ref().map_or(rule.delay.to_string(), |own| own.0.clone());
+            delays.parameter = own.map(|own| own.1);
+            delays.is_drawn = learnt.drawn.contains(&delays.rule);
+        }
+        let lost = &mut Arc::make_mut(&mut self.projection).lost;
+        lost.retain(|name| find(&self.model.observe, name).is_none());
+    }
+
+    /// Whether the abstract model has nothing that was trained or learned.
+    pub fn is_exact(&self) -> bool {
+        self.projection.is_exact()
+            && self.model.observe.len() == self.projection.model.observe.len()
     }
 
     /// The analysis of another projection of the same model, which reuses the reference runs.
     pub fn of_another(&self, projection: Arc<Projection>, seed: Seed) -> Result<Analysis> {
         let (laboratory, runs) = (&self.laboratory, Analysis::probing_runs(&self.reference));
-        let followed = Request {
-            probes: Some(projection.probes.clone().into()),
-            ..laboratory.request.clone()
-        };
+        let followed =
+            Request { probes: Some(followed(&projection.probes)), ..laboratory.request.clone() };
         let statistics = laboratory.measure(
             &projection.concrete,
             &followed,

@@ -26,10 +26,12 @@ pub struct MeasuredDelays {
     pub chosen: String,
     /// The parameter that scales it, unless it needs no training.
     pub parameter: Option<String>,
+    /// Whether it is drawn from tables of the measured delays.
+    pub is_drawn: bool,
 }
 
 /// Gives a rule a parameter that scales its delay, and gives its name. Without a scale it never fires.
-fn make_trainable(model: &mut Model, rule: usize, scale: Option<f64>) -> String {
+pub(super) fn make_trainable(model: &mut Model, rule: usize, scale: Option<f64>) -> String {
     let Rule { name, delay, .. } = &mut model.rules[rule];
     let mut parameter =
         format!("scale_{}", name.replace(|character: char| !character.is_alphanumeric(), "_"));
@@ -88,6 +90,7 @@ impl MeasuredDelays {
             fits,
             chosen: rule.delay.to_string(),
             parameter: None,
+            is_drawn: false,
         }
     }
 
@@ -104,6 +107,9 @@ impl MeasuredDelays {
         ratio: f64,
         firings: f64,
     ) -> f64 {
+        if let Some(scale) = origin.first_scale.filter(|_| delay.rate().is_some()) {
+            return scale;
+        }
         let reads_nodes =
             delay.arguments.iter().any(|argument| argument.attributes().next().is_some());
         let best = self.fits.first().filter(|best| original.rate().is_none() || best.is_peaked());

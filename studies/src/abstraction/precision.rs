@@ -70,8 +70,12 @@ impl Figure {
 
 /// How many runs fit in `share` of the effort of one measurement.
 pub(super) fn affordable(statistics: &Statistics, share: f64) -> usize {
-    let events = statistics.events as f64 / statistics.runs() as f64;
-    ((share * (MOST_EVENTS / events).min(MOST_RUNS as f64)) as usize).max(FEWEST_RUNS)
+    affordable_runs(statistics.events as f64 / statistics.runs() as f64, share).max(FEWEST_RUNS)
+}
+
+/// How many runs of so many `events` do, which may be none.
+pub(super) fn affordable_runs(events: f64, share: f64) -> usize {
+    (share * (MOST_EVENTS / events).min(MOST_RUNS as f64)) as usize
 }
 
 /// The root mean square of the relative sd of the throughputs, for one run.

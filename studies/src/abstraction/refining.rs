@@ -1,28 +1,22 @@
-//! The whole of abstraction: project, analyse, train, and refine until the figures hold.
+//! The whole of abstraction: project, learn or train, validate, and search until the figures hold.
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use cosym_core::rewriting::Model;
-use cosym_core::{Registry, Seed};
+use anyhow::{Result, bail, ensure};
+use cosym_core::rewriting::{Literal, Model, find};
+use cosym_core::{Registry, Seed, suggest};
+use cpu_time::ProcessTime;
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::ranges::{self, Range, model_at, record_validated, smaller_population};
+use super::reference::Reference;
+use super::search::{EVENTS, Search};
 use super::{
-    Analysis, Choices, Inference, Laboratory, Precision, Projection, Sensitivity, Training,
-    TrainingPlan, Validation,
+    Analysis, Choices, Figure, Inference, Laboratory, Precision, Projection, Sensitivity, Training,
+    TrainingPlan, Validation, Verdict,
 };
 use crate::simulation::SimulationSettings;
-
-/// A first check of a step makes one run for so many of the concrete model.
-const QUICK_CHECK_DIVISOR: usize = 4;
-/// A step that this check finds more than so many tolerances off is checked no further.
-const FAR_OFF: f64 = 2.0;
-/// A step holds within this share of the tolerance. The rest is a margin for the fresh seeds, on
-/// which the errors will differ by chance.
-const HOLDING_SHARE: f64 = 0.25;
-/// Choosing among finer projections takes at most one in so many of the runs that are left.
-const CHOOSING_DIVISOR: usize = 8;
 
 /// What an abstraction aims at, and what it may spend.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -30,14 +24,21 @@ const CHOOSING_DIVISOR: usize = 8;
 pub struct AbstractionPlan {
     /// The relative error of the throughputs that is aimed at.
     pub goal: f64,
-    /// The projection is refined until its figures are this close. With none it is not refined.
+    /// The fastest model is searched for whose figures are this close. With none, and nothing to
+    /// vary, the projection with the model's own counts is trained.
     pub tolerance: Option<f64>,
-    /// How each step is trained. The steps share its budget.
+    /// The parameters over whose ranges the model is to hold.
+    pub vary: Vec<Range>,
+    /// The observables and stop outcomes that the tolerance is about; by default all.
+    pub judged: Vec<String>,
+    /// How many concrete runs a search may make. At 1 they have about 80 million events.
+    pub effort: f64,
+    /// How the Bayesian network trains. The steps share its budget.
     #[serde(rename = "plan")]
     pub training: TrainingPlan,
-    /// A budget for the first step alone, which then takes none of the shared one.
+    /// A budget for the plain projection alone, which then takes none of the shared one.
     pub first_budget: Option<usize>,
-    /// The fresh runs of each model; by default, enough for the goal.
+    /// The concrete runs that each model is checked with; by default as many as are needed.
     pub validation_runs: Option<usize>,
     /// The rule whose delay is swept in both models; by default the busiest that is not exact.
     pub rule: Option<String>,
@@ -50,6 +51,9 @@ impl Default for AbstractionPlan {
         AbstractionPlan {
             goal: Precision::default().goal,
             tolerance: None,
+            vary: Vec::new(),
+            judged: Vec::new(),
+            effort: 1.0,
             training: TrainingPlan::default(),
             first_budget: None,
             validation_runs: None,
@@ -59,30 +63,34 @@ impl Default for AbstractionPlan {
     }
 }
 
-/// One projection, trained and checked.
+/// One abstract model, trained and checked.
 #[derive(Clone)]
 pub struct RefinementStep {
     /// The projection, and what concrete runs say about it.
     pub analysis: Arc<Analysis>,
     /// The abstract model, and how it was trained.
     pub training: Training,
-    /// What it has that the step before lacks, in words.
+    /// What it keeps of the hidden state, in words.
     pub added: String,
-    /// How well it holds. For the first step and the last, that is on fresh seeds.
+    /// How well it holds.
     pub check: Validation,
-    /// For the first step and the last, if the model has a rule.
+    /// For the plain projection and the last step, if there are runs to spare for it.
     pub sensitivity: Option<Sensitivity>,
+    /// What a reader of its model should know, as sentences.
+    pub notes: Vec<String>,
 }
 
 /// The result of [`abstract_rules`].
 #[derive(Clone)]
 pub struct Abstraction {
-    /// From the coarsest projection to the finest. There is at least one.
+    /// The models that were tried, with the best one last. There is at least one.
     pub steps: Vec<RefinementStep>,
-    /// The abstract runs spent on training, and on choosing among projections.
+    /// The abstract runs spent on training.
     pub runs: usize,
     /// How far off a figure may be before it counts as wrong.
     pub tolerance: f64,
+    /// The processor time that all this took, in seconds.
+    pub seconds: f64,
 }
 
 impl Abstraction {
@@ -90,12 +98,18 @@ impl Abstraction {
     pub fn finest(&self) -> &RefinementStep {
         self.steps.last().expect("there is at least one step")
     }
+
+    /// After how many runs the result has saved the processor time that it took, if it is faster.
+    pub fn break_even(&self) -> Option<u64> {
+        let [concrete, abstracted] = self.finest().check.seconds;
+        (abstracted < concrete).then(|| (self.seconds / (concrete - abstracted)).ceil() as u64)
+    }
 }
 
-/// Hides node types of `model`, and trains what is left to behave like it under these `settings`.
+/// Hides node types of `model`, and makes what is left behave like it under these `settings`.
 ///
-/// With a tolerance, each further step adds the count of hidden nodes that brings the figures
-/// closest, and trains again. That ends when the figures hold, or when no count is left.
+/// With a tolerance or a range, it searches for the fastest model that holds. Otherwise, and first if
+/// the plain projection is chosen, it trains the projection's delays as the paper does.
 pub fn abstract_rules(
     registry: &Registry,
     model: &Model,
@@ -104,163 +118,133 @@ pub fn abstract_rules(
     plan: &AbstractionPlan,
     mut seeds: impl FnMut() -> Seed,
 ) -> Result<Abstraction> {
-    let projection = Projection::new(model, choices)?.into();
     let tolerance = plan.tolerance.unwrap_or(Precision::default().tolerance);
-    let precision = Precision { goal: plan.goal, tolerance };
-    let laboratory = Laboratory::new(registry, settings)?;
-    let analysis = Analysis::new(projection, laboratory, precision, seeds())?;
-    let mut refiner = Refiner {
-        plan,
-        inference: Inference {
-            backends: &registry.backends,
-            backend: plan.training.backend.as_deref(),
-        },
+    ensure!(
+        plan.goal > 0.0 && tolerance > 0.0 && plan.effort > 0.0,
+        "the goal, the tolerance and the effort must be above 0"
+    );
+    let known = Figure::all(model).into_iter().map(|figure| figure.name).collect_vec();
+    if let Some(name) = plan.judged.iter().find(|name| !known.contains(name)) {
+        bail!(suggest::unknown("observable or stop condition", name, &known));
+    }
+    let (began, backend) = (ProcessTime::now(), plan.training.backend.as_deref());
+    let mut study = Study {
+        laboratory: Laboratory::new(registry, settings)?,
+        precision: Precision { goal: plan.goal, tolerance },
+        inference: Inference { backends: &registry.backends, backend },
         seeds: &mut seeds,
-        reference_runs: analysis.reference.runs() as usize,
-        left: plan.training.budget,
         spent: 0,
+        plan,
     };
-    let drafts = refiner.refine(analysis)?;
-    let steps = refiner.validate(drafts)?;
-    Ok(Abstraction { steps, runs: refiner.spent, tolerance })
+    let (searches, mut steps) = (plan.tolerance.is_some() || !plan.vary.is_empty(), Vec::new());
+    if choices.plain || !searches {
+        steps.push(study.trained(model, choices)?);
+    }
+    let holds = steps.iter().any(|step| step.check.conclusion.verdict == Verdict::Holds);
+    if searches && !(holds && plan.vary.is_empty()) {
+        steps.extend(study.searched(model, choices)?);
+    }
+    Ok(Abstraction { steps, runs: study.spent, tolerance, seconds: began.elapsed().as_secs_f64() })
 }
 
-/// A step before validation. It has been checked only if there was a finer one to go on to.
-struct Draft {
-    analysis: Analysis,
-    training: Training,
-    added: String,
-    check: Option<Validation>,
-}
-
-struct Refiner<'a> {
+struct Study<'a> {
     plan: &'a AbstractionPlan,
+    laboratory: Laboratory,
+    precision: Precision,
     inference: Inference<'a>,
     seeds: &'a mut dyn FnMut() -> Seed,
-    reference_runs: usize,
-    /// The runs that remain of the shared budget.
-    left: usize,
     spent: usize,
 }
 
-impl Refiner<'_> {
-    fn refine(&mut self, mut analysis: Analysis) -> Result<Vec<Draft>> {
-        let is_plain = analysis.projection.choices.plain;
-        let mut added = if is_plain { "the plain projection" } else { "the projection" }.to_owned();
-        let (mut drafts, mut own_budget) = (Vec::new(), self.plan.first_budget);
-        let tolerance = analysis.precision.tolerance;
-        loop {
-            let finer = match self.plan.tolerance {
-                Some(_) => analysis.projection.refinements(),
-                None => Vec::new(),
-            };
-            let budget = own_budget.unwrap_or(self.left / (finer.len() + 1));
-            let mut training = self.train(&analysis, budget, self.plan.training.from.clone())?;
-            if own_budget.take().is_none() {
-                self.left = self.left.saturating_sub(training.runs);
-            }
-            if finer.is_empty() {
-                drafts.push(Draft { analysis, training, added, check: None });
-                return Ok(drafts);
-            }
-            let check = self.check(&analysis, &training.model)?;
-            if check.figure_error <= HOLDING_SHARE * tolerance {
-                self.polish(&analysis, &mut training)?;
-                drafts.push(Draft { analysis, training, added, check: Some(check) });
-                return Ok(drafts);
-            }
-            let next = self.most_useful(&analysis, finer)?;
-            let gained = gain(&analysis.projection, &next.projection);
-            drafts.push(Draft { analysis, training, added, check: Some(check) });
-            (analysis, added) = (next, gained);
-        }
-    }
-
-    fn train(
-        &mut self,
-        analysis: &Analysis,
-        budget: usize,
-        from: Option<Vec<f64>>,
-    ) -> Result<Training> {
-        let plan = TrainingPlan { budget, from, ..self.plan.training.clone() };
-        let training = analysis.train(&plan, self.inference, (self.seeds)())?;
+impl Study<'_> {
+    /// The paper's six steps, on the projection with the model's own counts.
+    fn trained(&mut self, model: &Model, choices: &Choices) -> Result<RefinementStep> {
+        let (plan, projection) = (self.plan, Projection::new(model, choices)?.into());
+        let analysis =
+            Analysis::new(projection, self.laboratory.clone(), self.precision, (self.seeds)())?;
+        let budget = plan.first_budget.unwrap_or(plan.training.budget);
+        let own = TrainingPlan { budget, ..plan.training.clone() };
+        let training = analysis.train(&own, self.inference, (self.seeds)())?;
         self.spent += training.runs;
-        Ok(training)
+        let both = [(&analysis, &training.model)];
+        let check = analysis
+            .validate_on(&both, plan.validation_runs, &plan.judged, (self.seeds)())?
+            .remove(0);
+        let added =
+            if choices.plain { "the plain projection" } else { "the projection" }.to_owned();
+        let (analysis, notes) = (Arc::new(analysis), Vec::new());
+        let mut step =
+            RefinementStep { analysis, training, added, check, sensitivity: None, notes };
+        self.finish(std::slice::from_mut(&mut step), &[model])?;
+        Ok(step)
     }
 
-    /// A few runs are enough to see that a step is far off.
-    fn check(&mut self, analysis: &Analysis, model: &Model) -> Result<Validation> {
-        let few = (self.reference_runs / QUICK_CHECK_DIVISOR).max(2);
-        let quick = analysis.compare(model, few, (self.seeds)())?;
-        if quick.figure_error <= FAR_OFF * analysis.precision.tolerance {
-            return analysis.compare(model, self.reference_runs, (self.seeds)());
+    fn searched(&mut self, model: &Model, choices: &Choices) -> Result<Vec<RefinementStep>> {
+        let (plan, merges) = (self.plan, choices.merge);
+        let choices = Choices { plain: false, merge: false, averaged: true, ..choices.clone() };
+        // What is wrong with the choices is said before any run.
+        Projection::new(model, &choices)?;
+        let own = model_at(model, &ranges::settings(model, &plan.vary)?[0])?;
+        let events = EVENTS * plan.effort.max(1.0);
+        let smaller =
+            smaller_population(&self.laboratory, &own, &choices.hide, events, (self.seeds)())?;
+        let smaller = smaller.filter(|range| plan.vary.iter().all(|it| it.name != range.name));
+        let settings =
+            ranges::settings(model, &plan.vary.iter().chain(&smaller).cloned().collect_vec())?;
+        let reference = Reference::new(self.laboratory.sampling(), model, settings)?;
+        let coarsest = Projection::new(&reference.points[0].model, &choices)?;
+        let (precision, inference, seeds) = (self.precision, self.inference, &mut *self.seeds);
+        let mut search = Search { plan, precision, inference, seeds, reference, merges, spent: 0 };
+        let mut steps = search.run(coarsest)?;
+        let Search { reference, spent, .. } = search;
+        self.spent += spent;
+        self.finish(&mut steps, &reference.points.iter().map(|point| &point.model).collect_vec())?;
+        if let Some(range) = smaller {
+            let size = find(&model.parameters, &range.name).expect("it was made smaller");
+            steps.iter_mut().try_for_each(|step| step.enlarge(&range, size))?;
         }
-        Ok(quick)
+        Ok(steps)
     }
 
-    /// A step that holds gets the runs that were set aside for finer ones.
-    fn polish(&mut self, analysis: &Analysis, training: &mut Training) -> Result<()> {
-        if let Some(best) = training.rounds.get(training.best).filter(|_| self.left > training.runs)
-        {
-            let polished = self.train(analysis, self.left, Some(best.point.parameters.clone()))?;
-            *training = Training { runs: training.runs + polished.runs, ..polished };
+    /// Records where the steps were validated, times them, and sweeps a rule of the last.
+    fn finish(&mut self, steps: &mut [RefinementStep], validated: &[&Model]) -> Result<()> {
+        let (laboratory, seed) = (&self.laboratory, (self.seeds)());
+        let events = steps[0].check.events[0];
+        let concrete =
+            laboratory.seconds_of_run(validated[0], &laboratory.request, events, seed)?;
+        for RefinementStep { analysis, training, check, .. } in steps.iter_mut() {
+            let request = &analysis.request;
+            let own = laboratory.seconds_of_run(&training.model, request, check.events[1], seed)?;
+            check.seconds = [concrete * check.events[0].max(1.0) / events.max(1.0), own];
+            training.model.validated.clear();
+            if !analysis.is_exact() || validated.len() > 1 {
+                record_validated(&mut training.model, validated, request.until);
+            }
         }
+        let last = steps.last_mut().expect("there is at least one step");
+        let (analysis, AbstractionPlan { rule, factors, .. }) = (&*last.analysis, self.plan);
+        let both = [(analysis, &last.training.model)];
+        let curves = match rule {
+            Some(rule) => analysis.sensitivity(&both, Some(rule), factors, (self.seeds)())?,
+            None => analysis.sensitivity_in_passing(&both, factors, (self.seeds)())?,
+        };
+        last.sensitivity = curves.into_iter().next();
         Ok(())
     }
+}
 
-    /// Of the `finer` projections, the one whose figures come closest with the first estimates alone.
-    fn most_useful(&mut self, analysis: &Analysis, finer: Vec<Projection>) -> Result<Analysis> {
-        let count = finer.len();
-        let runs = (self.reference_runs.min(self.left / count) / CHOOSING_DIVISOR).max(1);
-        let mut best: Option<(f64, Analysis)> = None;
-        for projection in finer {
-            let own = analysis.of_another(projection.into(), (self.seeds)())?;
-            if count == 1 {
-                return Ok(own);
-            }
-            let figures = own.compare(&own.model, runs, (self.seeds)())?.figures;
-            let error = figures.iter().map(|figure| figure.error.abs()).sum();
-            if best.as_ref().is_none_or(|(least, _)| error < *least) {
-                best = Some((error, own));
-            }
+impl RefinementStep {
+    /// Gives a model that was trained on smaller populations the `size` that was asked for.
+    fn enlarge(&mut self, Range { name, ends: [low, high] }: &Range, size: &Literal) -> Result<()> {
+        self.training.model.set(name, size.clone())?;
+        let conclusion = &mut self.check.conclusion;
+        if conclusion.verdict == Verdict::Holds && conclusion.weakest.is_some() {
+            conclusion.verdict = Verdict::Undetermined;
         }
-        self.spent += runs * count;
-        self.left = self.left.saturating_sub(runs * count);
-        Ok(best.expect("there is a finer projection").1)
+        self.check.smaller_population = Some(format!(
+            "Concrete runs at {name} = {} would take too long, so it was trained, checked and timed with {name} from {low} to {high}.",
+            serde_json::json!(size)
+        ));
+        Ok(())
     }
-
-    /// Checks the first step and the last on fresh seeds, and sweeps a rule in them.
-    fn validate(&mut self, drafts: Vec<Draft>) -> Result<Vec<RefinementStep>> {
-        let ends = [0, drafts.len() - 1].into_iter().dedup().collect_vec();
-        let models = ends
-            .iter()
-            .map(|&end| (&drafts[end].analysis, &drafts[end].training.model))
-            .collect_vec();
-        let first = &drafts[0].analysis;
-        let checks = first.validate(&models, self.plan.validation_runs, (self.seeds)())?;
-        let rule = self.plan.rule.as_deref().or_else(|| busiest_inexact(first));
-        let curves = first.sensitivity(&models, rule, &self.plan.factors, (self.seeds)())?;
-        let (mut checks, mut curves) = (checks.into_iter(), curves.into_iter());
-        let step = |(number, Draft { analysis, training, added, check })| {
-            let (check, sensitivity) =
-                if ends.contains(&number) { (checks.next(), curves.next()) } else { (check, None) };
-            let check = check.expect("a step that was refined has been checked");
-            RefinementStep { analysis: Arc::new(analysis), training, added, check, sensitivity }
-        };
-        Ok(drafts.into_iter().enumerate().map(step).collect())
-    }
-}
-
-/// What a finer projection has that a coarser one lacks, in words.
-fn gain(coarse: &Projection, fine: &Projection) -> String {
-    let counts = fine.counts.iter().filter(|count| !coarse.counts.contains(count)).join(", ");
-    if counts.is_empty() { "hidden matches as factors".to_owned() } else { counts }
-}
-
-/// The first of the rules that fire most among those that are not exact.
-fn busiest_inexact(analysis: &Analysis) -> Option<&str> {
-    let throughput = |rule| analysis.concrete_throughput(&analysis.reference, rule).value;
-    let inexact = analysis.projection.origins.iter().positions(|origin| !origin.is_exact);
-    let busiest = inexact.min_by(|&a, &b| throughput(b).total_cmp(&throughput(a)))?;
-    Some(&analysis.model.rules[busiest].name)
 }

@@ -7,7 +7,8 @@ use cosym_core::rewriting::Model;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::precision::{affordable, root_mean_square};
+use super::precision::{affordable_runs, root_mean_square};
+use super::search::events_of;
 use super::{Analysis, Inference, Measurement, Network, Sweep};
 
 /// The most that one round moves the logarithm of a parameter.
@@ -100,8 +101,16 @@ pub struct Training {
     pub best: usize,
     /// The abstract runs spent.
     pub runs: usize,
-    /// Why it ended: `exact`, `noise`, `stalled` or `budget`.
+    /// Why it ended: `noise`, `stalled`, `budget`, or `effort` if further runs would have had too many
+    /// events. A model that needed none is `exact` or `learned`.
     pub ending: &'static str,
+}
+
+impl Training {
+    pub(super) fn none(model: &Model, ending: &'static str) -> Training {
+        let (model, network) = (model.clone(), Network::default());
+        Training { model, network, rounds: Vec::new(), best: 0, runs: 0, ending }
+    }
 }
 
 impl Analysis {
@@ -113,14 +122,7 @@ impl Analysis {
         seed: Seed,
     ) -> Result<Training> {
         let network = self.network(plan)?;
-        let mut training = Training {
-            model: self.model.clone(),
-            network,
-            rounds: Vec::new(),
-            best: 0,
-            runs: 0,
-            ending: "exact",
-        };
+        let mut training = Training { network, ..Training::none(&self.model, "exact") };
         if !training.network.rules.is_empty() {
             let from =
                 plan.from.clone().map_or_else(|| self.first_estimates(&training.network), Ok)?;
@@ -138,6 +140,8 @@ struct Trainer<'a> {
     analysis: &'a Analysis,
     training: &'a mut Training,
     budget: usize,
+    /// What has set the budget.
+    limit: &'static str,
     /// The root mean square of the deviations' noise in the reference runs.
     reference_noise: f64,
     sweeps: Vec<Sweep>,
@@ -156,12 +160,14 @@ impl<'a> Trainer<'a> {
             .iter()
             .map(|noise| noise.error)
             .collect_vec();
-        let budget =
-            plan.budget.min(affordable(&analysis.reference, MOST_EFFORT).max(ALWAYS_AFFORDABLE));
+        let events = events_of(&analysis.projection, &analysis.reference);
+        let affordable = affordable_runs(events, MOST_EFFORT).max(ALWAYS_AFFORDABLE);
+        let budget = plan.budget.min(affordable);
         Ok(Trainer {
             analysis,
             training,
             budget,
+            limit: if budget < plan.budget { "effort" } else { "budget" },
             reference_noise: root_mean_square(&noises),
             sweeps: Vec::new(),
             progress: Progress::start("training", budget),
@@ -251,6 +257,6 @@ impl<'a> Trainer<'a> {
                 step,
             )?;
         }
-        Ok("budget")
+        Ok(self.limit)
     }
 }

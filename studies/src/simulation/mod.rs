@@ -11,4 +11,4 @@ pub use histogram::{Bin, Histogram, Tally};
 pub use settings::{Samples, SimulationSettings};
 pub use statistics::{EndedRuns, QUANTILES, Statistics, quantiles};
 pub(crate) use warnings::drop_unused_parameters;
-pub use warnings::warnings;
+pub use warnings::{outside_validation, warnings};

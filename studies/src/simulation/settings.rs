@@ -9,7 +9,7 @@ use cosym_core::{Registry, RuleSystem, Seed, Topology};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{Experiment, Histogram, Results};
+use super::{Experiment, Histogram, Results, outside_validation};
 
 /// The numbers in a [`crate::summary::Moments`].
 const NUMBERS_PER_MOMENTS: usize = 3;
@@ -81,7 +81,12 @@ impl SimulationSettings {
     ) -> Result<Vec<Results>> {
         let experiment = |model: &&Model| self.experiment(model, seed, models.len() == 1);
         let experiments: Vec<_> = models.iter().map(experiment).try_collect()?;
-        Experiment::perform_all(&experiments, &*self.system(registry)?, "simulating")
+        let mut all =
+            Experiment::perform_all(&experiments, &*self.system(registry)?, "simulating")?;
+        for (results, Experiment { model, request, .. }) in all.iter_mut().zip(&experiments) {
+            results.statistics.warnings.extend(outside_validation(model, request.until));
+        }
+        Ok(all)
     }
 
     /// The simulator that is named, or else the first.

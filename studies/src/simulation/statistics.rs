@@ -55,7 +55,7 @@ pub struct Statistics {
     pub outcomes: Vec<EndedRuns>,
     /// The probes' records, added up.
     pub probes: Vec<ProbeRecord>,
-    /// What the simulator says has made any of them slow.
+    /// What the simulator says has made any of them slow, and where the model was not validated.
     #[serde(default)]
     pub warnings: Vec<String>,
     /// How many runs each [`Run::method`] made.

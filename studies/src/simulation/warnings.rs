@@ -2,8 +2,15 @@
 
 use std::collections::HashSet;
 
-use cosym_core::rewriting::{Model, Pattern, PatternEdge, Rewrite, Rule};
+use cosym_core::rewriting::{
+    Literal, Model, Named, Pattern, PatternEdge, Rewrite, Rule, TIME, find,
+};
 use cosym_rules::Walks;
+
+use crate::summary::rounded;
+
+/// How many digits of a parameter are shown.
+const VALUE_DIGITS: usize = 9;
 
 /// What a model's author should look at again.
 pub fn warnings(model: &Model) -> Vec<String> {
@@ -30,13 +37,32 @@ fn unused_parameters(model: &Model) -> Vec<String> {
     let read: HashSet<_> =
         model.expressions().into_iter().flat_map(cosym_core::expression::Expr::names).collect();
     let names = model.parameters.iter().map(|parameter| &parameter.name);
-    names.filter(|name| !read.contains(name.as_str())).cloned().collect()
+    let is_unused =
+        |name: &&String| !read.contains(name.as_str()) && find(&model.validated, name).is_none();
+    names.filter(is_unused).cloned().collect()
+}
+
+/// Where a run until `time` would leave the ranges in which the model was validated.
+pub fn outside_validation(model: &Model, time: f64) -> Vec<String> {
+    let warning = |Named { name, value: [low, high] }: &Named<[f64; 2]>| {
+        let value = find(&model.parameters, name).map_or(Some(time), Literal::number)?;
+        let [from, to, at] = [*low, *high, value].map(|number| rounded(number, VALUE_DIGITS));
+        let range = if from == to { format!("at {from}") } else { format!("from {from} to {to}") };
+        let is_known = name == TIME || find(&model.parameters, name).is_some();
+        (is_known && !(*low..=*high).contains(&value)).then(|| {
+            format!("`{name}` is {at}, but this model was validated only {range}; its results may be wrong")
+        })
+    };
+    model.validated.iter().filter_map(warning).collect()
 }
 
 /// Takes those away.
 pub(crate) fn drop_unused_parameters(model: &mut Model) {
     let unused = unused_parameters(model);
     model.parameters.retain(|parameter| !unused.contains(&parameter.name));
+    for intervention in &mut model.interventions {
+        intervention.set.retain(|setting| !unused.contains(&setting.name));
+    }
     let derived = model.derived.len();
     model.derived.retain(|formula| !unused.contains(&formula.name));
     if model.derived.len() < derived {

@@ -16,6 +16,10 @@ use crate::expression::{Type, is_in_name};
 use crate::yaml::{Node, Yaml};
 use crate::{Source, suggest};
 
+#[rustfmt::skip]
+const SECTIONS: [&str; 13] = ["parameters", "tables", "nodes", "edges", "aggregates", "start",
+    "rules", "observe", "invariants", "stop", "interventions", "validated", "time",];
+
 impl Model {
     /// Reads a YAML file.
     pub fn parse(source: Source) -> Result<Model> {
@@ -39,22 +43,8 @@ impl Model {
     }
 
     fn read_with(yaml: &Yaml, has_formulas: bool) -> Result<Model> {
-        let [parameters, tables, nodes, edges, aggregates, start, rules, observe, rest @ ..] =
-            yaml.root().fields([
-                "parameters",
-                "tables",
-                "nodes",
-                "edges",
-                "aggregates",
-                "start",
-                "rules",
-                "observe",
-                "invariants",
-                "stop",
-                "interventions",
-                "time",
-            ])?;
-        let [invariants, stop, acts, time] = rest;
+        let [parameters, tables, nodes, edges, rest @ ..] = yaml.root().fields(SECTIONS)?;
+        let [aggregates, start, rules, observe, invariants, stop, acts, validated, time] = rest;
         if nodes.is_none() && rules.is_none() {
             return Err(yaml.root().error("a rule model needs `nodes` or `rules`"));
         }
@@ -67,9 +57,7 @@ impl Model {
             constants::derive(&mut model, &parameters)?;
         }
         for (name, node) in named_entries(&nodes)? {
-            model
-                .nodes
-                .push(NodeType { name: name.to_owned(), attributes: literals(&Some(node))? });
+            model.nodes.push(NodeType { name: name.into(), attributes: literals(&Some(node))? });
         }
         for (kind, mut node) in named_entries(&edges)? {
             if node.value().is_object() {
@@ -105,6 +93,11 @@ impl Model {
         for (name, node) in optional_entries(&acts)? {
             model.interventions.push(intervention(&model, name, &node)?);
         }
+        for (name, node) in named_entries(&validated)? {
+            let range = serde_json::from_value(node.value().clone());
+            let range = range.map_err(|_| node.key_error("expected two numbers: [low, high]"))?;
+            model.validated.push(Named::new(name, range));
+        }
         Ok(model)
     }
 }
@@ -135,9 +128,8 @@ fn in_any_order(
         match unread.iter().rposition(is_mentioned) {
             Some(needed) => waiting.extend([(key, node), unread.remove(needed)]),
             None if waiting.iter().any(is_mentioned) => {
-                return Err(
-                    error.context(format!("`{key}` must not depend on itself through others"))
-                );
+                let cycle = format!("`{key}` must not depend on itself through others");
+                return Err(error.context(cycle));
             }
             None => return Err(error),
         }
@@ -163,11 +155,8 @@ fn known_name<'a>(
     known: impl Iterator<Item = &'a String>,
 ) -> Result<String> {
     let (name, known) = (node.text()?, known.unique().collect_vec());
-    if known.contains(&&name) {
-        Ok(name)
-    } else {
-        Err(node.error(suggest::unknown(what, &name, known)))
-    }
+    let unknown = || node.error(suggest::unknown(what, &name, known.clone()));
+    known.contains(&&name).then(|| name.clone()).ok_or_else(unknown)
 }
 
 fn literals(field: &Option<Node>) -> Result<Vec<Named<Literal>>> {

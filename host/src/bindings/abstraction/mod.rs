@@ -9,8 +9,8 @@ use cosym_core::Document;
 use cosym_core::bayes::gaussian::GaussianNet;
 use cosym_core::rewriting::Model;
 use cosym_studies::abstraction::{
-    AbstractionPlan, Analysis, Choices, Inference, Laboratory, Measurement, Network, Precision,
-    Projection, RefinementStep, Sensitivity, Sweep, TrainingPlan, Validation,
+    AbstractionPlan, Advice, Analysis, Choices, Inference, Laboratory, Measurement, Network,
+    Precision, Projection, RefinementStep, Sensitivity, Sweep, TrainingPlan, Validation,
 };
 use cosym_studies::simulation::SimulationSettings;
 use itertools::Itertools;
@@ -65,7 +65,7 @@ fn inference<'a>(call: &'a Call<'_>, backend: Option<&'a str>) -> Inference<'a> 
 }
 
 fn show_step(step: &RefinementStep) -> Result<Dynamic> {
-    let RefinementStep { analysis, training, added, check, sensitivity } = step;
+    let RefinementStep { analysis, training, added, check, sensitivity, notes } = step;
     let mut map = with_analysis(with_model(training, &training.model)?, analysis.clone());
     map.extend([
         ("projection".into(), Dynamic::from(analysis.projection.clone())),
@@ -73,7 +73,9 @@ fn show_step(step: &RefinementStep) -> Result<Dynamic> {
         ("check".into(), to_script(check)?),
         ("sensitivity".into(), to_script(sensitivity)?),
         ("failings".into(), to_script(&step.failings())?),
+        ("conclusion".into(), step.conclusion().into()),
         ("verdict".into(), step.verdict().into()),
+        ("notes".into(), to_script(notes)?),
         ("dropped".into(), to_script(&step.dropped())?),
         ("model_file".into(), step.model_file().into()),
     ]);
@@ -81,15 +83,18 @@ fn show_step(step: &RefinementStep) -> Result<Dynamic> {
 }
 
 script_functions!(
-    /// All six steps, with refinement. `choices` are as for `project`, and `settings` as for `simulate`.
-    /// `plan` may have `goal`, `tolerance` (without which nothing is refined), `plan` (as for `train`;
-    /// the steps share its budget), `first_budget` (for the first step alone), `validation_runs`, and
-    /// `rule` and `factors` (as for `sensitivity`).
+    /// The whole of abstraction. `choices` are as for `project`, and `settings` as for `simulate`. `plan`
+    /// may have `tolerance` and `vary` (an array of `"name=low:high"`), with either of which the fastest
+    /// model that holds is searched for; `judged` (the observables and stop conditions that must hold),
+    /// `effort`, `goal`, `plan` (as for `train`; the steps share its budget), `first_budget` (for the
+    /// plain projection alone), `validation_runs`, and `rule` and `factors` (as for `sensitivity`).
     ///
-    /// The result has the `runs` spent, the `tolerance` and the `steps`, of which the last is the finest.
-    /// A step is as from `train`, with its `projection`, what it `added`, its `check` (as from `validate`),
-    /// and for the first and the last a `sensitivity`. In words it has `failings` (an array), a `verdict`,
-    /// any parameters that it has `dropped`, and `model_file`: the model's YAML, headed by those.
+    /// The result has the `runs` spent on training, the `tolerance`, the processor's `seconds`, any
+    /// `break_even` (the runs that save as many), and the `steps` that were tried, with the best last.
+    /// A step is as from `train`, with its `projection`, what it keeps (`added`), its `check` (as from
+    /// `validate`), and perhaps a `sensitivity`. In words it has `failings` and `notes` (arrays), a
+    /// `conclusion` on the tolerance, a `verdict` on the throughputs, any parameters that it has
+    /// `dropped`, and `model_file`: the model's YAML, headed by those.
     fn abstract_rules(
         call: &Call,
         model: Rules,
@@ -110,11 +115,31 @@ script_functions!(
             ("steps".into(), made.steps.iter().map(show_step).collect::<Result<Vec<_>>>()?.into()),
             ("runs".into(), to_script(&made.runs)?),
             ("tolerance".into(), made.tolerance.into()),
+            ("seconds".into(), made.seconds.into()),
+            ("break_even".into(), to_script(&made.break_even())?),
         ]))
     }
 
+    /// Where a model's events go, with `settings` as for `simulate`: the `events` of a run, whether it
+    /// `is_cut` short, the `rules` (each with `rule`, `firings`, `share` and the types that it
+    /// `changes`), and `suggestions` of what to `hide`, each with the `events` left, the `saving` and
+    /// the observables that are `lost`. The last suggestion saves most.
+    fn suggest_hiding(
+        call: &Call,
+        model: Rules,
+        settings: SimulationSettings,
+    ) -> Result<Data<Advice>> {
+        let registry = &call.job.registry;
+        Ok(Data(cosym_studies::abstraction::suggest_hiding(
+            registry,
+            &model,
+            &settings,
+            call.seed(),
+        )?))
+    }
+
     /// Step 1: hides node types. `choices` has `hide` (an array of types), and optionally `plain`,
-    /// `merge` and `given_start`.
+    /// `merge`, `given_start` and `averaged` (to keep as few counts as it can).
     fn project(_: &Call, model: Rules, choices: Data<Choices>) -> Result<Arc<Projection>> {
         Ok(Projection::new(&model, &choices.0)?.into())
     }
@@ -169,10 +194,10 @@ script_functions!(
     ///
     /// The matrix has `rows`, `columns`, `enabling` and `disabling`. A dependency has `cause`, `relation`
     /// and `affected`. Each of the delays has `rule`, `fired`, `disabled`, `fits` (each with `family`,
-    /// `parameters` and `score`), `survival`, `chosen` and `parameter`.
+    /// `parameters` and `score`), `survival`, `chosen`, `parameter` and `is_drawn`.
     fn analysis_summary(_: &Call, analysis: Arc<Analysis>) -> Result<Map> {
         let [lost, added] = analysis.lost_and_added().map_or([None, None], |both| both.map(Some));
-        let rules = analysis.model.rules.iter().enumerate();
+        let rules = analysis.projection.model.rules.iter().enumerate();
         let throughputs: Value = rules
             .map(|(number, rule)| {
                 (&rule.name, analysis.concrete_throughput(&analysis.reference, number).value)
@@ -302,7 +327,9 @@ script_functions!(
     }
 
     /// Step 6: compares each of an array of such maps with the concrete model, on fresh seeds. A result
-    /// has `throughputs` and `figures`, `mean_error`, `rms_error`, `worst_error`, `m`, `figure_error`,
+    /// has the `verdict` (`holds`, `fails` or `undetermined`), the `bound` on all errors, the largest
+    /// `proven_error`, the `weakest` finding, `throughputs`, `figures` and `courses` (each with `name`,
+    /// `times` and `points`), `mean_error`, `rms_error`, `worst_error`, `m`, `figure_error`,
     /// and for both models the `runs`, and the `events` and `seconds` of one. A throughput or figure has
     /// `name`, `is_outcome`, `concrete` and `abstracted` (each a `value` with its `error`), `error`,
     /// `interval` and `is_wrong`.

@@ -21,6 +21,7 @@ mod review;
 mod run;
 mod specimens;
 mod steps;
+mod surveys;
 mod thinning;
 mod timed;
 mod topology;

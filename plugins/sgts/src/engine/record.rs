@@ -25,6 +25,7 @@ impl Engine<'_> {
         end: f64,
     ) -> Result<()> {
         let request = self.request;
+        let next_survey = self.survey_before(loop_state, time, end);
         while let Some(&due) =
             request.samples.get(loop_state.record.series.len()).filter(|&&due| due < time)
         {
@@ -47,7 +48,7 @@ impl Engine<'_> {
             progress.advance(reached - std::mem::replace(shown, reached));
             upcoming[0] = Some(upcoming[0].map_or(time + step, |sample| sample.min(time + step)));
         }
-        loop_state.next_record = upcoming.into_iter().flatten().fold(request.until, f64::min);
+        loop_state.next_record = upcoming.into_iter().flatten().fold(next_survey, f64::min);
         self.check_error()
     }
 

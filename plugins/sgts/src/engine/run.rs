@@ -42,6 +42,8 @@ pub struct LoopState {
     pub(super) held: Vec<bool>,
     /// Nothing need be recorded before this time.
     pub(super) next_record: f64,
+    /// How many of the surveys have been taken.
+    pub(super) surveys: usize,
     /// When the present instant ends, and how many more events it may have.
     instant: (f64, u64),
     /// The nodes of the last match, if anything may ask for them.
@@ -114,6 +116,7 @@ impl Engine<'_> {
             repetitions: self.repetitions()?,
             held: vec![false; plan.interventions.len()],
             next_record: 0.0,
+            surveys: 0,
             instant: (-1.0, 0),
             nodes: Vec::new(),
             looks_back: plan.averages.len() + plan.probes.len() + plan.invariants.len() > 0,
@@ -214,6 +217,7 @@ impl Engine<'_> {
         self.cause = Some(number);
         if let Some(probe) = rule.probe {
             self.probe_fired(probe, &loop_state.frame);
+            self.survey_firing(probe, &loop_state.frame);
         }
         if loop_state.record.trace.len() < self.request.trace || !self.plan.invariants.is_empty() {
             let nodes = rule.node_types.iter().zip(&loop_state.frame);

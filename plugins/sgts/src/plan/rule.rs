@@ -103,6 +103,8 @@ pub struct Probe {
     pub listing: usize,
     /// Where each part of its key is in the frame of the rule that it stands for.
     pub key: Vec<Option<Var>>,
+    /// Its `let`: what surveys record of a match.
+    pub recorded: Vec<Formula>,
 }
 
 impl Plan {
@@ -337,10 +339,12 @@ impl Plan {
                 .map(|var| Some(var as Var)),
         };
         let key = shape.vars.iter().map(place).collect::<Option<_>>().with_context(misfit)?;
-        let rate = rule.delay.rate().map(|rate| self.number(rate, &shape.vars)).transpose()?;
+        let mut number = |value: &Expr| self.running(value, &shape.vars, Type::Float);
+        let rate = rule.delay.rate().map(&mut number).transpose()?;
+        let recorded = rule.rewrite.locals.iter().map(|it| number(&it.value)).try_collect()?;
         let listing = self.add_listing(&shape, Purpose::Probe(self.probes.len()), rate, WATCHED);
         self.rules[original].probe = Some(self.probes.len());
-        self.probes.push(Probe { listing, key });
+        self.probes.push(Probe { listing, key, recorded });
         Ok(())
     }
 }

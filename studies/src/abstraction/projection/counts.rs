@@ -84,12 +84,21 @@ pub fn terms_about(guard: &[&Expr], node: &str) -> Vec<Expr> {
     terms.sorted_by_key(Expr::to_string).unique_by(Expr::to_string).collect()
 }
 
+/// Whether an aggregate counts all the nodes of a type.
+pub fn is_population(aggregate: &Aggregate, node_type: &str) -> bool {
+    let Aggregate { query, gathers, .. } = aggregate;
+    matches!(&query.when.nodes[..], [only] if only.node_type == node_type)
+        && (query.when.edges.is_empty() && query.when.guard.is_none())
+        && (query.conditions.is_empty() && *gathers == Gathered::Count)
+}
+
 impl Count {
     /// The count that an aggregate over hidden nodes is.
     pub fn of(aggregate: &Aggregate) -> Result<Count> {
-        let Aggregate { owner, name, query, .. } = aggregate;
+        let Aggregate { owner, name, query, gathers } = aggregate;
         let (guard, edges) = (query.when.terms(), &query.when.edges[..]);
         if let ([node], [] | [_], []) = (&query.when.nodes[..], edges, &query.conditions[..])
+            && *gathers == Gathered::Count
             && edges.iter().all(|edge| edge.touches(SELF) && edge.touches(&node.name))
             && guard.iter().all(|term| !terms_about(&[term], &node.name).is_empty())
         {
@@ -176,7 +185,8 @@ impl Facts {
         self.values.push(Named::new(attribute, value.clone()));
     }
 
-    fn truth(&self, model: &Model, node_type: &str, term: &Expr) -> Option<bool> {
+    /// Whether a term from [`terms_about`] holds, if that follows.
+    pub fn truth(&self, model: &Model, node_type: &str, term: &Expr) -> Option<bool> {
         if self.holding.iter().any(|known| known.to_string() == term.to_string()) {
             return Some(true);
         }

@@ -1,13 +1,17 @@
 //! What remains of a rewrite's effect, with the updates of the counts that follow from it.
 
 use anyhow::{Context, Result, bail, ensure};
-use cosym_core::expression::{Expr, Operator};
-use cosym_core::rewriting::{Assignment, Import, PatternEdge, PatternNode, Query, Rewrite, Step};
+use cosym_core::expression::{Expr, ExprKind, Operator};
+use cosym_core::rewriting::{
+    Assignment, Import, Named, PatternEdge, PatternNode, Query, Rewrite, Step,
+};
+use cosym_rules::values_of;
 use itertools::Itertools;
 
 use super::counts::{Count, Facts};
 use super::hiding::{Hiding, Sight};
 use super::patterns::Remainder;
+use super::preparation::unused;
 
 /// `owner.count` changes by `step`, times `factor` if there is one.
 struct Change {
@@ -55,17 +59,23 @@ fn updated(old: Option<Expr>, changes: &[&Change]) -> Option<Expr> {
 impl Hiding<'_> {
     /// The kept part of a rewrite, and of its query.
     pub fn rewrite(&self, rewrite: &Rewrite) -> Result<(Rewrite, Remainder)> {
-        let (outer, sight) = (Sight::default(), Sight::default().with(&rewrite.query.when));
-        let remainder = self.query(&rewrite.query, &outer);
+        let outer = Sight::default();
+        let (sight, remainder) = (self.within(&outer, rewrite), self.query(&rewrite.query, &outer));
         let (mut kept, mut changes) = self.part(rewrite, &outer, remainder.query.clone())?;
+        let with_new = sight.with(&rewrite.create);
         for part in &rewrite.each {
             let inner = self.query(&part.query, &sight);
-            let (mut own, mut more) = self.part(part, &sight, inner.query.clone())?;
+            let (mut own, mut more) = self.part(part, &with_new, inner.query.clone())?;
             if own.is_idle() && more.is_empty() {
                 continue;
             }
-            ensure!(inner.is_exact, "no count tells how many matches its `each` has");
-            if let [factor] = &inner.factors[..] {
+            let (within, mut chances) =
+                (self.within(&with_new, part), part.probability.iter().chain(&part.times));
+            ensure!(
+                inner.is_exact && !chances.any(|value| self.reads_hidden(&within, value)),
+                "no count tells how many matches its `each` has"
+            );
+            if inner.factors.len() == 1 || own.is_idle() && part.query.when.is_empty() {
                 let is_plain = inner.query.when.is_empty()
                     && inner.query.conditions.is_empty()
                     && !inner.has_own_guard;
@@ -73,33 +83,61 @@ impl Hiding<'_> {
                     is_plain && own.is_idle(),
                     "an `each` over hidden nodes can only change hidden nodes"
                 );
-                more.iter_mut().for_each(|change| change.factor = Some(factor.clone()));
+                let factor = self.applications(part, inner.factors.first(), &mut kept)?;
+                more.iter_mut().for_each(|change| change.factor = factor.clone());
                 changes.extend(more);
             } else {
                 let is_local = more
                     .iter()
-                    .all(|change| sight.nodes.iter().all(|node| node.name != change.owner));
+                    .all(|change| with_new.nodes.iter().all(|node| node.name != change.owner));
                 ensure!(
-                    inner.factors.is_empty() && is_local,
+                    inner.factors.is_empty()
+                        && is_local
+                        && (more.is_empty() || part.times.is_none()),
                     "the matches of its `each` change one count together"
                 );
                 assign(&mut own, &more);
-                kept.each.push(own);
+                let (probability, times) = (part.probability.clone(), part.times.clone());
+                kept.each.push(Rewrite { probability, times, ..own });
             }
         }
         assign(&mut kept, &changes);
+        drop_unread_locals(&mut kept);
         Ok((kept, remainder))
+    }
+
+    /// How often a part of `each` with so many `matches` is applied, unless that is once. Where chance
+    /// decides, it is drawn in a `let` of `kept`, so that all counts change alike.
+    fn applications(
+        &self,
+        part: &Rewrite,
+        matches: Option<&Expr>,
+        kept: &mut Rewrite,
+    ) -> Result<Option<Expr>> {
+        let call = |name: &str, arguments| Expr::from(ExprKind::Call(name.to_owned(), arguments));
+        let drawn = match (&part.probability, &part.times, matches) {
+            (None, None, _) => return Ok(matches.cloned()),
+            (Some(chance), None, _) if part.locals.is_empty() => {
+                call("binomial", vec![matches.cloned().unwrap_or(Expr::int(1)), chance.clone()])
+            }
+            (None, Some(times), None) if part.locals.is_empty() => {
+                let half = ExprKind::Float(0.5).into();
+                call("floor", vec![Expr::binary(Operator::Add, times.clone(), half)])
+            }
+            _ => bail!("no count tells how often its `each` is applied"),
+        };
+        let text = format!("{} {}", self.model.to_value(), kept.to_value());
+        let name = unused("drawn", |name| text.contains(name));
+        kept.locals.push(Named::new(&name, drawn));
+        Ok(Some(Expr::name(&name)))
     }
 
     /// One part of a rewrite without its `each`.
     fn part(&self, part: &Rewrite, outer: &Sight, query: Query) -> Result<(Rewrite, Vec<Change>)> {
-        let before = outer.with(&part.query.when);
+        let before = self.within(outer, part);
         let after = before.with(&part.create);
-        let set = part
-            .set
-            .iter()
-            .filter(|assignment| !self.hides(after.type_of(&assignment.node)))
-            .collect_vec();
+        let is_kept = |name: &&String| !self.hides_element(&after, name);
+        let set = part.set.iter().filter(|assignment| is_kept(&&assignment.node)).collect_vec();
         if let Some(Assignment { node, attribute, value }) =
             set.iter().find(|a| self.reads_hidden(&after, &a.value))
         {
@@ -107,10 +145,7 @@ impl Hiding<'_> {
                 "it sets `{node}.{attribute}`, which is kept, to `{value}`, which reads a hidden node"
             );
         }
-        let is_kept = |name: &&String| match after.edges.iter().find(|edge| edge.name == **name) {
-            Some(edge) => !edge.ends.iter().any(|end| self.hides(after.type_of(end))),
-            None => !self.hides(after.type_of(name)),
-        };
+        let locals = part.locals.iter().filter(|it| !after.hidden_locals.contains(&&*it.name));
         let mut changes = Vec::new();
         for node in after.nodes.iter().filter(|node| self.hides(&node.node_type)) {
             for count in self.counts_of(&node.node_type) {
@@ -127,6 +162,7 @@ impl Hiding<'_> {
                 create,
                 set: set.into_iter().cloned().collect(),
                 delete,
+                locals: locals.cloned().collect(),
                 ..Rewrite::default()
             },
             changes,
@@ -228,8 +264,7 @@ impl Hiding<'_> {
             return Ok(None);
         }
         let sight = Sight::default().with(&rewrite.query.when);
-        let is_told =
-            is_exact && !times.as_ref().is_some_and(|times| self.reads_hidden(&sight, times));
+        let is_told = is_exact && !times.iter().chain(pick).any(|it| self.reads_hidden(&sight, it));
         ensure!(is_told, "it changes what is kept, and no count tells how often");
         let is_placed = |count: &&Count| count.hook.is_none();
         let totals = self.counts.iter().filter(is_placed).map(|count| &count.owner).collect_vec();
@@ -242,6 +277,16 @@ impl Hiding<'_> {
         );
         let times = factors.into_iter().next().or(times.clone());
         Ok(Some(Step::Rewrite { rewrite: kept.into(), times, pick: pick.clone() }))
+    }
+}
+
+/// Takes away each `let` that only hidden parts read.
+fn drop_unread_locals(rewrite: &mut Rewrite) {
+    for place in (0..rewrite.locals.len()).rev() {
+        let name = rewrite.locals[place].name.as_str();
+        if !rewrite.parts().flat_map(values_of).flat_map(Expr::names).contains(&name) {
+            rewrite.locals.remove(place);
+        }
     }
 }
 

@@ -4,7 +4,9 @@ use std::cell::RefCell;
 
 use anyhow::Result;
 use cosym_core::expression::Expr;
-use cosym_core::rewriting::{Condition, Model, Pattern, PatternEdge, PatternNode, Rewrite};
+use cosym_core::rewriting::{
+    Aggregate, Condition, Gathered, Model, Pattern, PatternEdge, PatternNode, Rewrite, SELF, find,
+};
 use itertools::Itertools;
 
 use super::counts::{Count, Facts, Hook, terms_about};
@@ -14,6 +16,12 @@ pub struct Hiding<'a> {
     pub model: &'a Model,
     pub hidden: &'a [String],
     pub counts: Vec<Count>,
+    /// The other aggregates of kept types that depend on hidden nodes. They are hidden too.
+    pub uncounted: Vec<&'a Aggregate>,
+    /// The observables that no count determines.
+    pub lost: Vec<String>,
+    /// Whether a total may stand for nodes that hang somewhere, as if they were spread evenly.
+    pub is_mixed: bool,
     /// What its answers so far rest on.
     pub premises: RefCell<Vec<Premise>>,
 }
@@ -24,6 +32,8 @@ pub struct Sight<'a> {
     pub nodes: Vec<&'a PatternNode>,
     pub edges: Vec<&'a PatternEdge>,
     pub terms: Vec<&'a Expr>,
+    /// The names of `let` whose values depend on what is hidden.
+    pub hidden_locals: Vec<&'a str>,
 }
 
 impl<'a> Sight<'a> {
@@ -77,6 +87,25 @@ impl<'a> Sight<'a> {
     }
 }
 
+/// `Type.name`.
+pub fn full_name(aggregate: &Aggregate) -> String {
+    format!("{}.{}", aggregate.owner, aggregate.name)
+}
+
+/// Whether `rewrite` deletes all the nodes of a type that hang on `far` by `hook`.
+fn clears(rewrite: &Rewrite, node_type: &str, hook: &Hook, far: &str) -> bool {
+    let takes_all = |part: &Rewrite| {
+        let (when, is_sure) =
+            (&part.query.when, part.probability.is_none() && part.times.is_none());
+        let ([node], [edge]) = (&when.nodes[..], &when.edges[..]) else { return false };
+        (is_sure && when.guard.is_none() && part.query.conditions.is_empty())
+            && (node.node_type == node_type && part.deletes(&node.name))
+            && (edge.touches(far) && Hook::of(edge, &node.name, &hook.far) == *hook)
+    };
+    let mut matched = rewrite.query.when.nodes.iter().filter(|node| node.node_type == node_type);
+    matched.all(|node| rewrite.deletes(&node.name)) && rewrite.each.iter().any(takes_all)
+}
+
 /// What one rewrite does to the edges of one node.
 struct EdgeChange {
     is_new: bool,
@@ -89,25 +118,77 @@ struct EdgeChange {
 }
 
 impl<'a> Hiding<'a> {
-    pub fn new(model: &'a Model, hidden: &'a [String]) -> Result<Hiding<'a>> {
-        let mut hiding = Hiding { model, hidden, counts: Vec::new(), premises: RefCell::default() };
-        for aggregate in
-            model.aggregates.iter().filter(|aggregate| !hidden.contains(&aggregate.owner))
-        {
-            if aggregate
-                .query
-                .patterns()
-                .flat_map(|pattern| &pattern.nodes)
-                .any(|n| hidden.contains(&n.node_type))
-            {
+    /// The `stored` aggregates, each given as `Type.name`, become counts.
+    pub fn new(model: &'a Model, hidden: &'a [String], stored: &[String]) -> Result<Hiding<'a>> {
+        let (counts, uncounted, lost, premises) = Default::default();
+        let mut hiding =
+            Hiding { model, hidden, counts, uncounted, lost, is_mixed: false, premises };
+        for aggregate in model.aggregates.iter().filter(|it| !hidden.contains(&it.owner)) {
+            if !hiding.depends_on_hidden(aggregate) {
+                continue;
+            } else if stored.contains(&full_name(aggregate)) {
                 hiding.counts.push(Count::of(aggregate)?);
+            } else {
+                hiding.uncounted.push(aggregate);
             }
         }
         Ok(hiding)
     }
 
+    fn depends_on_hidden(&self, aggregate: &Aggregate) -> bool {
+        let owner = PatternNode::new(SELF, &aggregate.owner);
+        let sight = Sight { nodes: vec![&owner], ..Sight::default() };
+        let sight = aggregate.query.patterns().fold(sight, |sight, pattern| sight.with(pattern));
+        let gathers_hidden = match &aggregate.gathers {
+            Gathered::Count => false,
+            Gathered::Sum(sum, _) => self.reads_hidden(&sight, sum),
+            Gathered::Component(of) | Gathered::ComponentSize(of) => {
+                of.nodes.iter().any(|node_type| self.hides(node_type))
+            }
+        };
+        gathers_hidden
+            || sight.nodes.iter().any(|node| self.hides(&node.node_type))
+            || sight.terms.iter().any(|term| self.reads_hidden(&sight, term))
+    }
+
     pub fn hides(&self, node_type: &str) -> bool {
         self.hidden.iter().any(|hidden| hidden == node_type)
+    }
+
+    /// Whether the node or edge called `name` is hidden.
+    pub fn hides_element(&self, sight: &Sight, name: &str) -> bool {
+        match sight.edges.iter().find(|edge| edge.name == name) {
+            Some(edge) => edge.ends.iter().any(|end| self.hides(sight.type_of(end))),
+            None => self.hides(sight.type_of(name)),
+        }
+    }
+
+    /// Whether `name.attribute` is an aggregate that is hidden.
+    pub fn is_uncounted(&self, sight: &Sight, name: &str, attribute: &str) -> bool {
+        let owners = self.uncounted.iter().filter(|it| it.name == attribute).map(|it| &it.owner);
+        let mut pairs = owners.cartesian_product(&sight.nodes);
+        pairs.any(|(owner, node)| node.name == name && node.node_type == *owner)
+    }
+
+    pub fn reads_hidden(&self, sight: &Sight, expr: &Expr) -> bool {
+        let is_lost = |name: &str| {
+            self.lost.iter().any(|lost| lost == name)
+                && find(&self.model.parameters, name).is_none()
+        };
+        expr.attributes().any(|(name, attribute)| {
+            self.hides_element(sight, name) || self.is_uncounted(sight, name, attribute)
+        }) || expr.names().any(|name| sight.hidden_locals.contains(&name) || is_lost(name))
+    }
+
+    /// What the effect of `part` sees, where its pattern sees `outer`.
+    pub fn within<'b>(&self, outer: &Sight<'b>, part: &'b Rewrite) -> Sight<'b> {
+        let mut sight = outer.with(&part.query.when);
+        for local in &part.locals {
+            if self.reads_hidden(&sight, &local.value) {
+                sight.hidden_locals.push(&local.name);
+            }
+        }
+        sight
     }
 
     pub fn counts_of(&self, hidden: &str) -> impl Iterator<Item = &Count> + Clone {
@@ -121,7 +202,10 @@ impl<'a> Hiding<'a> {
             let is_rule = self.model.rules.iter().any(|rule| std::ptr::eq(&rule.rewrite, rewrite));
             let outer = Sight::default().with(&rewrite.query.when);
             for (number, part) in rewrite.parts().enumerate() {
-                let before = if number == 0 { outer.clone() } else { outer.with(&part.query.when) };
+                let before = match number {
+                    0 => outer.clone(),
+                    _ => outer.with(&rewrite.create).with(&part.query.when),
+                };
                 let after = before.with(&part.create);
                 for node in after
                     .nodes
@@ -187,7 +271,9 @@ impl<'a> Hiding<'a> {
                 .parts()
                 .flat_map(|part| &part.query.when.nodes)
                 .filter(|n| n.node_type == hook.far);
-            nodes.into_iter().any(|far| rewrite.parts().any(|part| part.deletes(&far.name)))
+            let mut deleted =
+                nodes.filter(|far| rewrite.parts().any(|part| part.deletes(&far.name)));
+            deleted.any(|far| !clears(rewrite, node_type, &hook, &far.name))
         };
         (keeps_one && !self.model.imports() && !self.model.rewrites().into_iter().any(strands))
             .then_some(hook)

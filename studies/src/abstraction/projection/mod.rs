@@ -13,21 +13,27 @@ mod refinement;
 mod rules;
 #[cfg(test)]
 mod tests;
-mod unsupported;
 
 use anyhow::{Context, Result, bail, ensure};
-use cosym_core::expression::Expr;
+use cosym_core::expression::{Expr, Operator};
 use cosym_core::rewriting::{
-    Intervention, Literal, Measure, Model, Named, NodeType, Query, Step, Trigger,
+    Intervention, Literal, Measure, Model, Named, NodeType, Pattern, Query, Step, Trigger,
 };
 use cosym_core::{Topology, suggest};
 use cosym_rules::{Factors, Renamed, Walks, formula_of};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use hiding::{Hiding, Sight};
+use counts::Count;
+pub(super) use counts::{Facts, terms_about};
+pub(super) use hiding::{Hiding, Sight, full_name};
 use premise::Premise;
 use preparation::{Naming, prepare};
+pub(super) use preparation::{new_attribute, plural, rewrites, totals_type, unused};
+pub(super) use refinement::wanted_by;
+
+/// At most so many sets of aggregates are tried as counts.
+const MOST_ATTEMPTS: usize = 256;
 
 /// How a model is projected.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +47,8 @@ pub struct Choices {
     pub merge: bool,
     /// The runs will start from a given graph.
     pub given_start: bool,
+    /// Keeps as few counts as it can, and not every aggregate of hidden nodes that it can.
+    pub averaged: bool,
 }
 
 /// Where an abstract rule comes from.
@@ -52,6 +60,9 @@ pub struct Origin {
     pub is_exact: bool,
     /// Whether its rate has the number of hidden matches as a factor.
     pub has_factor: bool,
+    /// The first estimate of its scale, where following its matches would not give one.
+    #[serde(skip)]
+    pub first_scale: Option<f64>,
 }
 
 /// A concrete model and its abstraction, before training.
@@ -77,6 +88,7 @@ pub struct Projection {
     pub counts: Vec<String>,
     /// What must hold of a given start graph.
     premises: Vec<Premise>,
+    naming: Naming,
 }
 
 impl Projection {
@@ -88,9 +100,22 @@ impl Projection {
         if let Some(unknown) = choices.hide.iter().find(|name| !types().contains(name)) {
             bail!(suggest::unknown("node type", unknown, types()));
         }
-        unsupported::refuse(model, &choices.hide)?;
-        let projection =
-            refinement::with_observed_counts(Projection::as_it_stands(model, choices)?);
+        let uncounted = Hiding::new(model, &choices.hide, &[])?.uncounted;
+        let countable = uncounted
+            .into_iter()
+            .filter(|it| Count::of(it).is_ok_and(|count| choices.hide.contains(&count.hidden)));
+        let all = countable.map(full_name).collect_vec();
+        let attempt = |set: Vec<&String>| {
+            let stored = all.iter().filter(|name| set.contains(name) == choices.averaged);
+            Projection::with_counts(model, choices, &stored.cloned().collect_vec())
+        };
+        let found = all.iter().powerset().take(MOST_ATTEMPTS).find_map(|set| attempt(set).ok());
+        found.map_or_else(|| Projection::with_counts(model, choices, &all), Ok)
+    }
+
+    fn with_counts(model: &Model, choices: &Choices, stored: &[String]) -> Result<Projection> {
+        let projection = Projection::as_it_stands(model, choices, stored, Naming::new(model))?;
+        let projection = refinement::with_observed_counts(projection);
         for (name, condition) in model.conditions() {
             if let Some(lost) =
                 condition.names().find(|read| projection.lost.iter().any(|lost| lost == read))
@@ -103,10 +128,15 @@ impl Projection {
         Ok(projection)
     }
 
-    fn as_it_stands(original: &Model, choices: &Choices) -> Result<Projection> {
-        let (naming, before) = (Naming::new(original), Hiding::new(original, &choices.hide)?);
+    fn as_it_stands(
+        original: &Model,
+        choices: &Choices,
+        stored: &[String],
+        naming: Naming,
+    ) -> Result<Projection> {
+        let before = Hiding::new(original, &choices.hide, stored)?;
         let concrete = prepare(&before, &naming)?;
-        let hiding = Hiding::new(&concrete, &choices.hide)?;
+        let hiding = Hiding::of_prepared(&concrete, choices, stored)?;
         let mut probes = hiding.declarations();
         probes.start = hiding.steps(&concrete.start, "`start`")?;
         probes.start.iter_mut().for_each(|step| hiding.restrict_import(step, choices.given_start));
@@ -122,21 +152,16 @@ impl Projection {
             }
         }
         let lost = hiding.add_measures(&mut probes)?;
-        let mut model = probes.clone();
-        if choices.merge {
-            (model.rules, origins) = rules::merged(model.rules, origins);
-        }
         ensure!(
-            model.nodes.len() + model.rules.len() > 0,
+            probes.nodes.len() + probes.rules.len() > 0,
             "hiding {} leaves nothing of the model; keep at least one node type",
             choices.hide.iter().map(|name| format!("`{name}`")).join(" and ")
         );
-        tidy(&mut model, &naming);
-        crate::simulation::drop_unused_parameters(&mut model);
+        let (model, origins) = finished(probes.clone(), origins, choices, &naming)?;
         let premises = [before.premises.take(), hiding.premises.take()].concat();
         let counts =
             hiding.counts.iter().map(|count| format!("{}.{}", count.owner, count.name)).collect();
-        let (original, choices, model) = (original.clone(), choices.clone(), model.checked()?);
+        let (original, choices) = (original.clone(), choices.clone());
         Ok(Projection {
             choices,
             original,
@@ -148,7 +173,49 @@ impl Projection {
             counts,
             concrete,
             premises,
+            naming,
         })
+    }
+
+    /// The projection with the same counts and other choices.
+    pub(super) fn chosen_anew(&self, choices: &Choices) -> Result<Projection> {
+        Projection::as_it_stands(&self.original, choices, &self.counts, self.naming.clone())
+    }
+
+    /// What is hidden of [`Projection::concrete`].
+    pub(super) fn hidden_side(&self) -> Hiding<'_> {
+        let hiding = Hiding::of_prepared(&self.concrete, &self.choices, &self.counts);
+        hiding.expect("it has been projected")
+    }
+
+    /// The projection, with the same counts, of [`Projection::concrete`] with something added.
+    pub(super) fn of_extended(&self, extended: &Model) -> Result<Projection> {
+        let choices = Choices { merge: false, ..self.choices.clone() };
+        Projection::as_it_stands(extended, &choices, &self.counts, self.naming.clone())
+    }
+
+    /// A changed copy of [`Projection::probes`], as it is written for people.
+    pub(super) fn tidied(&self, model: Model) -> Result<Model> {
+        Ok(finished(model, Vec::new(), &Choices::default(), &self.naming)?.0)
+    }
+
+    /// The same with further terms in the guards of some rules, and with first scales for some.
+    /// Rules that have been merged stay as they are.
+    pub(super) fn corrected(&self, corrections: &[(usize, Vec<Expr>, f64)]) -> Result<Projection> {
+        let (mut model, mut origins) = (self.probes.clone(), self.origins.clone());
+        if origins.len() < model.rules.len() {
+            return Ok(self.clone());
+        }
+        for (rule, terms, scale) in corrections {
+            add_terms(&mut model.rules[*rule].rewrite.query.when, terms.clone());
+            origins[*rule].first_scale = Some(*scale);
+        }
+        Ok(Projection { model: self.tidied(model)?, origins, ..self.clone() })
+    }
+
+    /// Whether runs may start from a given graph, to which no node can be added.
+    pub(super) fn is_imported(&self) -> bool {
+        self.choices.given_start || self.original.imports()
     }
 
     /// Fails unless the hidden nodes of a snapshot hang as the rules keep them, where that is relied on.
@@ -160,6 +227,26 @@ impl Projection {
     pub fn is_exact(&self) -> bool {
         self.origins.iter().all(|origin| origin.is_exact)
     }
+}
+
+/// Adds to what must hold for a match.
+pub(super) fn add_terms(pattern: &mut Pattern, terms: impl IntoIterator<Item = Expr>) {
+    pattern.guard = Expr::chain(Operator::And, pattern.guard.take().into_iter().chain(terms));
+}
+
+/// Merges rules if that is chosen, and takes away the names and parameters that nothing uses.
+fn finished(
+    mut model: Model,
+    mut origins: Vec<Origin>,
+    choices: &Choices,
+    naming: &Naming,
+) -> Result<(Model, Vec<Origin>)> {
+    if choices.merge {
+        (model.rules, origins) = rules::merged(model.rules, origins);
+    }
+    tidy(&mut model, naming);
+    crate::simulation::drop_unused_parameters(&mut model);
+    Ok((model.checked()?, origins))
 }
 
 fn tidy(model: &mut Model, naming: &Naming) {
@@ -184,7 +271,23 @@ fn tidy(model: &mut Model, naming: &Naming) {
     }
 }
 
-impl Hiding<'_> {
+impl<'a> Hiding<'a> {
+    fn of_prepared(model: &'a Model, choices: &'a Choices, stored: &[String]) -> Result<Self> {
+        let hiding = Hiding::new(model, &choices.hide, stored)?;
+        let mut hiding = Hiding { is_mixed: choices.averaged, ..hiding };
+        for Named { name, value } in &model.observe {
+            if hiding.measure(value).is_none() {
+                hiding.lost.push(name.clone());
+            }
+        }
+        Ok(hiding)
+    }
+
+    fn keeps_kind(&self, kind: &str) -> bool {
+        let mut own = self.model.edges.iter().filter(|signature| signature.kind == kind);
+        own.any(|signature| !signature.ends.iter().any(|end| self.hides(end)))
+    }
+
     /// The parameters, and the types, edges and aggregates that are kept.
     fn declarations(&self) -> Model {
         let model = self.model;
@@ -216,10 +319,15 @@ impl Hiding<'_> {
                 .filter(|edge| !edge.ends.iter().any(|end| self.hides(end)))
                 .cloned()
                 .collect(),
+            edge_attributes: (model.edge_attributes.iter())
+                .filter(|kind| self.keeps_kind(&kind.name))
+                .cloned()
+                .collect(),
             aggregates: model
                 .aggregates
                 .iter()
                 .filter(|a| !self.hides(&a.owner) && !is_stored(&a.owner, &a.name))
+                .filter(|a| !self.uncounted.contains(a))
                 .cloned()
                 .collect(),
             ..Model::default()
@@ -229,27 +337,18 @@ impl Hiding<'_> {
     /// The abstract model gets a graph that is already projected, with all its types and attributes.
     fn restrict_import(&self, step: &mut Step, is_given: bool) {
         let Step::Import(import) = step else { return };
-        let is_kept = |kind: &String| {
-            self.model
-                .edges
-                .iter()
-                .any(|s| s.kind == *kind && !s.ends.iter().any(|end| self.hides(end)))
-        };
         import
             .numbered
             .take_if(|_| is_given || import.nodes.as_ref().is_none_or(|name| self.hides(name)));
         import.nodes.take_if(|name| self.hides(name));
-        import.edges.take_if(|kind| !is_kept(kind));
+        import.edges.take_if(|kind| !self.keeps_kind(kind));
     }
 
     /// Adds the observables, invariants, stops and interventions, and gives the names of those lost.
     fn add_measures(&self, projected: &mut Model) -> Result<Vec<String>> {
-        let mut lost = Vec::new();
+        let mut lost = self.lost.clone();
         for Named { name, value } in &self.model.observe {
-            match self.measure(value, &lost, projected) {
-                Some(measure) => projected.observe.push(Named::new(name, measure)),
-                None => lost.push(name.clone()),
-            }
+            projected.observe.extend(self.measure(value).map(|it| Named::new(name, it)));
         }
         let is_readable =
             |condition: &Expr| !condition.names().any(|name| lost.iter().any(|lost| lost == name));
@@ -259,6 +358,11 @@ impl Hiding<'_> {
         for intervention in &self.model.interventions {
             let steps =
                 self.steps(&intervention.steps, &format!("intervention `{}`", intervention.name))?;
+            ensure!(
+                intervention.set.iter().all(|setting| is_readable(&setting.value)),
+                "intervention `{}` cannot be projected: it sets a parameter from what is hidden",
+                intervention.name
+            );
             if !matches!(&intervention.trigger, Trigger::Whenever(condition) if !is_readable(condition))
             {
                 projected.interventions.push(Intervention { steps, ..intervention.clone() });
@@ -275,9 +379,9 @@ impl Hiding<'_> {
         Ok(lost)
     }
 
-    fn measure(&self, measure: &Measure, lost: &[String], projected: &Model) -> Option<Measure> {
+    fn measure(&self, measure: &Measure) -> Option<Measure> {
         let is_kept = |nodes: &[String], via: &[String]| {
-            via.iter().all(|kind| projected.edges.iter().any(|signature| signature.kind == *kind))
+            via.iter().all(|kind| self.keeps_kind(kind))
                 && !nodes.iter().any(|name| self.hides(name))
         };
         match measure {
@@ -294,12 +398,13 @@ impl Hiding<'_> {
             Measure::Paths { nodes, via, .. } => is_kept(nodes, via).then(|| measure.clone()),
             Measure::Census(census) => {
                 let patterns = census.containing.iter().flat_map(Query::patterns);
-                let mut inside = patterns.flat_map(|pattern| &pattern.nodes);
-                let is_seen = !inside.any(|node| self.hides(&node.node_type));
+                let sight = patterns.fold(Sight::default(), |sight, it| sight.with(it));
+                let is_seen = !sight.nodes.iter().any(|node| self.hides(&node.node_type))
+                    && !sight.terms.iter().any(|term| self.reads_hidden(&sight, term));
                 (is_seen && is_kept(&census.of.nodes, &census.of.via)).then(|| measure.clone())
             }
             _ => (formula_of(measure)?.names())
-                .all(|name| lost.iter().all(|lost| lost != name))
+                .all(|name| self.lost.iter().all(|lost| lost != name))
                 .then(|| measure.clone()),
         }
     }

@@ -4,7 +4,7 @@ use cosym_core::expression::{Expr, ExprKind, Operator};
 use cosym_core::rewriting::{Condition, Pattern, PatternNode, Query};
 use itertools::Itertools;
 
-use super::counts::{Count, terms_about};
+use super::counts::{Count, is_population, terms_about};
 use super::hiding::{Hiding, Sight};
 
 /// The kept part of a query.
@@ -46,10 +46,6 @@ fn negation(condition: Expr) -> Expr {
 }
 
 impl Hiding<'_> {
-    pub fn reads_hidden(&self, sight: &Sight, expr: &Expr) -> bool {
-        expr.attributes().any(|(node, _)| self.hides(sight.type_of(node)))
-    }
-
     /// The kept nodes and edges of a pattern that is in `sight`, without a guard.
     pub fn kept(&self, sight: &Sight, pattern: &Pattern) -> Pattern {
         let edges = pattern
@@ -114,11 +110,12 @@ impl Hiding<'_> {
             is_exact &= is_all_told && !among.contains(&None);
             least.retain(|(known, _)| *known != value);
             least.push((value.clone(), taken));
-            factors.push(if taken == 0 {
-                value
-            } else {
-                Expr::binary(Operator::Subtract, value, Expr::int(taken))
-            });
+            let left = match taken {
+                0 => value,
+                _ => Expr::binary(Operator::Subtract, value, Expr::int(taken)),
+            };
+            let places = self.places(&sight, node, count).map(|it| Expr::attribute(owner, it));
+            factors.extend(Expr::chain(Operator::Divide, [left].into_iter().chain(places)));
             earlier.push(node);
         }
         terms.extend(
@@ -131,6 +128,15 @@ impl Hiding<'_> {
         Remainder { query: when.into(), factors, is_exact, has_own_guard }
     }
 
+    /// For a total of nodes that hang somewhere: the aggregate that counts where this one may hang.
+    fn places(&self, sight: &Sight, node: &PatternNode, count: &Count) -> Option<&str> {
+        let ends = sight.edges_at(&node.name).into_iter().map(|edge| edge.other_end(&node.name));
+        let far = ends.map(|end| sight.type_of(end)).find(|far| !self.hides(far))?;
+        let mut own = self.model.aggregates.iter().filter(|it| it.owner == count.owner);
+        let found = own.find(|it| count.hook.is_none() && is_population(it, far))?;
+        Some(&found.name)
+    }
+
     /// The count that tells the most about a hidden node.
     fn tally<'a>(&'a self, sight: &Sight<'a>, node: &'a PatternNode) -> Option<Tally<'a>> {
         let (name, edges) = (node.name.as_str(), sight.edges_at(&node.name));
@@ -140,7 +146,7 @@ impl Hiding<'_> {
                 Some(hook) => {
                     edges.iter().find(|edge| sight.hook(edge, name) == *hook)?.other_end(name)
                 }
-                None => sight.node_of(&count.owner).filter(|_| is_loose)?,
+                None => sight.node_of(&count.owner).filter(|_| is_loose || self.is_mixed)?,
             };
             let is_exact = edges.len() == usize::from(count.hook.is_some())
                 && count.has_terms(&terms_about(&sight.terms, name));
@@ -150,6 +156,7 @@ impl Hiding<'_> {
                 is_exact,
             })
         };
-        self.counts_of(&node.node_type).filter_map(tally).min_by_key(|tally| !tally.is_exact)
+        let tallies = self.counts_of(&node.node_type).filter_map(tally);
+        tallies.min_by_key(|tally| (!tally.is_exact, tally.count.hook.is_none() && !is_loose))
     }
 }

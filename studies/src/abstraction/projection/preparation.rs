@@ -3,25 +3,26 @@
 use anyhow::{Result, ensure};
 use cosym_core::expression::Expr;
 use cosym_core::rewriting::{
-    Measure, Model, NodeType, Pattern, PatternNode, Query, Rewrite, Rule, Step,
+    Aggregate, Gathered, Measure, Model, NodeType, Pattern, PatternNode, Query, Rewrite, Rule, Step,
 };
 use cosym_rules::Renamed;
 use itertools::Itertools;
 
-use super::counts::{Count, Hook, terms_about};
-use super::hiding::{Hiding, Sight};
+use super::counts::{Count, Hook, is_population, terms_about};
+use super::hiding::{Hiding, Sight, full_name};
 
 /// The type of the one node that counts hidden nodes which hang on nothing.
 const TOTALS: &str = "Totals";
 
 /// `wanted`, with as many underscores as keep it from being any of the `taken` names.
-fn unused(wanted: &str, taken: impl Fn(&str) -> bool) -> String {
+pub fn unused(wanted: &str, taken: impl Fn(&str) -> bool) -> String {
     std::iter::successors(Some(wanted.to_owned()), |name| Some(format!("{name}_")))
         .find(|name| !taken(name))
         .expect("they never end")
 }
 
 /// Names the nodes and edges that have no name, and later takes away the names that nothing uses.
+#[derive(Clone, Debug)]
 pub struct Naming {
     prefix: String,
 }
@@ -156,19 +157,20 @@ pub struct Addition {
 }
 
 impl Addition {
-    pub fn is_missing(&self, hiding: &Hiding) -> bool {
-        !hiding
-            .counts_of(&self.hidden)
-            .any(|count| count.hook == self.hook && count.has_terms(&self.terms))
-    }
-
-    /// Adds the aggregate to a model.
-    pub fn add_to(&self, model: &mut Model) {
-        let owner = self.hook.as_ref().map_or_else(|| totals_type(model), |hook| hook.far.clone());
-        let attributes = &model.node_type(&owner).expect("it is a type of the model").attributes;
-        let is_taken = |name: &str| {
-            attributes.iter().any(|a| a.name == name) || model.aggregate(&owner, name).is_some()
+    /// Adds the aggregate to a model that lacks it, and gives it as `Type.name`.
+    pub fn add_to(&self, model: &mut Model) -> String {
+        let is_it = |aggregate: &&Aggregate| {
+            Count::of(aggregate).is_ok_and(|count| {
+                count.hidden == self.hidden
+                    && count.hook == self.hook
+                    && count.has_terms(&self.terms)
+                    && (count.hook.is_some() || is_unique(model, &count.owner))
+            })
         };
+        if let Some(known) = model.aggregates.iter().find(is_it) {
+            return full_name(known);
+        }
+        let owner = self.hook.as_ref().map_or_else(|| totals_type(model), |hook| hook.far.clone());
         let mut terms = self
             .terms
             .iter()
@@ -177,17 +179,45 @@ impl Addition {
         let words = terms
             .split(|character: char| !character.is_alphanumeric())
             .filter(|word| !word.is_empty());
-        let name = unused(
-            &[&*format!("{}s", self.hidden.to_lowercase())].into_iter().chain(words).join("_"),
-            is_taken,
-        );
+        let wanted = [&*plural(&self.hidden)].into_iter().chain(words).join("_");
+        let name = new_attribute(model, &owner, &wanted);
         let Addition { hidden, hook, terms } = self.clone();
-        model.aggregates.push(Count { owner, name, hidden, hook, terms }.aggregate());
+        let aggregate = Count { owner, name, hidden, hook, terms }.aggregate();
+        model.aggregates.push(aggregate.clone());
+        full_name(&aggregate)
+    }
+
+    /// For a total: counts the kept nodes on which those that it counts can hang.
+    pub fn add_places_to(&self, model: &mut Model, hidden: &[String]) {
+        let hooks = Hook::all(model, &self.hidden).into_iter();
+        for Hook { far, .. } in hooks.filter(|it| self.hook.is_none() && !hidden.contains(&it.far))
+        {
+            let owner = totals_type(model);
+            if !model.aggregates.iter().any(|it| it.owner == owner && is_population(it, &far)) {
+                let name = new_attribute(model, &owner, &plural(&far));
+                let when =
+                    Pattern { nodes: vec![PatternNode::new("#", &far)], ..Pattern::default() };
+                let (query, gathers) = (when.into(), Gathered::Count);
+                model.aggregates.push(Aggregate { owner, name, query, gathers });
+            }
+        }
     }
 }
 
+pub fn plural(node_type: &str) -> String {
+    format!("{}s", node_type.to_lowercase())
+}
+
+/// A name like `wanted` that no attribute or aggregate of a type has.
+pub fn new_attribute(model: &Model, node_type: &str, wanted: &str) -> String {
+    let attributes = &model.node_type(node_type).expect("it is a type of the model").attributes;
+    unused(wanted, |name| {
+        attributes.iter().any(|it| it.name == name) || model.aggregate(node_type, name).is_some()
+    })
+}
+
 /// The type that holds totals, which is added to the model if it has none.
-fn totals_type(model: &mut Model) -> String {
+pub fn totals_type(model: &mut Model) -> String {
     let is_other = |name: &str| model.node_type(name).is_some() && !is_unique(model, name);
     let name = unused(TOTALS, is_other);
     if model.node_type(&name).is_none() {

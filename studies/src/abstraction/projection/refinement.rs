@@ -1,14 +1,15 @@
 //! The projections that count more of what is hidden.
 
-use cosym_core::rewriting::{Measure, Query, Rule, find};
+use cosym_core::rewriting::{Measure, Model, Query, Rule, find};
 use cosym_rules::Walks;
 use itertools::Itertools;
 
-use super::hiding::{Hiding, Sight};
-use super::preparation::{Addition, wanted_counts};
+use super::hiding::{Hiding, Sight, full_name};
+use super::preparation::{Addition, Naming, wanted_counts};
 use super::{Choices, Projection};
 
-fn wanted_by<'a>(hiding: &Hiding, outer: &Sight<'a>, query: &'a Query) -> Vec<Addition> {
+/// The counts that would tell how many matches a query has.
+pub fn wanted_by<'a>(hiding: &Hiding, outer: &Sight<'a>, query: &'a Query) -> Vec<Addition> {
     let sight = outer.with(&query.when);
     let of_conditions =
         query.conditions.iter().flat_map(|c| wanted_counts(hiding, &sight, &c.pattern));
@@ -17,20 +18,26 @@ fn wanted_by<'a>(hiding: &Hiding, outer: &Sight<'a>, query: &'a Query) -> Vec<Ad
 
 impl Projection {
     fn hiding(&self) -> Hiding<'_> {
-        Hiding::new(&self.original, &self.choices.hide).expect("it has been projected")
+        let hiding = Hiding::new(&self.original, &self.choices.hide, &self.counts);
+        hiding.expect("it has been projected")
     }
 
     /// The projection with further counts, if any is new and all can be kept up to date.
     fn with(&self, additions: &[Addition]) -> Option<Projection> {
-        let is_imported = self.choices.given_start || self.original.imports();
-        let mut model = self.original.clone();
-        for addition in additions.iter().filter(|addition| addition.hook.is_some() || !is_imported)
-        {
-            if addition.is_missing(&Hiding::new(&model, &self.choices.hide).ok()?) {
-                addition.add_to(&mut model);
+        let (mut model, mut stored) = (self.original.clone(), self.counts.clone());
+        for addition in additions.iter().filter(|it| it.hook.is_some() || !self.is_imported()) {
+            stored.push(addition.add_to(&mut model));
+            if self.choices.averaged {
+                addition.add_places_to(&mut model, &self.choices.hide);
             }
         }
-        (model != self.original).then(|| Projection::as_it_stands(&model, &self.choices).ok())?
+        self.storing(&model, &stored)
+    }
+
+    fn storing(&self, model: &Model, stored: &[String]) -> Option<Projection> {
+        let is_finer = stored.iter().any(|count| !self.counts.contains(count));
+        let project = || Projection::as_it_stands(model, &self.choices, stored, Naming::new(model));
+        is_finer.then(project)?.ok()
     }
 
     /// Each projection that is one step finer. From the plain projection, that is the one with factors.
@@ -70,9 +77,13 @@ impl Projection {
                 .collect_vec();
             if finer.is_empty() { self.with(&own).into_iter().collect() } else { finer }
         };
-        let finer =
-            self.choices.hide.iter().unique().filter(|_| !self.is_exact()).flat_map(of_type);
-        finer.map(with_observed_counts).collect()
+        let of_aggregate =
+            |name| self.storing(&self.original, &[&self.counts[..], &[name]].concat());
+        let of_aggregates =
+            hiding.uncounted.iter().map(|it| full_name(it)).filter_map(of_aggregate);
+        let finer = self.choices.hide.iter().unique().flat_map(of_type).chain(of_aggregates);
+        let finer = finer.filter(|_| !self.is_exact()).map(with_observed_counts);
+        finer.unique_by(|projection| projection.counts.clone()).collect()
     }
 }
 
@@ -90,11 +101,19 @@ pub fn with_observed_counts(mut projection: Projection) -> Projection {
             hiding.counts_of(&addition.hidden).any(|count| count.has_terms(&addition.terms))
         };
         let conditions = projection.original.conditions().map(|(_, condition)| condition);
-        let is_needed = projection.original.read_by(conditions).contains(name.as_str());
-        let attempts = [
+        let rules = Model { rules: projection.original.rules.clone(), ..Model::default() };
+        let is_averaged = projection.choices.averaged;
+        let of_rules = rules.expressions().into_iter().filter(|_| !is_averaged);
+        let is_needed =
+            projection.original.read_by(conditions.chain(of_rules)).contains(name.as_str());
+        let mut attempts = [
             is_needed.then_some(&wanted),
             (is_needed || totals.iter().all(is_counted)).then_some(&totals),
         ];
+        // A total changes less often than the counts that it is the sum of.
+        if is_averaged {
+            attempts.reverse();
+        }
         let mut finer =
             attempts.into_iter().flatten().filter_map(|additions| projection.with(additions));
         if let Some(finer) = finer.find(|finer| !finer.lost.contains(&name)) {

@@ -46,7 +46,12 @@ impl Hiding<'_> {
         let is_exact = remainder.is_exact
             && is_timed_alike
             && (is_whole || !is_plain && rule.delay.rate().is_some());
-        let origin = Origin { members: vec![number], is_exact, has_factor: !factors.is_empty() };
+        let origin = Origin {
+            members: vec![number],
+            is_exact,
+            has_factor: !factors.is_empty(),
+            first_scale: None,
+        };
         Ok(Some((Rule { name: rule.name.clone(), rewrite, delay, hidden_matches: None }, origin)))
     }
 }
