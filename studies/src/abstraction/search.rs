@@ -96,10 +96,13 @@ impl Search<'_> {
         while let Some(projection) = next {
             let events =
                 |projection: &Projection| events_of(projection, self.reference.own()).max(1.0);
-            let finer = projection.refinements().into_iter();
-            next = finer.min_by(|a, b| events(a).total_cmp(&events(b)));
-            let room =
-                next.as_ref().map_or(f64::INFINITY, |next| events(next) / events(&projection));
+            let exact = |it: &Projection| it.origins.iter().filter(|origin| origin.is_exact).count();
+            let (own, own_exact) = (events(&projection), exact(&projection));
+            // A count that no further rule changes, and that makes none exact, tells nothing.
+            let mut finer = projection.refinements();
+            finer.retain(|it| it.idle.len() < projection.idle.len() || exact(it) > own_exact);
+            next = finer.into_iter().min_by(|a, b| events(a).total_cmp(&events(b)));
+            let room = next.as_ref().map_or(f64::INFINITY, |next| events(next) / own);
             if room > NEGLIGIBLE_COST && self.try_projection(projection, room, &mut tried)? {
                 return Ok(tried.into_iter().map(|candidate| candidate.step).collect());
             }

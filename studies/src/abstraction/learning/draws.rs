@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Fit;
 use super::ages::{Ages, Grid};
 use super::features::Kind;
-use super::formula::{add_table, formula, four_digits};
+use super::formula::{add_table, formula};
 use super::inputs::{parameters_in, whole_sight};
 use super::stages::Stages;
 use crate::abstraction::projection::{Facts, terms_about};
@@ -186,6 +186,11 @@ impl Draws {
         self.rivals.iter().any(|rival| rival.fit == number)
     }
 
+    /// What the delays that it writes must be multiplied by.
+    pub fn unit(&self) -> f64 {
+        self.grid.start(1)
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = usize> {
         self.rivals.iter().map(|rival| rival.rule)
     }
@@ -225,8 +230,7 @@ impl Draws {
             });
             let place =
                 by_stage(&Expr::attribute(node, &stages.stage), draws).unwrap_or("0".into());
-            let unit = four_digits(self.grid.start(1));
-            let delay = formula(&format!("{unit:?} * (uniform(0, 1) + {place}) ** 2"));
+            let delay = formula(&format!("(uniform(0, 1) + {place}) ** 2"));
             let rule = &mut model.rules[rival.rule];
             rule.delay = Delay { family: Family::Fixed, arguments: vec![delay] };
             let is_next = formula(&format!("{node}.{next} == {}", number + 1));

@@ -9,8 +9,9 @@ use nalgebra::{DMatrix, DVector};
 
 use super::sample::Sample;
 
-/// Rows whose numbers fall in the same of so many steps are fitted as one.
-const STEPS: f64 = 127.0;
+/// Rows whose numbers fall in the same of so many steps are fitted as one: for a single curve in one
+/// variable, and for any other form.
+const STEPS: [f64; 2] = [127.0, 23.0];
 /// With fewer firings, the value of a cell leans on that of the cell before it.
 const FEWEST_FIRINGS: f64 = 3.0;
 /// How many expected firings that lean counts for.
@@ -189,11 +190,15 @@ impl Factor {
     /// The factor before any fit.
     pub fn new(form: Form, sample: &Sample) -> Factor {
         let (mut groups, mut known) = (vec![Vec::new(); form.cells()], HashMap::default());
+        let steps = STEPS[usize::from(form.features().count() > 1)];
+        let scales = form.variables.iter().map(|it| (it, it.centre_and_radius())).collect_vec();
         let mut place = |row: usize| {
             let value = |feature| sample.value(row, feature);
-            let step = |it: &Variable| ((it.standard(value(it.feature)) + 1.0) * STEPS / 2.0) as u8;
+            let step = |(it, [centre, radius]): &(&Variable, [f64; 2])| {
+                (((it.scaled(value(it.feature)) - centre) / radius + 1.0) * steps / 2.0) as u8
+            };
             let cell = form.cell(value);
-            let key = form.variables.iter().fold(cell as u64, |key, it| key << 8 | step(it) as u64);
+            let key = scales.iter().fold(cell as u64, |key, it| key << 8 | u64::from(step(it)));
             let own: &mut Vec<Group> = &mut groups[cell];
             let place = *known.entry(key).or_insert(own.len());
             if place == own.len() {

@@ -4,6 +4,8 @@ use cosym_core::expression::Expr;
 use cosym_core::rewriting::{
     Aggregate, Gathered, Literal, Model, Pattern, PatternNode, Rule, TIME, find,
 };
+use cosym_rules::{Factors, Renamed};
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::factor::{Axis, Variable};
@@ -12,14 +14,15 @@ use super::inputs::{Inputs, carriers, choices_of, parameters_in, test_of};
 use super::levels::Level;
 use super::sample::Sample;
 use super::stages::Stages;
-use crate::abstraction::projection::{Hiding, Sight, new_attribute, plural, totals_type, unused};
+use crate::abstraction::projection::{Hiding, Sight, name_with_terms, new_attribute, plural, totals_type, unused};
 
 /// An age is recorded as the square root of its share of a run, in so many steps.
 pub const AGE_STEPS: usize = 512;
 /// The time is recorded in so many even steps.
 const TIME_STEPS: usize = 32;
-/// A whole number indexes a table if it is never more than this.
+/// A whole number indexes a table if it is more than the first at no more than the second of the firings.
 const MOST_TABLED: f64 = 12.0;
+const MOST_PAST_TABLE: f64 = 0.02;
 /// Of a rule's nodes, at most so many have their stages recorded.
 const MOST_STAGED: usize = 2;
 /// At most so many neighbourhoods of a type are counted, and so many totals.
@@ -110,15 +113,18 @@ impl Feature {
         sample: &Sample,
         size: usize,
     ) -> (Option<Axis>, Option<Variable>) {
-        let values = sample.rows().map(|row| sample.value(row, number));
-        let values = values.sorted_by(f64::total_cmp).dedup().collect_vec();
+        let bits: HashSet<_> = sample.rows().map(|row| sample.value(row, number).to_bits()).collect();
+        let values = bits.into_iter().map(f64::from_bits).sorted_by(f64::total_cmp).collect_vec();
         let [low, .., high] = values[..] else { return (None, None) };
         let axis = |size, is_ordered| Some(Axis { feature: number, size, is_ordered });
         let variable = |shift| {
             Some(Variable { feature: number, shift, range: [low, high], distinct: values.len() })
         };
-        let is_small =
-            low >= 0.0 && high <= MOST_TABLED && values.iter().all(|it| it.fract() == 0.0);
+        let is_past = |row| usize::from(sample.value(row, number) > MOST_TABLED);
+        let [past, _] = sample.by_class(2, is_past)[1];
+        let is_small = (low >= 0.0 && values.iter().all(|it| it.fract() == 0.0))
+            && (low < MOST_TABLED && past <= MOST_PAST_TABLE * sample.total_firings());
+        let table = axis(high.clamp(0.0, MOST_TABLED) as usize + 1, true);
         let logarithm = (low > 0.0).then_some(0.0);
         match &self.kind {
             Kind::Choice(values) => {
@@ -128,11 +134,11 @@ impl Feature {
             Kind::Stage(_) => (axis(size, false), None),
             Kind::Age(_) => (axis(size, true), None),
             Kind::Time => (axis(TIME_STEPS, true), None),
-            Kind::Count if is_small => (axis(high as usize + 1, true), variable(Some(1.0))),
+            Kind::Count | Kind::Number if is_small => (table, None),
             Kind::Count | Kind::Total => {
                 (axis(2, false).filter(|_| low == 0.0), variable(Some(1.0)))
             }
-            Kind::Number if is_small => (axis(high as usize + 1, true), variable(logarithm)),
+            
             Kind::Parameter | Kind::Number => (None, variable(logarithm)),
         }
     }
@@ -233,7 +239,13 @@ impl Finder<'_> {
 
     /// The name of the aggregate that counts a pattern, which is added if it is new.
     fn count_of(&mut self, owner: &str, wanted: &str, pattern: &Pattern) -> String {
-        let (query, gathers) = (pattern.clone().into(), Gathered::Count);
+        let text = pattern.guard.iter().join("");
+        let is_idle = |name: &str| {
+            pattern.edges.iter().any(|it| it.name == name) && !text.contains(&format!("{name}."))
+        };
+        let pattern = pattern.renamed(&|it| if is_idle(it) { format!("#{it}") } else { it.to_owned() });
+        let wanted = &name_with_terms(wanted, &pattern.terms());
+        let (query, gathers) = (pattern.into(), Gathered::Count);
         let mut own = self.model.aggregates.iter().filter(|it| it.owner == owner);
         if let Some(known) = own.find(|it| it.query == query && it.gathers == gathers) {
             return known.name.clone();
@@ -256,7 +268,7 @@ impl Finder<'_> {
     /// The kept numbers in the terms and factors that the projection drops, and the totals at hand.
     fn beside_hidden(&self, rule: &Rule) -> Vec<Feature> {
         let ((sight, reading), when) = (deciding(rule), &rule.rewrite.query.when);
-        let dropped = reading.into_iter().flat_map(cosym_rules::Factors::factors).map(|it| it.0);
+        let dropped = reading.into_iter().flat_map(Expr::factors).map(|it| it.0);
         let dropped = dropped.filter(|part| self.hiding.reads_hidden(&sight, part));
         let read = dropped.flat_map(Expr::attributes).filter(|&(name, attribute)| {
             !self.hiding.reads_hidden(&sight, &Expr::attribute(name, attribute))

@@ -9,7 +9,16 @@ use itertools::Itertools;
 use super::factor::{Axis, Curve, Factor, Form, Variable};
 use super::sample::Sample;
 
-const MOST_STEPS: usize = 8;
+const MOST_STEPS: usize = 7;
+/// Factors are chosen on about so many rows, and then fitted to all.
+const CHOOSING_ROWS: usize = 16_000;
+/// So many of the forms that were worth most are tried again after one has been added.
+const RUNNERS_UP: usize = 12;
+/// So many of the variables that say most alone are also tried together.
+const MOST_JOINED: usize = 4;
+/// A factor costs time in every event. So it must add this much to the logarithm of the likelihood for
+/// each firing, as one does that moves the rate by 2%.
+const LEAST_GAIN: f64 = 0.0002;
 const MOST_AXES: usize = 3;
 const MOST_CELLS: usize = 2000;
 /// The highest degree of a polynomial in one variable, in two, and in each cell of a table.
@@ -30,21 +39,21 @@ pub struct Offer {
     pub variables: Vec<Variable>,
 }
 
+/// The curves that some variables can have together.
+fn curves_of(variables: Vec<Variable>) -> Vec<Form> {
+    let is_positive = variables.iter().all(|variable| variable.range[0] >= 0.0);
+    let linear = [-1, 1].into_iter().filter(|_| is_positive).map(Curve::Linear);
+    let degrees = 1..=DEGREES[..2].get(variables.len() - 1).copied().unwrap_or(0);
+    let curves = linear.chain(degrees.map(|degree| Curve::polynomial(&variables, degree)));
+    let form = |curve| Form { axes: Vec::new(), variables: variables.clone(), curve };
+    curves.dedup().map(form).collect()
+}
+
 impl Offer {
     fn first_forms(&self) -> Vec<Form> {
         let tables = self.tables.iter().cloned().chain(self.lone_axes.iter().map(|&it| vec![it]));
-        let mut forms = tables.map(Form::table).collect_vec();
-        for size in 1..=MOST_LINEAR_VARIABLES {
-            for variables in self.variables.iter().copied().combinations(size) {
-                let is_positive = variables.iter().all(|variable| variable.range[0] >= 0.0);
-                let linear = [-1, 1].into_iter().filter(|_| is_positive).map(Curve::Linear);
-                let degrees = 1..=DEGREES[..2].get(size - 1).copied().unwrap_or(0);
-                let curves = linear.chain(degrees.map(|it| Curve::polynomial(&variables, it)));
-                let form = |curve| Form { axes: Vec::new(), variables: variables.clone(), curve };
-                forms.extend(curves.dedup().map(form));
-            }
-        }
-        forms
+        let curves = self.variables.iter().flat_map(|&variable| curves_of(vec![variable]));
+        tables.map(Form::table).chain(curves).collect()
     }
 
     /// The forms that have all that a table has, and more.
@@ -92,31 +101,67 @@ pub struct Law {
 
 impl Law {
     pub fn fit(sample: &Sample, offer: &Offer) -> Law {
+        if sample.rows().len() <= CHOOSING_ROWS {
+            return Law::choose(sample, offer);
+        }
+        let chosen = Law::choose(&sample.thinned(CHOOSING_ROWS), offer).factors.into_iter();
+        let factors = chosen.map(|factor| Factor::new(factor.form, sample)).collect();
+        let mut law = Law { constant: 1.0, factors };
+        law.normalise(sample);
+        law.refit(sample);
+        law
+    }
+
+    fn choose(sample: &Sample, offer: &Offer) -> Law {
         let mut law = Law { constant: 1.0, factors: Vec::new() };
         law.normalise(sample);
-        let price = sample.total_firings().clamp(1.0, MOST_PRICED_FIRINGS).ln().max(2.0) / 2.0;
-        let first = offer.first_forms();
+        let new = |forms: Vec<Form>| forms.into_iter().map(|it| Factor::new(it, sample)).collect_vec();
+        let mut open = law.ranked(new(offer.first_forms()), sample);
+        let telling = open.iter().flat_map(|(_, factor)| factor.form.variables.iter().copied());
+        let telling = telling.unique_by(|it| it.feature).take(MOST_JOINED).collect_vec();
+        let sets = (2..=MOST_LINEAR_VARIABLES).flat_map(|size| telling.iter().copied().combinations(size));
+        let mut fresh = sets.flat_map(curves_of).collect_vec();
         for _ in 0..MOST_STEPS {
-            let expected = law.expected(sample, None);
-            let wider = law.factors.iter().flat_map(|factor| offer.wider_forms(&factor.form));
-            let is_new = |form: &Form| !law.factors.iter().any(|own| covers(&own.form, form));
-            let tried = first.iter().cloned().chain(wider).filter(is_new).map(|form| {
-                let mut factor = Factor::new(form, sample);
-                factor.fit(&expected);
-                let replaced = law.factors.iter().filter(|own| covers(&factor.form, &own.form));
-                let freed: usize = replaced.map(|own| own.size.saturating_sub(1)).sum();
-                (factor.gain - price * factor.size.saturating_sub(freed + 1).max(1) as f64, factor)
-            });
-            let best = tried.filter(|(worth, _)| *worth > 0.0).min_by(|a, b| b.0.total_cmp(&a.0));
-            let Some((_, factor)) = best else { break };
-            law.add(factor, sample);
+            let earlier = open.into_iter().map(|(_, factor)| factor);
+            open = law.ranked(earlier.chain(new(fresh)).collect(), sample);
+            if open.first().is_none_or(|(worth, _)| *worth <= 0.0) {
+                break;
+            }
+            let (_, factor) = open.remove(0);
+            // The forms of one strong feature must not crowd out a weaker feature.
+            let mut kinds = Vec::new();
+            let is_kept = |(place, (_, it)): &(usize, (f64, Factor))| {
+                let kind = it.form.features().collect_vec();
+                let is_first = kind.len() == 1 && !kinds.contains(&kind);
+                kinds.push(kind);
+                *place < RUNNERS_UP || is_first
+            };
+            open = open.into_iter().enumerate().filter(is_kept).map(|(_, it)| it).collect();
+            fresh = offer.wider_forms(&factor.form);
+            law.factors.retain(|own| !covers(&factor.form, &own.form));
+            law.factors.insert(0, factor);
+            law.refit(sample);
         }
         law
     }
 
-    fn add(&mut self, factor: Factor, sample: &Sample) {
-        self.factors.retain(|own| !covers(&factor.form, &own.form));
-        self.factors.insert(0, factor);
+    /// Those `factors` that it lacks, each with what it would be worth to add, the most first.
+    fn ranked(&self, mut factors: Vec<Factor>, sample: &Sample) -> Vec<(f64, Factor)> {
+        let (expected, firings) = (self.expected(sample, None), sample.total_firings());
+        let price = firings.clamp(1.0, MOST_PRICED_FIRINGS).ln().max(2.0) / 2.0;
+        factors.retain(|factor| !self.factors.iter().any(|own| covers(&own.form, &factor.form)));
+        let with_worth = factors.into_iter().map(|mut factor| {
+            factor.fit(&expected);
+            let replaced = self.factors.iter().filter(|own| covers(&factor.form, &own.form));
+            let freed: usize = replaced.map(|own| own.size.saturating_sub(1)).sum();
+            let numbers = factor.size.saturating_sub(freed + 1).max(1) as f64;
+            (factor.gain - price * numbers - LEAST_GAIN * firings, factor)
+        });
+        let sound = with_worth.filter(|(worth, _)| worth.is_finite());
+        sound.sorted_by(|a, b| b.0.total_cmp(&a.0)).collect()
+    }
+
+    fn refit(&mut self, sample: &Sample) {
         for number in (0..self.factors.len()).cycle().take(REFITS * self.factors.len()) {
             let expected = self.expected(sample, Some(number));
             self.factors[number].fit(&expected);

@@ -53,8 +53,8 @@ const NEVER: f64 = 10.0;
 const EVENTS_PER_SURVEY: f64 = 600.0;
 const SURVEYS: [f64; 2] = [24.0, 20_000.0];
 /// No more is recorded once a target has so many rows, or each has so many firings.
-const MOST_ROWS: usize = 400_000;
-const ENOUGH_FIRINGS: f64 = 200_000.0;
+const MOST_ROWS: usize = 150_000;
+const ENOUGH_FIRINGS: f64 = 100_000.0;
 
 /// Gathers samples from concrete runs, and makes an abstract model of them.
 pub(super) struct Learner {
@@ -122,7 +122,9 @@ impl Learner {
             let rule = projection.probes.rule(&name).expect("it is not idle");
             targets.push(Target::of_rule(&hiding, rule, features, pilot, &mut concrete));
         }
-        for (features, rule) in of_observables {
+        for (mut features, rule) in of_observables {
+            // A sum that reads the time could not be averaged.
+            features.retain(|feature| !reads_time(Some(&feature.read)));
             targets.push(Target::of_observable(&hiding, &rule, features, pilot, &mut concrete));
         }
         let learner = Learner::following(&projection, concrete, targets, stages, pilot, until);

@@ -124,6 +124,26 @@ impl Sample {
         copy
     }
 
+    /// About so many `rows` that stand for all, each drawn by its firings and its exposure, and weighted
+    /// as Horvitz and Thompson do. The firings are scaled to no more than so few rows can show.
+    pub fn thinned(&self, rows: usize) -> Sample {
+        let (firings, exposure, half) = (self.total_firings(), self.total_exposure(), rows as f64 / 2.0);
+        let scale = (half / 2.0 / firings).min(1.0);
+        let (mut copy, mut due) = (Sample::new(self.width), 0.5);
+        for row in self.rows() {
+            let share = self.firings[row] / firings.max(1.0) + self.exposure[row] / exposure;
+            let chance = (half * share).min(1.0);
+            due += chance;
+            if due >= 1.0 {
+                due -= 1.0;
+                copy.values.extend(&self.values[row * self.width..][..self.width]);
+                copy.exposure.push(scale * self.exposure[row] / chance);
+                copy.firings.push(scale * self.firings[row] / chance);
+            }
+        }
+        copy
+    }
+
     /// Frees what only further rows would need.
     pub fn closed(self) -> Sample {
         Sample { places: HashMap::default(), ..self }

@@ -34,6 +34,13 @@ pub struct Added {
     choices: Vec<Option<String>>,
 }
 
+/// Sets one attribute of each node `n` that passes a guard.
+fn setting(node_type: &str, guard: &str, set: Assignment) -> Rewrite {
+    let (nodes, guard) = (vec![PatternNode::new("n", node_type)], Some(formula(guard)));
+    let query = Pattern { nodes, guard, ..Pattern::default() }.into();
+    Rewrite { query, set: vec![set], ..Rewrite::default() }
+}
+
 /// Adds a rule that sets one attribute of a node `n` after a delay.
 fn add_rule(
     model: &mut Model,
@@ -43,9 +50,7 @@ fn add_rule(
     set: Assignment,
 ) {
     let name = unused(&format!("{node_type}_{verb}"), |name| model.rule(name).is_some());
-    let (nodes, guard) = (vec![PatternNode::new("n", node_type)], Some(formula(guard)));
-    let query = Pattern { nodes, guard, ..Pattern::default() }.into();
-    let rewrite = Rewrite { query, set: vec![set], ..Rewrite::default() };
+    let rewrite = setting(node_type, guard, set);
     let delay = Delay { family: Family::Fixed, arguments: vec![formula(delay)] };
     model.rules.push(Rule { name, rewrite, delay, hidden_matches: None });
 }
@@ -142,7 +147,13 @@ impl Timing<'_> {
         });
         let choice = by_stage(&stage, choices).map_or(Expr::int(NONE), |text| formula(&text));
         let guard = format!("n.{next} == {UNDECIDED}");
-        add_rule(model, node_type, "enters_stage", [&guard, "0"], assignment("n", next, choice));
+        let set = assignment("n", next, choice);
+        if !self.is_quiet(added, 0) && !model.start.is_empty() {
+            // All nodes of the start draw, and a step does that for less than an event each.
+            let rewrite = setting(node_type, &guard, set.clone()).into();
+            model.start.push(Step::Rewrite { rewrite, times: None, pick: None });
+        }
+        add_rule(model, node_type, "enters_stage", [&guard, "0"], set);
         let Some(phase) = &added.phase else { return };
         let mut add = |what: &str, values: Vec<f64>| {
             add_table(model, &format!("{node_type}_{what}"), vec![values.len()], values)

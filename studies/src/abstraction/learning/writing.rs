@@ -133,8 +133,10 @@ impl Learner {
             if let Some(rate) = rate {
                 model.rules[rule].delay = Delay::exponential(rate);
             }
+            let mut draws = timings.iter().map(|timing| &timing.draws);
+            let scale = draws.find(|it| it.rules().contains(&rule)).map_or(1.0, Draws::unit);
             let chosen = model.rules[rule].delay.to_string();
-            delays.push(Named::new(name, (chosen, make_trainable(&mut model, rule, Some(1.0)))));
+            delays.push(Named::new(name, (chosen, make_trainable(&mut model, rule, Some(scale)))));
         }
         if !means.is_empty() {
             let names = means.iter().map(|mean| &mean.name).join(", ");

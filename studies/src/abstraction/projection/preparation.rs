@@ -40,13 +40,15 @@ impl Naming {
         name.replacen('#', &self.prefix, 1)
     }
 
-    /// What renames the parts of `written` that got a name here, and are mentioned only once.
+    /// What renames the parts of `written` that got a name here, and are mentioned only where
+    /// they are bound.
     pub fn undo(&self, written: String) -> impl Fn(&str) -> String {
         move |name| {
             let words =
                 written.split(|character: char| !character.is_alphanumeric() && character != '_');
-            let is_idle =
-                name.starts_with(&self.prefix) && words.filter(|word| *word == name).count() == 1;
+            let bindings = ['(', '['].map(|it| written.matches(&format!("{it}{name}:")).count());
+            let is_idle = name.starts_with(&self.prefix)
+                && words.filter(|word| *word == name).count() == bindings.iter().sum::<usize>();
             if is_idle { format!("#{name}") } else { name.to_owned() }
         }
     }
@@ -171,15 +173,7 @@ impl Addition {
             return full_name(known);
         }
         let owner = self.hook.as_ref().map_or_else(|| totals_type(model), |hook| hook.far.clone());
-        let mut terms = self
-            .terms
-            .iter()
-            .map(|term| term.to_string().replace("counted.", " ").replace('!', " not "));
-        let terms = terms.join(" ");
-        let words = terms
-            .split(|character: char| !character.is_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let wanted = [&*plural(&self.hidden)].into_iter().chain(words).join("_");
+        let wanted = name_with_terms(&plural(&self.hidden), &self.terms.iter().collect_vec());
         let name = new_attribute(model, &owner, &wanted);
         let Addition { hidden, hook, terms } = self.clone();
         let aggregate = Count { owner, name, hidden, hook, terms }.aggregate();
@@ -202,6 +196,14 @@ impl Addition {
             }
         }
     }
+}
+
+/// Such as `bearings_not_worn`.
+pub fn name_with_terms(things: &str, terms: &[&Expr]) -> String {
+    let bare = |term: &&Expr| term.substituted(&|_, attribute| attribute.map(Expr::name));
+    let text = terms.iter().map(|term| bare(term).to_string().replace('!', " not ")).join(" ");
+    let words = text.split(|character: char| !character.is_alphanumeric());
+    [things].into_iter().chain(words.filter(|word| !word.is_empty())).join("_")
 }
 
 pub fn plural(node_type: &str) -> String {
