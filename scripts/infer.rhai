@@ -1,11 +1,11 @@
-//! Exact inference on a Bayesian network, or on that of a system.
+//! Exact inference on a Bayesian or Markov network, or on the network of a system.
 //!
 //! It gives the probability of the evidence and the posterior of every unobserved variable.
 //! `--backend sampling` gives estimates instead, for a network that is too wide.
 
 fn parameters() {
     [
-        argument("network", "a Bayesian network, or a netlist"),
+        argument("network", "a Bayesian network, a Markov network in a .uai file, or a netlist"),
         flag("evidence", (), "a=x,b=y, or a file of one or more cases: JSON, JSON lines or UAI's .evid", #{ list: true }),
         flag("mpe", false, "also find the most probable explanation"),
         flag("targets", (), "give posteriors only for these variables, separated by commas"),

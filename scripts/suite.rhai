@@ -20,6 +20,8 @@ fn parameters() {
         flag("sizes", [], "the numbers of nodes, in place of --scales [default for a generator: 100,200,400]", #{ kind: "integer", min: 3 }),
         flag("hardness", [1, 2, 3], "the levels, from 1 (milliseconds) to 5 (minutes)", #{ min: 1, max: 5 }),
         flag("observations", [1, 4], "the numbers of observations of the same faults in a case", #{ min: 1, max: 512 }),
+        flag("sequence", false, "each case is a run of clock ticks from reset, for `cosym diagnose --sequence`, in place of levels of hardness"),
+        flag("ticks", 100, "the clock ticks of such a case", #{ min: 1, max: 100000 }),
         flag("backend", (), "the backend whose counted work is the hardness [default: maxsat]"),
         flag("instances", 1, "circuits for each size, and for a generator each complexity", #{ min: 1, max: 100000 }),
         flag("cases", 6, "cases in each instance", #{ min: 1, max: 100000 }),
@@ -28,7 +30,7 @@ fn parameters() {
         flag("rent", (), "the exponent of Rent's rule, which sets the numbers of inputs and outputs [default: the original's; for a generator 0.6]", #{ kind: "number", min: 0, max: 1 }),
         flag("model", (), "the generator [default: profile for a netlist, and otherwise ws]", #{ plugin: "generator" }),
         flag("complexities", [], "for a generator, the targets: log10 of the junction tree's largest table [default: 4,6]", #{ kind: "number", min: 0 }),
-        flag("inject", 3, "for a generator, the cases have 1, 2 and so on up to this many faults, in turn", #{ min: 1 }),
+        flag("inject", (), "for a generator or --sequence, the cases have 1, 2 and so on up to this many faults, in turn [default: 3; for --sequence 2]", #{ kind: "integer", min: 1 }),
         flag("raw", false, "take a generator's graphs as they come: deep, with few terminals and many dead gates"),
         flag("samples", 20, "circuits measured at each point of a fit", #{ min: 2 }),
         flag("manifest", (), "build the suite of this manifest again, and check every file against it"),
@@ -37,7 +39,7 @@ fn parameters() {
 
 fn recipe(args) {
     #{
-        cases: args.cases, inject: args.inject, faults: args.faults,
+        cases: args.cases, inject: args.inject ?? if args.sequence { 2 } else { 3 }, faults: args.faults, sequence: args.sequence,
         rent: args.rent ?? 0.6, raw: args.raw, format: args.format, library: args.library,
     }
 }
@@ -76,11 +78,12 @@ fn plan_twins(args) {
     let is_tiled = args.rent != () && !about_profile(known.profile).needs_fit;
     plan_twin_suite(if is_tiled { known.profile.with_options(#{ rent: args.rent }) } else { known.profile }, #{
         name: stem(file).split(":").pop(), scales: or_else(args.scales, args.sizes.map(|size| size.to_float() / known.nodes)),
-        hardness: args.hardness, observations: args.observations, instances: args.instances, backend: args.backend,
+        hardness: args.hardness, observations: if args.sequence { [args.ticks] } else { args.observations }, instances: args.instances, backend: args.backend,
     }, recipe(args))
 }
 
 fn plan(args) {
+    if args.sequence && args.netlist == () { throw "--sequence needs a netlist with flip-flops, such as example:circuits/counter.bench"; }
     let asks_for_graphs = (args.model ?? "profile") != "profile" || !args.complexities.is_empty() || args.raw || !args.model_options.is_empty();
     if args.netlist == () && asks_for_graphs { plan_graphs(args) } else { plan_twins(args) }
 }

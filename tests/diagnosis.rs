@@ -199,7 +199,14 @@ for path in sys.argv[1:]:
         "inject example:circuits/alu.bench --count 12 --cases 4 --faults weak --file seen.jsonl",
     );
     let found = folder.json("diagnose example:circuits/alu.bench --observations seen.jsonl --faults weak --wcnf --out it");
-    let files = (1..=4).map(|line| folder.path(format!("it/alu-{line}.wcnf")));
+    folder.ok("diagnose example:circuits/alu.bench --observations seen.jsonl --faults weak --wcnf --wcnf-form classic --out old");
+    let files = [(1, "it"), (2, "it"), (3, "old"), (4, "old")];
+    let files = files.map(|(line, form)| folder.path(format!("{form}/alu-{line}.wcnf")));
+    let starts = |file: &str| {
+        let text = folder.read(file);
+        ["\nh ", "\np wcnf "].map(|start| text.contains(start))
+    };
+    assert_eq!([starts("it/alu-1.wcnf"), starts("old/alu-1.wcnf")], [[true, false], [false, true]]);
     let costs =
         String::from_utf8(python.args(["-c", COST]).args(files).output().unwrap().stdout).unwrap();
     assert_eq!(
@@ -272,6 +279,80 @@ fn a_flip_flop_is_an_input_on_one_side_and_an_output_on_the_other() {
         folder.json("diagnose toggle.bench --observations seen.jsonl")["results"][0]["diagnosis"],
         json!(["d"])
     );
+}
+
+#[test]
+fn a_sequence_shows_a_stuck_flip_flop_that_is_never_seen() {
+    let folder = Folder::new();
+    // With `q1` stuck at 1, the counter goes 2, 3, 6, 7, 10, 11, and takes the last for 9.
+    let tick = |at| json!({"inputs": {"run": 1, "clear": 0}, "outputs": {"nine": at % 6 == 5, "odd": at % 2}});
+    folder.write("seen.jsonl", (0..14).map(tick).join("\n"));
+    let line = "diagnose example:circuits/counter.bench --observations seen.jsonl --sequence";
+    let found = folder.json(&format!("{line} --best 3 --advise"));
+    let [result] = results(&found) else { panic!("{found}") };
+    let listed = result["diagnoses"].as_array().unwrap().iter().map(|it| &it["modes"]);
+    assert!({ listed }.contains(&json!({"q1": "stuck_at_1"})), "{result}");
+    assert!(result["optimal"] == true && result["advice"]["probe"]["line"].is_number(), "{result}");
+    assert!(
+        folder.error(&format!("{line} --backend sampling")).contains("cannot diagnose a sequence")
+    );
+}
+
+#[test]
+fn a_suite_of_sequences_is_built_diagnosed_and_scored() {
+    let folder = Folder::new();
+    let made = folder
+        .json("suite example:circuits/counter.bench --sequence --ticks 30 --cases 4 --scales 2");
+    let name = made["instances"][0]["name"].as_str().unwrap();
+    let answer = |case| {
+        let files = format!(
+            "suite-out/{name}/{name}.bench --observations suite-out/{name}/case_{case}.jsonl"
+        );
+        let result = folder.json(&format!("diagnose {files} --sequence"))["results"][0].take();
+        json!({"circuit": name, "case": case, "diagnosis": result["diagnosis"]})
+    };
+    folder.write("mine.jsonl", (1..=4).map(answer).join("\n"));
+    folder.write("none.jsonl", json!({"circuit": name, "case": 1, "diagnosis": []}).to_string());
+    let [mine, none] =
+        ["mine", "none"].map(|it| folder.json(&format!("score suite-out {it}.jsonl")));
+    assert_eq!([&mine["smallest"], &none["answered"], &none["consistent"]], [1.0, 0.25, 0.0]);
+    assert_eq!(
+        folder.json("suite --manifest suite-out/manifest.json --out again")["verified"],
+        true
+    );
+}
+
+#[test]
+fn advised_probes_halve_a_chain_and_an_advised_input_tells_its_faults_apart() {
+    let folder = Folder::new();
+    let gates = (1..=16).map(|gate| format!("w{gate} = BUF(w{})\n", gate - 1)).join("");
+    folder.write("chain.bench", format!("INPUT(w0)\nOUTPUT(w16)\n{gates}"));
+    // The eleventh is stuck at 0.
+    let mut seen = json!({"inputs": {"w0": 1}, "outputs": {"w16": 0}});
+    let advise = |seen: &Value| {
+        folder.write("seen.jsonl", seen.to_string());
+        folder.json("diagnose chain.bench --observations seen.jsonl --advise")["results"][0].take()
+    };
+    for left in [16, 8, 4, 2] {
+        let result = advise(&seen);
+        assert_eq!(result["groups"][0].as_array().unwrap().len(), left);
+        assert_eq!(result["advice"]["probe"]["bits"], 1.0);
+        let wire = result["advice"]["probe"]["wire"].as_str().unwrap();
+        seen["outputs"][wire] = json!(wire[1..].parse::<u32>().unwrap() < 11);
+    }
+    let result = advise(&seen);
+    assert_eq!([&result["groups"], &result["advice"]["probe"]], [&json!([["w11"]]), &Value::Null]);
+    assert_eq!(result["advice"]["test"], json!({"inputs": {"w0": 0}, "bits": 1.0}));
+}
+
+#[test]
+fn several_observations_get_a_weak_diagnosis_if_there_is_no_time_for_another() {
+    let folder = Folder::new();
+    folder.ok("inject example:circuits/multiplier.bench --count 30 --cases 20 --together --file seen.jsonl");
+    let found = folder.json("diagnose example:circuits/multiplier.bench --observations seen.jsonl --together --time-limit 0");
+    let result = &results(&found)[0];
+    assert_eq!([&result["faults"], &result["optimal"]], [&json!("weak"), &json!(false)]);
+    assert!(result["modes"].as_object().unwrap().values().dedup().eq(["faulty"]), "{result}");
 }
 
 #[test]

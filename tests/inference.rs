@@ -112,7 +112,34 @@ fn every_dialect_is_read_as_its_source_says() {
         assert!(largest_error(&found, &expected) < tolerance, "{file}");
     }
     assert!(folder.error("infer carpo.bif").contains("noisy MAX"));
-    assert!(folder.error("infer grid4x4.uai").contains("not a Bayesian network"));
+    assert_eq!(folder.json("infer grid4x4.uai")["marginals"].as_object().unwrap().len(), 16);
+}
+
+#[test]
+fn a_markov_network_gives_its_partition_function_and_is_written_back() {
+    // A triangle with a large factor, a constant one, and a variable of three states that is in none.
+    const TRIANGLE: &str = "MARKOV 4  2 2 2 3  4  2 0 1  2 1 2  2 2 0  0
+        4 1 2 3 4  4 5e200 6e200 7e200 0  4 1e200 2e200 3e200 1e200  1 0.5";
+    let weight = |[a, b, c]: [usize; 3]| {
+        [1.0, 2.0, 3.0, 4.0][2 * a + b]
+            * [5.0, 6.0, 7.0, 0.0][2 * b + c]
+            * [1.0, 2.0, 3.0, 1.0][2 * c + a]
+    };
+    let states = || (0..8).map(|bits| [bits / 4, bits / 2 % 2, bits % 2]);
+    let total = |kept: fn(&[usize; 3]) -> bool| states().filter(kept).map(weight).sum::<f64>();
+    let folder = Folder::new();
+    folder.write("a.uai", TRIANGLE).ok("convert a.uai b.uai");
+    assert!(folder.read("b.uai").starts_with("MARKOV\n4\n"));
+    for file in ["a.uai", "b.uai"] {
+        let found = folder.json(&format!("infer {file} --evidence 1=0 --mpe"));
+        let log10_total = 400.0 + (0.5 * 3.0 * total(|it| it[1] == 0)).log10();
+        assert!((number(&found["log10_probability_of_evidence"]) - log10_total).abs() < 1e-10);
+        let share = total(|it| it[..2] == [1, 0]) / total(|it| it[1] == 0);
+        assert!((number(&found["marginals"]["0"]["1"]) - share).abs() < 1e-12);
+        assert!(found["marginals"].as_object().unwrap().keys().eq(["0", "2", "3"]));
+        assert_eq!([&found["mpe"]["0"], &found["mpe"]["2"]], ["1", "0"]);
+    }
+    assert!(folder.error("convert a.uai a.bif").contains("is a Markov network"));
 }
 
 #[test]

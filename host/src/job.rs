@@ -13,7 +13,8 @@ use cosym_core::library::DEFAULT_LIBRARY;
 use cosym_core::registry::Registered;
 use cosym_core::rewriting::Model;
 use cosym_core::{
-    Document, DocumentKind, FileFormat, Libraries, Library, Options, Registry, Source, files, progress, suggest,
+    Document, DocumentKind, FileFormat, Libraries, Library, Options, Registry, Source, files,
+    progress, suggest,
 };
 use cosym_yaml_library::YamlLibrary;
 use parking_lot::Mutex;

@@ -1,14 +1,60 @@
 // Tables and figures of the results of `diagnose`.
 
-// A diagnosis in words: "22 (invert), 16 (stuck_at_0)".
+// Some names, with only the first few spelled out.
+fn listed(names, most) {
+    let text = names.extract(0, most).reduce(|text, name| if text == () { name } else { `${text}, ${name}` });
+    if names.len() > most { `${text} and ${names.len() - most} more` } else { text }
+}
+
+// A diagnosis in words: "22 (invert), one of {10, 16}".
 fn described(found) {
     if found.diagnosis == () { return "none found in time"; }
     if found.diagnosis.is_empty() { return "no fault"; }
     let parts = [];
-    for name in found.diagnosis {
-        parts.push(if found.modes[name] == "faulty" { name } else { `${name} (${found.modes[name]})` });
+    for (name, at) in found.diagnosis {
+        let group = if "groups" in found { found.groups[at] } else { [name] };
+        parts.push(if group.len() > 1 {
+            `one of {${listed([name] + group.filter(|other| other != name), 6)}}`
+        } else if found.modes[name] == "faulty" {
+            name
+        } else {
+            `${name} (${found.modes[name]})`
+        });
     }
     parts
+}
+
+fn assignment(inputs) { listed(inputs.keys().map(|name| `${name}=${inputs[name]}`), 64) }
+
+// What to do next about each result, in sentences.
+fn advice(results) {
+    let sentences = [];
+    for result in results {
+        let about = if results.len() > 1 { `Line ${result.line}: ` } else { "" };
+        let next = result.get("advice");
+        if next == () { continue; }
+        if next.probe == () && next.test == () {
+            sentences.push(if next.diagnoses == 1 {
+                `${about}No other diagnosis is as good, so there is nothing to tell apart.`
+            } else {
+                `${about}No wire, and no input that was tried, tells the ${next.diagnoses} leading diagnoses apart.`
+            });
+        }
+        if next.probe != () {
+            sentences.push(`${about}Probe ${next.probe.wire} as in line ${next.probe.line}: `
+                + `${rounded(next.probe.bits, 2)} bit(s) about the ${next.diagnoses} leading diagnoses.`);
+        }
+        if next.test != () {
+            let bits = `${rounded(next.test.bits, 2)} bit(s)`;
+            sentences.push(if "ticks" in next.test {
+                `${about}Go on for ${next.test.ticks.len()} tick(s), and read the outputs: ${bits}.`
+            } else {
+                `${about}Apply ${assignment(next.test.inputs)}, and read the outputs: ${bits}.`
+            });
+            for inputs in next.test.get("ticks") ?? [] { sentences.push(`  ${assignment(inputs)}`); }
+        }
+    }
+    sentences
 }
 
 fn has_truth(result) { type_of(result.get("injected")) == "array" }
@@ -84,6 +130,8 @@ fn marked(system, title, components) {
 // Where one result lies in the system and, if it has probabilities, its likeliest suspects.
 fn figures(system, result) {
     let groups = marked(system, "diagnosed", result.diagnosis ?? []);
+    let alike = (result.get("groups") ?? []).reduce(|all, group| all + group, []).filter(|name| name !in result.diagnosis);
+    if !alike.is_empty() { groups += marked(system, "as good", alike); }
     if has_truth(result) {
         groups += marked(system, "injected", result.injected);
     }

@@ -3,6 +3,7 @@
 pub mod directed;
 pub mod elimination;
 pub mod layout;
+pub mod markov;
 mod motifs;
 pub mod paths;
 mod shuffle;

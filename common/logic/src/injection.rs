@@ -135,6 +135,28 @@ pub fn explains(system: &System, faults: &[Failure], observation: &Observation) 
 /// then `observations - 1` more inputs. Where the system hides nearly all faults, one is drawn from
 /// near the outputs.
 pub fn inject(system: &System, count: usize, observations: usize, seed: Seed) -> Result<Scenario> {
+    let visible = observable(system);
+    let observe = |faults: &[Failure], seed| {
+        let wires = simulate(system, &Observation::default(), faults, seed);
+        Observation(visible.iter().map(|&node| (node, wires[node as usize])).collect())
+    };
+    let shows = |faults: &[Failure], draw: Seed| {
+        observe(faults, draw.child(0)) != observe(&[], draw.child(0))
+    };
+    let (injected, draw) = draw_faults(system, count, &visible, seed, shows)?;
+    let inputs = (0..observations as u64).map(|index| draw.child(index));
+    let observations = inputs.map(|seed| observe(&injected, seed)).collect();
+    Ok(Scenario { injected, observations })
+}
+
+/// Draws `count` faults and a seed for the inputs, until `shows` says that the `visible` wires show them.
+pub(crate) fn draw_faults(
+    system: &System,
+    count: usize,
+    visible: &[u32],
+    seed: Seed,
+    shows: impl Fn(&[Failure], Seed) -> bool,
+) -> Result<(Diagnosis, Seed)> {
     let mut fallible: Vec<u32> =
         system.components().filter(|&n| fault_count(system, n) > 0).collect();
     let (name, most) = (&system.name, fallible.len());
@@ -142,13 +164,8 @@ pub fn inject(system: &System, count: usize, observations: usize, seed: Seed) ->
         count <= most,
         "cannot inject {count} fault(s): {most} components of `{name}` can fail"
     );
-    let visible = observable(system);
-    let observe = |faults: &[Failure], seed| {
-        let wires = simulate(system, &Observation::default(), faults, seed);
-        Observation(visible.iter().map(|&node| (node, wires[node as usize])).collect())
-    };
     let mut rng = seed.rng();
-    let nearest = nearest_first(system, &visible);
+    let nearest = nearest_first(system, visible);
     for (number, draw) in (0..MOST_DRAWS).map(|number| (number, seed.child(number))) {
         let (chosen, _) = fallible.partial_shuffle(&mut rng, count);
         let mut chosen = chosen.to_vec();
@@ -164,10 +181,8 @@ pub fn inject(system: &System, count: usize, observations: usize, seed: Seed) ->
             Failure { node, fault: fault.filter(|_| system.faults != FaultModel::Weak) }
         };
         let injected: Diagnosis = chosen.iter().map(fail).sorted().collect();
-        if count == 0 || observe(&injected, draw.child(0)) != observe(&[], draw.child(0)) {
-            let inputs = (0..observations as u64).map(|index| draw.child(index));
-            let observations = inputs.map(|seed| observe(&injected, seed)).collect();
-            return Ok(Scenario { injected, observations });
+        if count == 0 || shows(&injected, draw) {
+            return Ok((injected, draw));
         }
     }
     bail!("no fault of `{name}` showed at an output in {MOST_DRAWS} draws")

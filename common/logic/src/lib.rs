@@ -8,6 +8,7 @@ mod bits;
 mod boolean_circuit;
 mod complexity;
 mod decision_diagram;
+pub mod diagnosis;
 mod event_simulator;
 mod fault_simulator;
 mod gate_function;

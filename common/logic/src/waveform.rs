@@ -26,6 +26,20 @@ fn look_up(table: &[Signal], bits: u64) -> u64 {
     all(table[0]) & !bits | all(table[1]) & bits
 }
 
+/// Applies the table of a function of these inputs, by Shannon's expansion on the first.
+fn expand(table: &[Signal], inputs: &[&Bits]) -> Bits {
+    let (if_0, if_1) = table.split_at(table.len() / 2);
+    match inputs {
+        [] => [all(table[0]); WORDS],
+        [only] => only.map(|word| look_up(table, word)),
+        [_, rest @ ..] if if_0 == if_1 => expand(if_0, rest),
+        [first, rest @ ..] => {
+            let (if_0, if_1) = (expand(if_0, rest), expand(if_1, rest));
+            std::array::from_fn(|i| if_0[i] & !first[i] | if_1[i] & first[i])
+        }
+    }
+}
+
 impl Waveform {
     /// How many vectors a waveform covers.
     pub const VECTORS: usize = 64 * WORDS;
@@ -76,6 +90,9 @@ impl Waveform {
             (Behaviour::Function(table), Some(only)) if inputs.len() == 1 => {
                 Waveform::Bits(only.map(|word| look_up(table, word)))
             }
+            (Behaviour::Function(table), Some(first)) => {
+                Waveform::Bits(expand(table, &[first].into_iter().chain(bits).collect::<Vec<_>>()))
+            }
             _ => Waveform::from_fn(values, |vector| {
                 match behaviour
                     .respond(values, inputs.clone().map(|waveform| waveform.value(vector)))
@@ -109,6 +126,29 @@ impl Waveform {
         match self {
             Waveform::Bits(bits) => (bits[vector / 64] >> (vector % 64) & 1) as Signal,
             Waveform::Values(values) => values[vector],
+        }
+    }
+
+    /// Changes the value on one vector.
+    pub fn set(&mut self, vector: usize, value: Signal) {
+        let change = u64::from(self.value(vector) ^ value);
+        match self {
+            Waveform::Bits(bits) => bits[vector / 64] ^= change << (vector % 64),
+            Waveform::Values(values) => values[vector] = value,
+        }
+    }
+
+    /// Tells `visit` of each vector on which it does not have `value`.
+    pub fn for_each_other(&self, value: Signal, mut visit: impl FnMut(usize)) {
+        let Waveform::Bits(bits) = self else {
+            return (0..Waveform::VECTORS).filter(|&it| self.value(it) != value).for_each(visit);
+        };
+        for (at, word) in bits.iter().enumerate() {
+            let mut others = word ^ all(value);
+            while others != 0 {
+                visit(64 * at + others.trailing_zeros() as usize);
+                others &= others - 1;
+            }
         }
     }
 

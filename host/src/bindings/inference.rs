@@ -259,6 +259,19 @@ script_functions!(
         Diagnosable::of(&system, circuit)?.inject(count.unwrap_or(1), call.seed()).map(Data)
     }
 
+    /// As `inject`, for a netlist over so many clock `ticks` from reset. It gives an observation for each
+    /// tick. Flip-flops can be faulty, and are not observed.
+    fn inject_sequence(
+        call: &Call,
+        system: Document,
+        ticks: usize,
+        settings: Option<Data<InjectSettings>>,
+    ) -> Result<Data<Vec<Value>>> {
+        let InjectSettings { count, circuit } = settings.unwrap_or_default().0;
+        let model = Diagnosable::of(&system, circuit)?;
+        model.inject_sequence(count.unwrap_or(1), ticks, call.seed()).map(Data)
+    }
+
     /// Simulates a system, and gives an observation as `inject` does. `settings` may have `modes`, a
     /// map from components to their faults, a plant's `circuit`, and `inputs`; an input that is left
     /// out is random.
@@ -275,9 +288,11 @@ script_functions!(
     /// `observations` is one, an array of them, or what `read_observations` gives.
     ///
     /// `settings` may have `best` (how many diagnoses), `probabilities`, `together` (all observations
-    /// are of the same faults), `backend` and its `options`. The result has `backend` and `results`.
-    /// Each of those has `diagnosis`, `modes`, `log10_prior`, `optimal` and `backend`, and where they
-    /// apply `minimum_cardinality`, `lower_bound`, `diagnoses`, `probabilities`, `line` and `injected`.
+    /// are of the same faults), `sequence` (they are clock ticks from reset), `groups`, `advise`,
+    /// `backend` and its `options`. The result has `backend` and `results`. Each of those has
+    /// `diagnosis`, `modes`, `log10_prior`, `optimal` and `backend`, and where they apply
+    /// `minimum_cardinality`, `lower_bound`, `faults`, `diagnoses`, `probabilities`, `groups`, `advice`,
+    /// `line` and `injected`.
     fn diagnose(
         call: &Call,
         system: Document,

@@ -65,7 +65,7 @@ const FORMATS: [NetworkFormat; 4] = [
     },
     NetworkFormat {
         name: "uai",
-        about: "Bayesian networks as in the UAI inference competitions",
+        about: "Bayesian and Markov networks as in the UAI inference competitions",
         extensions: &["uai"],
         read: uai::read,
         write: uai::write,

@@ -20,6 +20,9 @@ pub fn write_row(out: &mut dyn Write, row: &[f64], separator: &str) -> Result<()
 
 /// Refuses a network that a reader of `format` would change by normalising it.
 pub fn require_normalised(network: &BayesNet, format: &str) -> Result<()> {
+    if cosym_graphs::markov::variables(network) < network.names().len() {
+        bail!("`{}` is a Markov network, which {format} cannot express; UAI can", network.name());
+    }
     match (0..).zip(network.names().iter()).find(|&(v, _)| !network.is_normalised(v)) {
         Some((_, name)) => bail!(
             "rows of the table of `{name}` do not sum to 1, which {format} cannot express; UAI can"

@@ -110,7 +110,7 @@ fn errors_name_the_line_and_the_cause() {
         read("bifxml", format!("{xml}<DEFINITION><FOR>a</FOR><TABLE>1 one</TABLE></DEFINITION>")),
         read("bifxml", format!("{xml}<DEFINITION><FOR>a</FOR></DEFINITION>")),
         read("bifxml", "<BIF><VARIABLE TYPE=\"decision\"></VARIABLE></BIF>"),
-        read("uai", "MARKOV\n1\n2\n1\n1 0\n2\n1 1"),
+        read("uai", "MARKOV\n1\n2\n1\n1 0\n3\n1 1 1"),
         read("uai", "BAYES\n1\n99999999999\n"),
         read("uai", "BAYES\n1\n2\n1\n1 0\n2\n0.5"),
     ];

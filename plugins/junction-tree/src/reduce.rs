@@ -107,6 +107,14 @@ impl<'a> Reduced<'a> {
             if factor.scope.is_empty() {
                 log10_constant += factor.table[0].log10();
             } else {
+                // The factors of a Markov network can be large enough for their product to overflow.
+                if !network.is_normalised(variable) {
+                    let peak = factor.table.iter().copied().fold(0.0, f64::max);
+                    if peak > 1.0 {
+                        factor.table.to_mut().iter_mut().for_each(|entry| *entry /= peak);
+                        log10_constant += peak.log10();
+                    }
+                }
                 scopes.push(factor.scope);
                 tables.push(factor.table);
             }

@@ -3,10 +3,12 @@
 use cosym_core::System;
 use cosym_core::diagnosis::{Diagnosis, Failure};
 use cosym_core::library::Behaviour;
+use cosym_core::system::Node;
+use cosym_logic::diagnosis::start_value;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use crate::formula::{FALSE, Formula, Literal, Wire, constant};
+use crate::formula::{FALSE, Formula, Literal, TRUE, Wire, constant};
 use crate::modes::{Failures, Modes};
 use crate::structure::{Moment, Structure};
 
@@ -22,7 +24,10 @@ pub struct Suspect<'a> {
 
 pub struct Encoding<'a> {
     pub formula: Formula,
+    /// In the order of [`Structure::ranks`].
     pub suspects: Vec<Suspect<'a>>,
+    /// The variables up to this one are those of the modes.
+    pub last_mode_variable: Literal,
 }
 
 /// The mode of each suspect, and what they cost together.
@@ -45,18 +50,26 @@ impl Suspect<'_> {
 
 impl<'a> Encoding<'a> {
     pub fn new(system: &System, modes: &'a Modes, structure: &Structure) -> Encoding<'a> {
-        let mut formula = Formula::new();
+        let mut formula = Formula::after(TRUE);
         let suspect = |node: u32| {
             let failures = modes.of(node).filter(|_| structure.is_suspect[node as usize])?;
             let is_seen =
                 structure.moments.iter().any(|moment| moment.seen[node as usize].is_some());
             Some(Suspect { node, failures, mode: formula.wire(1 + failures.faults.len()), is_seen })
         };
-        let suspects: Vec<Suspect> = (0..system.nodes.len() as u32).filter_map(suspect).collect();
-        let mut by_node = vec![None; system.nodes.len()];
-        suspects.iter().for_each(|suspect| by_node[suspect.node as usize] = Some(suspect));
-        structure.moments.iter().for_each(|moment| encode(system, moment, &by_node, &mut formula));
-        Encoding { formula, suspects }
+        let mut suspects = (0..system.nodes.len() as u32).filter_map(suspect).collect_vec();
+        let ranks = structure.ranks(system);
+        suspects.sort_by_key(|suspect| ranks[suspect.node as usize]);
+        let last_mode_variable = formula.variables;
+        encode_all(system, structure, &suspects, &mut formula);
+        Encoding { formula, suspects, last_mode_variable }
+    }
+
+    /// The clauses of further observations with the same suspects, on variables after `last_variable`.
+    pub fn more(&self, system: &System, structure: &Structure, last_variable: Literal) -> Formula {
+        let mut formula = Formula::after(last_variable);
+        encode_all(system, structure, &self.suspects, &mut formula);
+        formula
     }
 
     /// Reads off the modes, given which literals are true.
@@ -76,58 +89,96 @@ impl<'a> Encoding<'a> {
                 fault: suspect.failures.faults[mode.checked_sub(1)?],
             })
         };
-        self.suspects.iter().zip(&solution.modes).filter_map(failure).collect()
+        self.suspects.iter().zip(&solution.modes).filter_map(failure).sorted().collect()
     }
 
-    /// The literals that say that the suspects, which must be its components, have these faults.
+    /// The literals that say that these components have these faults.
     pub fn literals(&self, diagnosis: &[Failure]) -> Vec<Literal> {
-        let literal = |(suspect, failure): (&Suspect, &Failure)| {
-            let mut modes = suspect.failures.faults.iter().zip(&suspect.mode[1..]);
-            modes.find(|(fault, _)| **fault == failure.fault).map_or(FALSE, |(_, &literal)| literal)
+        let literal = |suspect: &Suspect| {
+            let at = diagnosis.binary_search_by_key(&suspect.node, |failure| failure.node).ok()?;
+            let mode = suspect.failures.faults.iter().position(|&it| it == diagnosis[at].fault);
+            Some(mode.map_or(FALSE, |mode| suspect.mode[1 + mode]))
         };
-        self.suspects.iter().zip(diagnosis).map(literal).collect()
+        self.suspects.iter().filter_map(literal).collect()
     }
 
-    /// The text of a WCNF file with a `p` line. Comments say which variable is which fault.
-    pub fn to_wcnf(&self, system: &System) -> String {
-        let soft = self.suspects.iter().filter(|suspect| suspect.price() > 0);
+    /// The text of a WCNF file. Comments say which variable is which fault. The form of before 2022
+    /// has a `p` line, and a weight above all others in place of `h`.
+    pub fn to_wcnf(&self, system: &System, has_p_line: bool) -> String {
+        let suspects = self.suspects.iter().sorted_by_key(|suspect| suspect.node);
+        let soft = suspects.clone().filter(|suspect| suspect.price() > 0);
         let top = 1 + soft.clone().map(Suspect::price).sum::<u64>();
         let count = self.formula.clauses().count() + soft.clone().count();
-        let legend =
-            self.suspects.iter().flat_map(|&Suspect { node, failures, ref mode, .. }| {
-                failures.faults.iter().zip(&mode[1..]).map(move |(&fault, variable)| {
-                    let (name, mode) = (&system.names[node], Failure { node, fault }.mode(system));
-                    format!("c fault {variable} {} {}\n", name.escape_debug(), mode.escape_debug())
-                })
-            });
-        let header = format!("p wcnf {} {count} {top}\n", self.formula.variables);
-        let hard =
-            self.formula.clauses().map(|clause| format!("{top} {} 0\n", clause.iter().format(" ")));
+        let legend = suspects.flat_map(|&Suspect { node, failures, ref mode, .. }| {
+            failures.faults.iter().zip(&mode[1..]).map(move |(&fault, variable)| {
+                let (name, mode) = (&system.names[node], Failure { node, fault }.mode(system));
+                format!("c fault {variable} {} {}\n", name.escape_debug(), mode.escape_debug())
+            })
+        });
+        let header =
+            has_p_line.then(|| format!("p wcnf {} {count} {top}\n", self.formula.variables));
+        let mark = if has_p_line { top.to_string() } else { "h".to_owned() };
+        let hard = self
+            .formula
+            .clauses()
+            .map(|clause| format!("{mark} {} 0\n", clause.iter().format(" ")));
         let soft =
             soft.map(|suspect| format!("{} {} 0\n", suspect.price(), -suspect.soft_literal()));
-        legend.chain([header]).chain(hard).chain(soft).collect()
+        legend.chain(header).chain(hard).chain(soft).collect()
     }
 }
 
-/// Adds the wires of one observation.
-fn encode(system: &System, moment: &Moment, suspects: &[Option<&Suspect>], formula: &mut Formula) {
+/// What the flip-flops hold at a moment.
+#[derive(Clone, Copy)]
+enum State<'a> {
+    Free,
+    Reset,
+    /// What their inputs had among these wires, a tick earlier.
+    After(&'a [Wire]),
+}
+
+fn encode_all(system: &System, structure: &Structure, suspects: &[Suspect], formula: &mut Formula) {
+    let mut by_node = vec![None; system.nodes.len()];
+    suspects.iter().for_each(|suspect| by_node[suspect.node as usize] = Some(suspect));
+    let mut wires: Option<Vec<Wire>> = None;
+    for moment in &structure.moments {
+        let state = match structure.is_sequence {
+            true => wires.as_deref().map_or(State::Reset, State::After),
+            false => State::Free,
+        };
+        wires = Some(encode(system, (moment, state), &by_node, formula));
+    }
+}
+
+/// Adds the wires of one observation, and gives those that matter.
+fn encode(
+    system: &System,
+    (moment, state): (&Moment, State),
+    suspects: &[Option<&Suspect>],
+    formula: &mut Formula,
+) -> Vec<Wire> {
     let values = system.library.signal.len();
+    let fixed = |value| constant(values, value);
     let mut wires = vec![Wire::new(); system.nodes.len()];
     for &node in system.order() {
         let at = node as usize;
-        let known = moment.known[at].map(|value| constant(values, value));
-        let Some(component) = system.component(node).filter(|_| moment.matters[at]) else {
-            if known.is_some() || moment.matters[at] {
-                wires[at] = known.unwrap_or_else(|| formula.wire(values));
-            }
+        let known = moment.known[at].map(fixed);
+        if !moment.matters[at] {
+            wires[at] = known.unwrap_or_default();
             continue;
-        };
-        let healthy =
-            moment.settled[at].map(|value| constant(values, value)).unwrap_or_else(|| {
+        }
+        let driven = moment.settled[at].map(fixed).or_else(|| match (system.nodes[at], state) {
+            (Node::FlipFlop, State::Reset) => start_value(system, node).map(fixed),
+            (Node::FlipFlop, State::After(before)) => {
+                Some(before[system.fan_in[node][0] as usize].clone())
+            }
+            _ => system.component(node).map(|component| {
                 let inputs: SmallVec<[_; 8]> =
                     system.fan_in[node].iter().map(|&n| &wires[n as usize]).collect();
                 respond(&component.behaviour, values, &inputs, formula)
-            });
+            }),
+        });
+        let healthy = driven.or_else(|| known.clone()).unwrap_or_else(|| formula.wire(values));
         let output = match suspects[at] {
             Some(suspect) => fail(suspect, &healthy, formula),
             None => healthy,
@@ -137,6 +188,7 @@ fn encode(system: &System, moment: &Moment, suspects: &[Option<&Suspect>], formu
         }
         wires[at] = known.unwrap_or(output);
     }
+    wires
 }
 
 /// The output of a working component.

@@ -75,9 +75,9 @@ impl<'a> FaultSimulator<'a> {
         &self.circuit.wrong
     }
 
-    /// How often a component has been evaluated.
-    pub fn work(&self) -> u64 {
-        self.circuit.work
+    /// How often a component has been evaluated since the last call.
+    pub fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.circuit.work)
     }
 
     pub fn fault(&self, node: u32) -> Option<u16> {

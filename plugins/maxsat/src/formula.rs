@@ -25,8 +25,9 @@ pub fn constant(values: usize, value: Signal) -> Wire {
 }
 
 impl Formula {
-    pub fn new() -> Formula {
-        Formula { variables: TRUE, literals: vec![TRUE, 0] }
+    /// One whose own variables come after the first `variables`, of which [`TRUE`] is one.
+    pub fn after(variables: i32) -> Formula {
+        Formula { variables, literals: vec![TRUE, 0] }
     }
 
     pub fn clauses(&self) -> impl Iterator<Item = &[Literal]> {

@@ -1,132 +1,120 @@
-//! Better solutions, from above, for when there is no time to prove the best.
-//!
-//! It keeps all but a few faults of a solution, and asks a solver of its own to explain the rest
-//! with fewer, or else with others.
-
-use std::time::{Duration, Instant};
+//! Solutions from above: a first one, a minimal one, and better ones for when there is no time to
+//! prove the best.
 
 use cosym_core::{Rng, Seed};
 use itertools::Itertools;
 use rand::RngExt;
-use rand::seq::SliceRandom;
 
+use crate::budget::Budget;
+use crate::cores::{CONFLICTS_PER_STEP, Care, Cores, Step};
 use crate::encode::{Encoding, Solution};
-use crate::formula::{FALSE, Literal};
-use crate::sat::{Sat, Verdict};
-use crate::totalizer::Totalizer;
+use crate::formula::Literal;
+use crate::sat::{Effort, Sat, Verdict};
 
-const CONFLICTS_PER_MOVE: u64 = 500;
+/// A move explains anew what up to so many faults do, within so many conflicts.
+const MOST_MOVED: usize = 8;
+const CONFLICTS_PER_MOVE: u64 = 300;
 
-/// Counting further than this would take too many clauses.
-const MOST_COUNTED: usize = 128;
+/// If blaming the observed components is enough, it takes hardly any conflicts.
+const CONFLICTS_FOR_BLAME: u64 = 10;
 
-/// How long past the deadline it may work on the solution that is shown.
-const GRACE: Duration = Duration::from_millis(250);
+/// A solution with the `assumed` literals true, if one is found with this effort.
+fn solve(
+    sat: &mut Sat,
+    encoding: &Encoding,
+    assumed: &[Literal],
+    effort: Effort,
+) -> Option<Solution> {
+    let is_found = sat.solve(assumed, effort) == Verdict::Satisfiable;
+    is_found.then(|| encoding.solution(|literal| sat.is_true(literal)))
+}
 
+/// The suspects that `solution` pays for.
+fn paid(encoding: &Encoding, solution: &Solution) -> Vec<usize> {
+    let suspects = encoding.suspects.iter().zip(&solution.modes);
+    suspects.positions(|(it, &mode)| (mode == 0) == (it.soft_literal() == it.mode[0])).collect()
+}
+
+/// A solution in which only components fail whose outputs are seen. Often none is cheaper.
+pub fn blame_seen(sat: &mut Sat, encoding: &Encoding) -> Option<Solution> {
+    let hidden = encoding.suspects.iter().filter(|suspect| !suspect.is_seen);
+    let unpaid = hidden.map(|suspect| -suspect.soft_literal()).collect_vec();
+    solve(sat, encoding, &unpaid, Effort::conflicts(CONFLICTS_FOR_BLAME))
+}
+
+/// A solution that pays for some of what `solution` does, and for nothing that it can spare.
+pub fn minimal(sat: &mut Sat, encoding: &Encoding, solution: &Solution) -> Option<Solution> {
+    let paid = paid(encoding, solution);
+    let unpaid = encoding.suspects.iter().map(|suspect| -suspect.soft_literal()).enumerate();
+    let (preferred, assumed): (Vec<_>, Vec<_>) = unpaid.partition_map(|(at, literal)| {
+        if paid.binary_search(&at).is_ok() {
+            itertools::Either::Left(literal)
+        } else {
+            itertools::Either::Right(literal)
+        }
+    });
+    let effort = Effort { preferred: &preferred, ..Effort::conflicts(CONFLICTS_PER_STEP) };
+    solve(sat, encoding, &assumed, effort)
+}
+
+/// The last word when time is up: `best`, or any solution, less the faults that it can spare.
+pub fn last_resort(
+    encoding: &Encoding,
+    best: Option<Solution>,
+    budget: Budget,
+) -> Option<Solution> {
+    let sat = &mut Sat::new(&encoding.formula, budget);
+    let best = best.or_else(|| solve(sat, encoding, &[], Effort::conflicts(CONFLICTS_PER_STEP)))?;
+    minimal(sat, encoding, &best).or(Some(best))
+}
+
+/// Large neighbourhood search: all but a few faults of a solution are free of charge, and the rest
+/// is solved anew.
 pub struct Improver<'a> {
     encoding: &'a Encoding<'a>,
-    deadline: Instant,
+    /// Each move starts from a copy of this.
+    sat: Sat<'a>,
+    budget: Budget<'a>,
+    work: u64,
     rng: Rng,
-    /// Clauses that the solver has yet to get.
-    forbidden: Vec<Vec<Literal>>,
-    /// Made on first use, which most searches never come to.
-    solver: Option<(Sat, Totalizer)>,
 }
 
 impl<'a> Improver<'a> {
-    pub fn new(encoding: &'a Encoding, deadline: Instant, seed: Seed) -> Improver<'a> {
-        Improver { encoding, deadline, rng: seed.rng(), forbidden: Vec::new(), solver: None }
+    pub fn new(encoding: &'a Encoding, sat: Sat<'a>, budget: Budget<'a>, seed: Seed) -> Self {
+        Improver { encoding, sat, budget, work: 0, rng: seed.rng() }
     }
 
-    /// The literals that it has propagated.
-    pub fn work(&self) -> u64 {
-        self.solver.as_ref().map_or(0, |(sat, _)| sat.propagations())
+    /// Moves on from `best` until it has done so much `work` in all.
+    pub fn improve(&mut self, mut best: Solution, work: u64) -> Solution {
+        while self.work < work && best.cost > 0 && !self.budget.is_spent() {
+            let before = self.budget.work();
+            best = self.neighbour(&best).filter(|it| it.cost <= best.cost).unwrap_or(best);
+            self.budget.spend(self.sat.variables() as u64);
+            self.work += self.budget.work() - before;
+        }
+        best
     }
 
-    pub fn forbid(&mut self, clause: Vec<Literal>) {
-        self.forbidden.push(clause);
-    }
-
-    /// Moves on from `best` until its solver has done `work` propagations in all.
-    pub fn improve(&mut self, best: Option<Solution>, work: u64) -> Option<Solution> {
-        let mut best = best.or_else(|| self.first())?;
-        while self.solver().0.propagations() < work && Instant::now() < self.deadline {
-            let mut paid = self.paid(&best);
-            if !(1..=MOST_COUNTED).contains(&paid.len()) {
-                break;
-            }
-            paid.shuffle(&mut self.rng);
-            let freed = self.rng.random_range(1..=paid.len().min(4));
-            // One fault can only be swapped for another, which opens new ways to merge.
-            let most = if freed > 1 { paid.len() - 1 } else { paid.len() };
-            let (sat, totalizer) = self.solver();
-            let bound = totalizer.more_than(most, sat).map(|literal| -literal);
-            let assumed = bound.into_iter().chain([-paid[0]]).chain(paid[freed..].iter().copied());
-            if let Ok(found) = self.solve(assumed) {
-                best = if found.cost <= best.cost { found } else { best };
+    fn neighbour(&mut self, solution: &Solution) -> Option<Solution> {
+        // Suspects that are near in the list are near in the system.
+        let mut paid = paid(self.encoding, solution);
+        let count = paid.len();
+        paid.rotate_left(self.rng.random_range(0..count));
+        let moved = self.rng.random_range(1..=count.min(MOST_MOVED));
+        let mut cores = Cores::new(self.encoding, self.sat.clone(), Care::Hasty, self.budget);
+        let price = |&at: &usize| self.encoding.suspects[at].price();
+        let free: u64 = paid[moved..].iter().map(price).sum();
+        paid[moved..].iter().for_each(|&at| cores.exempt(at));
+        // Without this fault it must find another way, which may open new ways to merge faults.
+        cores.sat.add(&[-self.encoding.suspects[paid[0]].soft_literal()]);
+        while cores.sat.conflicts() < CONFLICTS_PER_MOVE && free + cores.least_cost <= solution.cost
+        {
+            match cores.step() {
+                Step::Found(found) if found.cost <= free + cores.least_cost => return Some(found),
+                Step::Exhausted => break,
+                _ => {}
             }
         }
-        Some(best)
-    }
-
-    /// The last word when time is up: `best`, or any solution, less the faults that it can spare.
-    pub fn polish(&mut self, best: Option<Solution>) -> Option<Solution> {
-        let mut best = best.or_else(|| self.first())?;
-        for spare in self.paid(&best) {
-            let kept =
-                self.paid(&best).into_iter().filter(|&literal| literal != spare).collect_vec();
-            let all = self.encoding.suspects.iter().map(|suspect| suspect.soft_literal());
-            if Instant::now() > self.deadline + GRACE {
-                break;
-            } else if let Ok(found) = self.solve(all.filter(|l| !kept.contains(l)).map(|l| -l)) {
-                best = found;
-            }
-        }
-        Some(best)
-    }
-
-    /// Any solution. Blaming the components whose outputs are seen is often enough, and otherwise
-    /// it frees those of each core until the rest can work.
-    fn first(&mut self) -> Option<Solution> {
-        let hidden = self.encoding.suspects.iter().filter(|suspect| !suspect.is_seen);
-        let mut unpaid = hidden.map(|suspect| -suspect.soft_literal()).collect_vec();
-        loop {
-            let count = unpaid.len();
-            match self.solve(unpaid.iter().copied()) {
-                Ok(found) => return Some(found),
-                Err(_) if count == 0 => return None,
-                Err(Verdict::Unsatisfiable) => unpaid.retain(|&l| !self.solver().0.is_in_core(l)),
-                Err(_) => {}
-            }
-            if unpaid.len() == count || Instant::now() > self.deadline + GRACE {
-                unpaid.clear();
-            }
-        }
-    }
-
-    fn paid(&self, solution: &Solution) -> Vec<Literal> {
-        let suspects = self.encoding.suspects.iter().zip(&solution.modes);
-        let paid = suspects
-            .filter(|(suspect, mode)| (**mode == 0) == (suspect.soft_literal() == suspect.mode[0]));
-        paid.map(|(suspect, _)| suspect.soft_literal()).collect()
-    }
-
-    fn solve(&mut self, assumed: impl Iterator<Item = Literal>) -> Result<Solution, Verdict> {
-        let encoding = self.encoding;
-        let (sat, _) = self.solver();
-        match sat.solve(assumed, CONFLICTS_PER_MOVE) {
-            Verdict::Satisfiable => Ok(encoding.solution(|literal| sat.is_true(literal))),
-            verdict => Err(verdict),
-        }
-    }
-
-    fn solver(&mut self) -> &mut (Sat, Totalizer) {
-        let solver = self.solver.get_or_insert_with(|| {
-            let soft = self.encoding.suspects.iter().map(|suspect| suspect.soft_literal());
-            let totalizer = Totalizer::new(&soft.chain([FALSE]).collect_vec());
-            (Sat::new(&self.encoding.formula, None), totalizer)
-        });
-        self.forbidden.drain(..).for_each(|clause| solver.0.add(&clause));
-        solver
+        None
     }
 }

@@ -1,8 +1,10 @@
 //! Diagnosis by MaxSAT, for cosym.
 //!
 //! `modes` says how each component can fail and at what cost, `structure` finds the components that
-//! can be taken to work, `encode` writes the rest as clauses, and `search` finds the cheapest way to
-//! satisfy them. For several observations, `local_search` first looks for a diagnosis by simulation.
+//! can be taken to work, and `encode` writes the rest as clauses. `search` finds the cheapest way to
+//! satisfy them, from the `cores` that `sat` gives, and `listing` finds the next best. Simulation
+//! goes first where it is quicker: `local_search` for several observations, and `conflict_search`
+//! for a sequence. `diagnose` puts these together.
 //!
 //! ```
 //! use cosym_core::diagnosis::{Case, Observation};
@@ -26,33 +28,45 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod budget;
+mod conflict_search;
+mod cores;
 mod diagnose;
 mod encode;
 mod fault_simulator;
 mod formula;
 mod improve;
+mod listing;
 mod local_search;
 mod modes;
+mod referee;
 mod sat;
 mod search;
 mod structure;
 mod totalizer;
 
-use std::cell::Cell;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use cosym_core::bayes::{Abilities, Refusal};
 use cosym_core::diagnosis::{Case, Finding, Problem};
 use cosym_core::{
-    InferenceBackend, Options, Parameter, Plugin, PluginInfo, Registry, Seed, System, tasks,
+    InferenceBackend, Options, Parameter, Plugin, PluginInfo, Registry, Seed, System, memory, tasks,
 };
+use cosym_logic::diagnosis::{Observed, Replay};
 
+use budget::Meter;
 use diagnose::Diagnoser;
 use encode::Encoding;
 use modes::Modes;
 use structure::Structure;
+
+/// About how many literals are propagated in a second, or components simulated.
+const WORK_PER_SECOND: f64 = 2e7;
+
+/// However easy a case is, it takes up to so many passes over the system for each diagnosis.
+const PASSES: usize = 50;
 
 /// The backend `maxsat`.
 pub struct MaxSat;
@@ -66,11 +80,15 @@ impl Plugin for MaxSat {
     fn info(&self) -> PluginInfo {
         let help =
             "seconds for each diagnosis, after which MaxSAT gives its best and a lower bound";
+        let sequence = "a case's observations are consecutive clock ticks from reset";
+        let form = "the form of WCNF files: as since 2022, or the classic one with a `p` line";
         PluginInfo::new(
             "maxsat",
             "Exact diagnosis of systems of deterministic components, of any width",
         )
         .with(Parameter::number("time_limit", help).min(0).max(1e8).default(60))
+        .with(Parameter::switch("sequence", sequence))
+        .with(Parameter::text("wcnf_form", form).choices(&["2022", "classic"]).default("2022"))
     }
 }
 
@@ -88,19 +106,42 @@ impl InferenceBackend for MaxSat {
     ) -> Result<Vec<Finding>> {
         let system = &*modes::deterministic(system)?;
         let time_limit = Duration::from_secs_f64(options.get("time_limit")?);
+        let is_sequence = is_sequence(options);
         tasks::map("diagnoses", cases.len(), |number| {
-            let deadline = Instant::now() + time_limit;
-            let work = &Cell::new(0);
-            let finding = Diagnoser { system, deadline, seed, work }.diagnose(&cases[number]);
+            let Case { observations, best, patience, .. } = &cases[number];
+            let observed = Observed { system, observations, is_sequence };
+            let _memory = is_sequence
+                .then(|| {
+                    memory::claim(
+                        Replay::bytes(observed),
+                        format_args!("a sequence of {} ticks", observations.len()),
+                    )
+                })
+                .transpose()?;
+            let passes = (PASSES * observed.slots()) as f64 * *best as f64;
+            let most_work = patience.map_or(f64::INFINITY, |it| passes + it * WORK_PER_SECOND);
+            let meter = Meter::new();
+            let budget = meter.budget(time_limit, most_work as u64);
+            let finding = Diagnoser::new(observed, budget, seed).diagnose(*best);
             let finding = finding.ok_or(Refusal::Impossible { query: number })?;
-            Ok(Finding { work: Some(work.get()), ..finding })
+            Ok(Finding { work: Some(budget.work()), ..finding })
         })
     }
 
-    fn problem(&self, system: &System, case: &Case, _: &Options) -> Result<Problem> {
+    fn problem(&self, system: &System, case: &Case, options: &Options) -> Result<Problem> {
         let system = &*modes::deterministic(system)?;
+        let observed = Observed {
+            system,
+            observations: &case.observations,
+            is_sequence: is_sequence(options),
+        };
         let modes = Modes::new(system, false);
-        let encoding = Encoding::new(system, &modes, &Structure::whole(system, case));
-        Ok(Problem { extension: "wcnf".to_owned(), text: encoding.to_wcnf(system) })
+        let encoding = Encoding::new(system, &modes, &Structure::whole(observed));
+        let has_p_line = options.get::<String>("wcnf_form").is_ok_and(|form| form == "classic");
+        Ok(Problem { extension: "wcnf".to_owned(), text: encoding.to_wcnf(system, has_p_line) })
     }
+}
+
+fn is_sequence(options: &Options) -> bool {
+    options.get("sequence").unwrap_or(false)
 }

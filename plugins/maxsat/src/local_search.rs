@@ -4,14 +4,13 @@
 //! it adds the fault that puts most wires right until all are, and then starts again from all but a
 //! few of the best faults so far.
 
-use std::time::Instant;
-
 use cosym_core::diagnosis::{Diagnosis, Failure, Observation};
 use cosym_core::{Rng, Seed, System};
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use crate::budget::Budget;
 use crate::fault_simulator::{FaultSimulator, Outcomes};
 use crate::modes::Modes;
 
@@ -30,8 +29,7 @@ pub struct LocalSearch<'a> {
     modes: &'a Modes,
     simulator: FaultSimulator<'a>,
     rng: Rng,
-    deadline: Instant,
-    most_work: u64,
+    budget: Budget<'a>,
 }
 
 /// How far a simulation is from what was seen. The first wrong wire of an observation counts most,
@@ -41,16 +39,15 @@ fn misfit(wrong: &[u32]) -> u64 {
 }
 
 impl<'a> LocalSearch<'a> {
-    /// It stops at the `deadline`, or when it has evaluated `most_work` components.
     pub fn new(
         system: &'a System,
         modes: &'a Modes,
         observations: &[Observation],
-        (deadline, most_work): (Instant, u64),
+        budget: Budget<'a>,
         seed: Seed,
     ) -> LocalSearch<'a> {
         let simulator = FaultSimulator::new(system, observations);
-        LocalSearch { system, modes, simulator, rng: seed.rng(), deadline, most_work }
+        LocalSearch { system, modes, simulator, rng: seed.rng(), budget }
     }
 
     /// The cheapest diagnosis that it finds, if any. One that costs `enough` ends the search.
@@ -82,13 +79,9 @@ impl<'a> LocalSearch<'a> {
         (score.0 == 0).then_some(best)
     }
 
-    /// The components that it has evaluated.
-    pub fn work(&self) -> u64 {
-        self.simulator.work()
-    }
-
-    fn is_spent(&self) -> bool {
-        self.work() > self.most_work || Instant::now() > self.deadline
+    fn is_spent(&mut self) -> bool {
+        self.budget.spend(self.simulator.take_work());
+        self.budget.is_spent()
     }
 
     /// Sets the fault that leaves the least misfit, and says whether one leaves less than now.

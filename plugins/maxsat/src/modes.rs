@@ -31,6 +31,8 @@ pub struct Failures {
 pub struct Modes {
     kinds: Vec<Failures>,
     kind_of: Vec<Option<u32>>,
+    /// What it costs that all those components work which are more likely to fail.
+    cost_of_health: u64,
 }
 
 /// The system with functions for its tables of probabilities, unless one of them is truly random.
@@ -73,15 +75,17 @@ impl Modes {
                 .unwrap_or_else(|| {
                     known.push(faults);
                     kinds.push(match is_weak {
-                        true => Failures::weak(system, one_will_do),
+                        true => Failures::weak(),
                         false => Failures::of_library(system, faults, one_will_do),
                     });
                     known.len() - 1
                 });
             Some(kind as u32)
         };
-        let kind_of = (0..system.nodes.len() as u32).map(kind).collect();
-        Modes { kinds, kind_of }
+        let kind_of: Vec<_> = (0..system.nodes.len() as u32).map(kind).collect();
+        let costs = kind_of.iter().flatten().map(|&kind| kinds[kind as usize].cost);
+        let cost_of_health = costs.map(|cost| cost.min(0).unsigned_abs()).sum();
+        Modes { kinds, kind_of, cost_of_health }
     }
 
     /// How `node` can fail, if it can.
@@ -89,18 +93,20 @@ impl Modes {
         Some(&self.kinds[self.kind_of[node as usize]? as usize])
     }
 
+    /// Whether each node can fail.
+    pub fn fallible(&self) -> Vec<bool> {
+        self.kind_of.iter().map(Option::is_some).collect()
+    }
+
     /// Whether every fault makes a diagnosis less likely, as all arguments from structure assume.
     pub fn are_unlikely(&self) -> bool {
         self.kinds.iter().all(|kind| kind.cost > 0)
     }
 
-    /// The cost of a diagnosis, where faults are unlikely.
+    /// The cost of a diagnosis, above that of the likeliest modes.
     pub fn cost(&self, diagnosis: &[Failure]) -> u64 {
-        diagnosis
-            .iter()
-            .filter_map(|failure| self.of(failure.node))
-            .map(|f| f.cost.unsigned_abs())
-            .sum()
+        let failures = diagnosis.iter().filter_map(|failure| self.of(failure.node));
+        self.cost_of_health.saturating_add_signed(failures.map(|it| it.cost).sum())
     }
 
     /// The least that so many faults can cost, where faults are unlikely.
@@ -117,11 +123,8 @@ impl Modes {
 }
 
 impl Failures {
-    fn weak(system: &System, one_will_do: bool) -> Failures {
-        // With two values, the only fault that matters gives the other one.
-        let inverts = one_will_do && system.library.signal.len() == 2;
-        let outputs = if inverts { vec![0, 1, 1, 0] } else { Vec::new() };
-        Failures { faults: vec![None], outputs, cost: 1, is_versatile: true }
+    fn weak() -> Failures {
+        Failures { faults: vec![None], outputs: Vec::new(), cost: 1, is_versatile: true }
     }
 
     fn of_library(system: &System, faults: &[u16], one_will_do: bool) -> Failures {

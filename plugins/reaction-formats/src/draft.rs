@@ -70,7 +70,11 @@ impl Pattern {
 
     pub fn text(&self) -> String {
         let (paths, guard) = (self.paths.join(", "), all(self.guards.clone()));
-        if guard == truth(true) { paths } else { format!("{paths} where {guard}").trim().to_owned() }
+        if guard == truth(true) {
+            paths
+        } else {
+            format!("{paths} where {guard}").trim().to_owned()
+        }
     }
 }
 
@@ -149,7 +153,8 @@ impl Draft {
 
     /// Whether `expr` reads only parameters.
     pub fn is_constant(&self, expr: &Expr) -> bool {
-        expr.attributes().next().is_none() && expr.names().all(|name| self.values.contains_key(name))
+        expr.attributes().next().is_none()
+            && expr.names().all(|name| self.values.contains_key(name))
     }
 
     /// The value of a constant at time 0.
@@ -252,7 +257,10 @@ impl<'a> Trail<'a> {
         if self.0.contains(&name) {
             return fault(span, format!("`{name}` depends on itself"));
         } else if self.0.len() == LONGEST_TRAIL {
-            return unsupported(span, format!("over {LONGEST_TRAIL} definitions that each read a later one"));
+            return unsupported(
+                span,
+                format!("over {LONGEST_TRAIL} definitions that each read a later one"),
+            );
         }
         self.0.push(name);
         Ok(())

@@ -137,9 +137,8 @@ pub fn mathematical(name: &str, arguments: Vec<Expr>) -> Option<Expr> {
     let arguments = arguments.into_iter().map(as_number).collect_vec();
     let of = |name: &str, x: &Expr| call(name, [x.clone()]);
     let half = |x: Expr| quotient(x, number(2.0));
-    let with_inverse = |operator, x: &Expr| {
-        half(binary(of("exp", x), operator, of("exp", &negated(x.clone()))))
-    };
+    let with_inverse =
+        |operator, x: &Expr| half(binary(of("exp", x), operator, of("exp", &negated(x.clone()))));
     Some(match (name, &arguments[..]) {
         ("exp" | "ln" | "sqrt" | "sin" | "cos" | "abs" | "floor" | "ceil", [x]) => of(name, x),
         ("min" | "max", [x]) => x.clone(),
@@ -155,7 +154,9 @@ pub fn mathematical(name: &str, arguments: Vec<Expr>) -> Option<Expr> {
             binary(number(1.0), Subtract, quotient(number(2.0), below))
         }
         ("rint", [x]) => of("floor", &sum([x.clone(), number(0.5)])),
-        ("trunc", [x]) => choose(binary(x.clone(), Less, number(0.0)), of("ceil", x), of("floor", x)),
+        ("trunc", [x]) => {
+            choose(binary(x.clone(), Less, number(0.0)), of("ceil", x), of("floor", x))
+        }
         ("sum", [_, ..]) => sum(arguments),
         ("avg", [_, ..]) => quotient(sum(arguments.clone()), number(arguments.len() as f64)),
         _ => return None,

@@ -27,7 +27,9 @@ mod sites;
 use std::sync::Arc;
 
 use anyhow::Result;
-use cosym_core::{Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Registry, Source};
+use cosym_core::{
+    Document, DocumentKind, FileFormat, Libraries, Plugin, PluginInfo, Registry, Source,
+};
 
 use self::draft::Draft;
 use self::scanner::Checked;
@@ -40,9 +42,24 @@ struct Language {
 }
 
 const LANGUAGES: [Language; 3] = [
-    Language { name: "bngl", about: "rule model in the BioNetGen language; read only", extensions: &["bngl"], read: bngl::read },
-    Language { name: "kappa", about: "rule model in Kappa 4 or 3; read only", extensions: &["ka"], read: kappa::read },
-    Language { name: "sbml-reactions", about: "rule model from the reactions of SBML; read only", extensions: &["xml", "sbml"], read: sbml::read },
+    Language {
+        name: "bngl",
+        about: "rule model in the BioNetGen language; read only",
+        extensions: &["bngl"],
+        read: bngl::read,
+    },
+    Language {
+        name: "kappa",
+        about: "rule model in Kappa 4 or 3; read only",
+        extensions: &["ka"],
+        read: kappa::read,
+    },
+    Language {
+        name: "sbml-reactions",
+        about: "rule model from the reactions of SBML; read only",
+        extensions: &["xml", "sbml"],
+        read: sbml::read,
+    },
 ];
 
 /// Adds this crate's plugins to `registry`.
@@ -66,7 +83,8 @@ impl FileFormat for Language {
     }
 
     fn read(&self, source: &Source, _libraries: &dyn Libraries) -> Result<Document> {
-        let draft = (self.read)(&source.text()).map_err(|fault| source.error(fault.span, fault.message))?;
+        let draft =
+            (self.read)(&source.text()).map_err(|fault| source.error(fault.span, fault.message))?;
         Ok(draft.finish(source)?.into())
     }
 }

@@ -124,7 +124,8 @@ impl<'a> Scanner<'a> {
     /// The number without a sign that follows, if one does.
     pub fn number(&mut self) -> Checked<Option<f64>> {
         let (rest, start) = (self.rest(), self.at);
-        let digits = |from: usize| from + rest[from..].bytes().take_while(u8::is_ascii_digit).count();
+        let digits =
+            |from: usize| from + rest[from..].bytes().take_while(u8::is_ascii_digit).count();
         let mut end = digits(0);
         if rest[end..].starts_with('.') {
             end = digits(end + 1);

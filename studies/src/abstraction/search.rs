@@ -96,7 +96,8 @@ impl Search<'_> {
         while let Some(projection) = next {
             let events =
                 |projection: &Projection| events_of(projection, self.reference.own()).max(1.0);
-            let exact = |it: &Projection| it.origins.iter().filter(|origin| origin.is_exact).count();
+            let exact =
+                |it: &Projection| it.origins.iter().filter(|origin| origin.is_exact).count();
             let (own, own_exact) = (events(&projection), exact(&projection));
             // A count that no further rule changes, and that makes none exact, tells nothing.
             let mut finer = projection.refinements();

@@ -6,11 +6,14 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use cosym_core::bayes::{Abilities, Refusal};
 use cosym_core::diagnosis::{Case, Diagnosis, Failure, Finding, log10_prior};
 use cosym_core::{Options, Registry, Seed, Source, System};
+use cosym_logic::diagnosis::with_fallible_flip_flops;
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Diagnosable;
+use super::netlist::{Inquiry, SEQUENCE};
+use super::{Diagnosable, advice};
 use crate::observations::{self, Record};
 
 const MOST_DIAGNOSES: usize = 1_000_000;
@@ -33,6 +36,12 @@ pub struct Settings {
     pub probabilities: bool,
     /// Whether all observations are of the same faults.
     pub together: bool,
+    /// Whether they are consecutive clock ticks from reset, and so also of the same faults.
+    pub sequence: bool,
+    /// Whether the components that could take the place of each faulty one are wanted.
+    pub groups: bool,
+    /// Whether the wire to probe next and the inputs to apply next are wanted.
+    pub advise: bool,
     /// By default, whichever exact one suits.
     pub backend: Option<String>,
     /// The backend's.
@@ -57,6 +66,12 @@ pub struct Problem {
     pub extension: String,
     /// The contents of the file.
     pub text: String,
+}
+
+impl Settings {
+    fn is_one_case(&self) -> bool {
+        self.together || self.sequence
+    }
 }
 
 impl Observations {
@@ -112,8 +127,8 @@ impl Observations {
     }
 
     /// The records of each case.
-    fn groups(&self, settings: &Settings) -> std::slice::Chunks<'_, Record> {
-        self.records.chunks(if settings.together { usize::MAX } else { 1 })
+    fn by_case(&self, settings: &Settings) -> std::slice::Chunks<'_, Record> {
+        self.records.chunks(if settings.is_one_case() { usize::MAX } else { 1 })
     }
 
     /// Diagnoses each observation, or all together.
@@ -127,34 +142,67 @@ impl Observations {
             settings.best.is_none_or(|best| best <= MOST_DIAGNOSES),
             "`best` must be at most 1,000,000"
         );
-        let cases = self.groups(settings).map(|records| case(records, settings)).collect_vec();
-        let (backends, name, options) =
-            (&registry.backends, settings.backend.as_deref(), &settings.options);
-        let findings = match &self.model {
-            Diagnosable::Netlist(system) => backends.diagnose(name, system, &cases, options, seed),
-            Diagnosable::Plant(plant) => plant.diagnose(backends, name, &cases, options, seed),
+        let cases = self.by_case(settings).map(|records| case(records, settings)).collect_vec();
+        let model = &self.model_for(settings)?;
+        let (backends, name) = (&registry.backends, settings.backend.as_deref());
+        let inquiry = Inquiry { registry, system: model.system(), settings, seed };
+        let findings = match model {
+            Diagnosable::Netlist(_) => inquiry.diagnose(&cases),
+            Diagnosable::Plant(plant) => {
+                plant.diagnose(backends, name, &cases, &settings.options, seed)
+            }
         };
         let findings = findings.map_err(|error| self.name_the_line(error, settings))?;
-        let show = |(records, (backend, finding)): (&[Record], &(&str, Finding))| {
-            let mut shown = show_finding(&self.model, finding, settings);
-            shown.insert("backend".to_owned(), json!(backend));
-            shown.insert("line".to_owned(), json!(records[0].number));
-            shown.extend(
-                records[0].fields.get_key_value("injected").map(|(k, v)| (k.clone(), v.clone())),
-            );
-            shown
-        };
+        let records = self.by_case(settings).collect_vec();
+        let show =
+            |((records, case), (backend, finding)): ((&&[Record], &Case), &(&str, Finding))| {
+                let mut shown = show_finding(model, finding, settings);
+                if let Diagnosable::Netlist(_) = model {
+                    shown.extend(advice::show(
+                        inquiry,
+                        case,
+                        finding,
+                        (self.model.wires(), records),
+                    ));
+                }
+                shown.insert("backend".to_owned(), json!(backend));
+                shown.insert("line".to_owned(), json!(records[0].number));
+                shown.extend(
+                    records[0]
+                        .fields
+                        .get_key_value("injected")
+                        .map(|(k, v)| (k.clone(), v.clone())),
+                );
+                shown
+            };
         Ok(Diagnosed {
             backend: findings.iter().map(|(backend, _)| backend).unique().join(", "),
-            results: self.groups(settings).zip(&findings).map(show).collect(),
+            results: records.par_iter().zip(&cases).zip(&findings).map(show).collect(),
         })
+    }
+
+    /// The model whose components fail, if it can be diagnosed with these `settings`.
+    fn model_for(&self, settings: &Settings) -> Result<Diagnosable> {
+        if settings.advise {
+            self.model.netlist("advice")?;
+        }
+        if !settings.sequence {
+            return Ok(self.model.clone());
+        }
+        ensure!(!settings.probabilities, "fault probabilities cannot be had for a sequence");
+        Ok(Diagnosable::Netlist(
+            with_fallible_flip_flops(self.model.netlist("a sequence")?)?.into(),
+        ))
     }
 
     /// The problems that [`Observations::diagnose`] would solve.
     pub fn problems(&self, registry: &Registry, settings: &Settings) -> Result<Vec<Problem>> {
-        let (name, options) = (settings.backend.as_deref(), &settings.options);
-        let cases = self.groups(settings).map(|records| case(records, settings)).collect_vec();
-        let (system, cases) = match &self.model {
+        let (name, mut options) = (settings.backend.as_deref(), settings.options.clone());
+        if settings.sequence {
+            options = options.with(SEQUENCE, true);
+        }
+        let cases = self.by_case(settings).map(|records| case(records, settings)).collect_vec();
+        let (system, cases) = match &self.model_for(settings)? {
             Diagnosable::Netlist(system) => (system.clone(), cases),
             Diagnosable::Plant(plant) => {
                 let (system, cases) = plant.problem(&cases)?;
@@ -163,8 +211,8 @@ impl Observations {
         };
         let problem = |(records, case): (&[Record], &Case)| {
             let rank = |can: Abilities| can.systems.then_some(0);
-            let (_, problem) = registry.backends.attempt(name, options, rank, |backend| {
-                backend.with_options(options, |it, options| it.problem(&system, case, options))
+            let (_, problem) = registry.backends.attempt(name, &options, rank, |backend| {
+                backend.with_options(&options, |it, options| it.problem(&system, case, options))
             })?;
             Ok(Problem {
                 line: records[0].number,
@@ -172,14 +220,14 @@ impl Observations {
                 text: problem.text,
             })
         };
-        self.groups(settings).zip(&cases).map(problem).collect()
+        self.by_case(settings).zip(&cases).map(problem).collect()
     }
 
     fn name_the_line(&self, error: Error, settings: &Settings) -> Error {
         let Some(&Refusal::Impossible { query }) = error.downcast_ref() else { return error };
         let (line, number) = self.records.get(query).map_or((0, 0), |it| (it.line, it.number));
         let what = match &self.file {
-            _ if settings.together => "these observations together".to_owned(),
+            _ if settings.is_one_case() => "these observations together".to_owned(),
             Some(file) if number == line => format!("line {line} of {file}"),
             Some(file) => format!("observation {number}, on line {line} of {file}"),
             None => format!("observation {line}"),
@@ -231,6 +279,10 @@ fn show_finding(model: &Diagnosable, finding: &Finding, settings: &Settings) -> 
     if model.is_weak() {
         let size = diagnoses.first().map(Vec::len);
         add("minimum_cardinality", json!(size.filter(|_| *optimal || size == *lower_bound)));
+    }
+    if !model.is_weak() && diagnoses.iter().flatten().any(|failure| failure.fault.is_none()) {
+        add("faults", json!("weak"));
+        add("log10_prior", Value::Null);
     }
     if let Some(lower_bound) = lower_bound {
         add("lower_bound", json!(lower_bound));

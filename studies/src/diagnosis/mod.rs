@@ -2,11 +2,14 @@
 //!
 //! Backends diagnose a [`System`], in which a component is a single node. So `lowering` turns a
 //! plant into a system in which only one node of each component can fail, `plant` puts its questions
-//! to that system, and `findings` gives the answers by name.
+//! to that system, and `findings` gives the answers by name. Only a `netlist` is diagnosed over a
+//! sequence of ticks, and gets `advice` on what to observe next.
 
+mod advice;
 mod fault_model;
 mod findings;
 mod lowering;
+mod netlist;
 mod next_best;
 mod plant;
 
@@ -22,6 +25,7 @@ use serde_json::{Map, Value, json};
 
 pub use fault_model::with_faults;
 pub use findings::{Diagnosed, Observations, Problem, Settings};
+pub(crate) use netlist::SEQUENCE;
 pub use plant::{DiscretePlant, component_names};
 
 use crate::observations::{self, Wires};
@@ -78,6 +82,24 @@ impl Diagnosable {
             Diagnosable::Plant(plant) => plant.inject(count, seed)?,
         };
         Ok(self.show_observation(&scenario.observations[0], &scenario.injected))
+    }
+
+    /// The same over so many clock `ticks` from reset, with a line for each. Flip-flops can be faulty,
+    /// and are not observed.
+    pub fn inject_sequence(&self, count: usize, ticks: usize, seed: Seed) -> Result<Vec<Value>> {
+        let system = self.netlist("a sequence")?;
+        cosym_core::limits::TASKS.check(ticks, "ticks")?;
+        let scenario = cosym_logic::diagnosis::inject_sequence(system, count, ticks, seed)?;
+        let show = |seen| self.show_observation(seen, &scenario.injected);
+        Ok(scenario.observations.iter().map(show).collect())
+    }
+
+    /// The system, unless it is a plant. `what` is what needs it.
+    fn netlist(&self, what: &str) -> Result<&Arc<System>> {
+        match self {
+            Diagnosable::Netlist(system) => Ok(system),
+            Diagnosable::Plant(_) => bail!("{what} needs a netlist, and this is a plant"),
+        }
     }
 
     /// Simulates with some `inputs` and the faults in `modes`, and gives a line of an observation

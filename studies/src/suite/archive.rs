@@ -87,7 +87,8 @@ impl Archive {
         let restore = |case: ArchivedCase| {
             case.validate(system, instance.observations())?;
             let ArchivedCase { injected, observations, reference, optimal } = case;
-            let finding = Finding { diagnoses: Vec::from_iter(reference), optimal, ..Finding::default() };
+            let finding =
+                Finding { diagnoses: Vec::from_iter(reference), optimal, ..Finding::default() };
             Ok((Scenario { injected, observations }, finding))
         };
         let read = |text: &String| -> Result<_> {

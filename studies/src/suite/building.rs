@@ -18,7 +18,7 @@ use serde_json::{Map, Value, json};
 use super::archive::Archive;
 use super::manifest::{COSYM_VERSION, DIAGNOSES, OBSERVATIONS, checksum};
 use super::trivial::wrong_outputs;
-use super::{CasePlan, Instance, Manifest, Recipe, SuiteSettings, TwinPlan};
+use super::{CasePlan, Instance, Manifest, Recipe, SuiteSettings, TwinPlan, sequences};
 use crate::metrics::diagnose_counting;
 use crate::{observations, seed_stream};
 
@@ -145,6 +145,10 @@ fn planned_cases(
     let system = settings.recipe.faults.given_to(twin, || Seed(seed));
     let backend = settings.backend.as_deref().context("the suite has no `backend`")?;
     let diagnose = |case: &CasePlan| {
+        if settings.recipe.sequence {
+            let twin = sequences::Twin { registry, settings, system: &system };
+            return twin.case(case.faults, plan.observations, case.seed);
+        }
         let scenario = inject(&system, case.faults, plan.observations, Seed(case.seed))?;
         let (_, finding) =
             diagnose_counting(registry, backend, &system, case_of(&scenario), Seed(case.seed))?;
@@ -184,7 +188,10 @@ fn build_instance(
         let reference =
             json!({ "diagnosis": diagnosis, "modes": modes, "optimal": finding.optimal });
         references.push(about(seen.len(), reference));
-        let wrong = wrong_outputs(&system, &scenario.observations);
+        let wrong = match settings.recipe.sequence {
+            true => sequences::wrong_outputs(&system, &scenario.observations),
+            false => wrong_outputs(&system, &scenario.observations),
+        };
         let wrong: Value = wrong.into_iter().map(|node| &system.names[node]).collect();
         trivial.push(about(seen.len(), json!({ "diagnosis": wrong })));
         let (injected, modes) = named(&system, &scenario.injected);

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::answers::{self, Answers};
 use super::manifest::{DIAGNOSES, OBSERVATIONS, checksum};
-use super::{Instance, Manifest, explains};
+use super::{Instance, Manifest, explains, sequences};
 use crate::summary::Summary;
 use crate::{json, observations};
 
@@ -142,8 +142,13 @@ impl Grader<'_> {
                 cases.push(Marks::default());
                 continue;
             };
-            let mut is_consistent = true;
-            for (_, fields) in seen {
+            let (mut is_consistent, settings) = (true, &self.manifest.settings);
+            if settings.recipe.sequence {
+                let twin = sequences::Twin { registry: &registry, settings, system: &written };
+                is_consistent = (twin.is_explained(seen, named))
+                    .with_context(|| format!("{}:{}", self.answers_name, answer.file_line))?;
+            }
+            for (_, fields) in seen.iter().filter(|_| !settings.recipe.sequence) {
                 let observation = observations::from_fields(&written, fields)?;
                 is_consistent = is_consistent
                     && explains(&registry, &written, observation, named, || self.seed)

@@ -60,6 +60,9 @@ pub struct Recipe {
     pub format: String,
     /// What the job's library is called, if it is not the usual one. It is only a record.
     pub library: Option<String>,
+    /// In a suite of twins, the observations of a case are consecutive clock ticks from reset.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sequence: bool,
 }
 
 impl Default for Recipe {
@@ -72,6 +75,7 @@ impl Default for Recipe {
             raw: false,
             format: "bench".to_owned(),
             library: None,
+            sequence: false,
         }
     }
 }
@@ -155,7 +159,9 @@ impl SuiteSettings {
         instance: &Instance,
     ) -> Result<System> {
         match &instance.twin {
-            Some(_) => self.archive.as_ref().context("the suite has no `archive`")?.circuit(instance),
+            Some(_) => {
+                self.archive.as_ref().context("the suite has no `archive`")?.circuit(instance)
+            }
             None => self.circuit(registry, library, &instance.options, instance.seed),
         }
     }

@@ -13,6 +13,7 @@ mod consistency;
 mod grading;
 mod hardness;
 mod manifest;
+mod sequences;
 mod trivial;
 mod twins;
 

@@ -26,7 +26,7 @@ const MOST_SPARE_NODES: usize = 15_000;
 const MOST_MEASURED_NODES: usize = 50_000;
 
 /// The digits of a scale in an instance's name.
-const NAME_DIGITS: usize = 4;
+pub(super) const NAME_DIGITS: usize = 4;
 
 /// The instances that a suite of twins is to have: one for each combination that can be had.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -116,13 +116,19 @@ pub fn plan_twins(
         archive: None,
     };
     let mut plan_at = |scales: &[f64]| -> Result<Vec<Planned>> {
-        let all = tasks::map("choosing cases", scales.len().saturating_mul(grid.instances), |task| {
-            let (scale, number) = (scales[task / grid.instances], task % grid.instances + 1);
-            let seed = portable_seed(seed.child(scale.to_bits()).child(number as u64));
-            let twin = as_filed(&registry, profile.twin(&registry, scale, Seed(seed))?, &settings)?;
-            let text = serde_json::to_string(&twin)?;
-            Ok((plan_twin(&registry, &settings, grid, twin, (scale, number), seed)?, seed, text))
-        })?;
+        let all =
+            tasks::map("choosing cases", scales.len().saturating_mul(grid.instances), |task| {
+                let (scale, number) = (scales[task / grid.instances], task % grid.instances + 1);
+                let seed = portable_seed(seed.child(scale.to_bits()).child(number as u64));
+                let twin =
+                    as_filed(&registry, profile.twin(&registry, scale, Seed(seed))?, &settings)?;
+                let text = serde_json::to_string(&twin)?;
+                Ok((
+                    plan_twin(&registry, &settings, grid, twin, (scale, number), seed)?,
+                    seed,
+                    text,
+                ))
+            })?;
         let keep = |(planned, seed, text)| {
             archive.keep_circuit(seed, text);
             planned
@@ -133,7 +139,7 @@ pub fn plan_twins(
     let scales = grid.scales.iter().copied().sorted_by(f64::total_cmp).dedup().collect_vec();
     let mut all = plan_at(if scales.is_empty() { &[1.0] } else { &scales })?;
     let mut scale = 1.0;
-    while scales.is_empty() && needs_larger(&all, grid) {
+    while scales.is_empty() && !settings.recipe.sequence && needs_larger(&all, grid) {
         scale *= SCALE_STEP;
         all.extend(plan_at(&[scale])?);
     }
@@ -191,6 +197,11 @@ fn plan_twin(
     let complexity =
         (nodes <= MOST_MEASURED_NODES).then(|| cosym_logic::complexity(system)).flatten();
     let mut planned = Planned { nodes, instances: Vec::new(), unreached: Vec::new() };
+    if settings.recipe.sequence {
+        let twin = super::sequences::Twin { registry, settings, system };
+        let instances = twin.plan(grid, (scale, number), complexity, seed)?;
+        return Ok(Planned { instances, ..planned });
+    }
     let distinct = |list: &[usize]| list.iter().copied().sorted().dedup().collect_vec();
     let points = iproduct!(distinct(&grid.observations), distinct(&grid.hardness)).collect_vec();
     let find = |&(observations, level): &(usize, usize)| {

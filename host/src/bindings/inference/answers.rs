@@ -22,7 +22,8 @@ pub struct Evidence {
 /// The network that inference on a model works with.
 pub struct Subject {
     pub network: Arc<BayesNet>,
-    /// How many of its variables users know. The rest come from splitting wide components.
+    /// How many of its variables users know. The rest come from splitting wide components, or are the
+    /// factors of a Markov network.
     pub visible: usize,
 }
 
@@ -35,7 +36,9 @@ impl Subject {
                 visible: composition.visible,
             });
         }
-        model.network().map(|network| Subject { visible: network.names().len(), network })
+        model
+            .network()
+            .map(|network| Subject { visible: cosym_graphs::markov::variables(&network), network })
     }
 
     /// Takes evidence in any of the forms that scripts may give.

@@ -59,7 +59,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn option(&mut self) -> Checked<(&'a str, Scanner<'a>)> {
-        let key = self.take(|it| is_in_word(it) || it == '"' || it == '\'').trim_matches(['"', '\'']);
+        let key =
+            self.take(|it| is_in_word(it) || it == '"' || it == '\'').trim_matches(['"', '\'']);
         self.expect("=>")?;
         Ok((key, self.argument()?))
     }
@@ -111,7 +112,9 @@ impl<'a> Action<'a> {
         let (mut target, mut text) = (target.clone(), value.clone());
         let change = match self.name {
             "setParameter" => Change::Parameter(target.name("a parameter")?),
-            name => Change::Amount { species: target.complex()?, is_added: name == "addConcentration" },
+            name => {
+                Change::Amount { species: target.complex()?, is_added: name == "addConcentration" }
+            }
         };
         let value = text.formula()?;
         target.expect_end().and(text.expect_end())?;
@@ -120,7 +123,9 @@ impl<'a> Action<'a> {
 
     /// The times at which a simulation starts and ends, if the last one ended at `clock`.
     fn interval(&self, clock: f64, draft: &mut Draft) -> Checked<[f64; 2]> {
-        if let Some(key) = ["stop_if", "max_sim_steps", "argfile"].iter().find(|it| self.option(it).is_some()) {
+        if let Some(key) =
+            ["stop_if", "max_sim_steps", "argfile"].iter().find(|it| self.option(it).is_some())
+        {
             return unsupported(&self.span, format!("the option `{key}`"));
         }
         let method = self.option("method").map(|it| it.adjacent());
@@ -149,7 +154,10 @@ impl<'a> Protocol<'a> {
                     let [start, end] = action.interval(clock, draft)?;
                     if start != elapsed {
                         protocol.resets_clock = Some(span.clone());
-                        draft.note(span, format!("in the results, this simulation starts at time {elapsed}"));
+                        draft.note(
+                            span,
+                            format!("in the results, this simulation starts at time {elapsed}"),
+                        );
                     }
                     (clock, draft.time) = (end, Some(elapsed + (end - start)));
                 }
@@ -158,12 +166,20 @@ impl<'a> Protocol<'a> {
                 }
                 "resetConcentrations" | "resetParameters" if draft.time.is_none() => {
                     if !protocol.steps.is_empty() {
-                        return unsupported(span, format!("`{name}` between changes and the first simulation"));
+                        return unsupported(
+                            span,
+                            format!("`{name}` between changes and the first simulation"),
+                        );
                     }
                 }
                 "resetConcentrations" | "resetParameters" | "quit" => {
-                    if name != "quit" && actions[at..].iter().any(|it| it.name.starts_with("simulate")) {
-                        draft.note(span, "the actions from here on are another experiment, which is not run");
+                    if name != "quit"
+                        && actions[at..].iter().any(|it| it.name.starts_with("simulate"))
+                    {
+                        draft.note(
+                            span,
+                            "the actions from here on are another experiment, which is not run",
+                        );
                     }
                     break;
                 }
@@ -175,19 +191,31 @@ impl<'a> Protocol<'a> {
                     break;
                 }
                 "generate_network" => {
-                    if let Some(limit) = NETWORK_LIMITS.iter().find(|it| action.option(it).is_some()) {
-                        draft.note(span, format!("no network is listed, so `{limit}` does not limit the species"));
+                    if let Some(limit) =
+                        NETWORK_LIMITS.iter().find(|it| action.option(it).is_some())
+                    {
+                        draft.note(
+                            span,
+                            format!(
+                                "no network is listed, so `{limit}` does not limit the species"
+                            ),
+                        );
                     }
                 }
-                "setOption" if action.text(0) == "SpeciesLabel" || action.text(1) == "CountAll" => {}
-                "setOption" => return unsupported(span, format!("the option `{}`", action.text(0))),
+                "setOption" if action.text(0) == "SpeciesLabel" || action.text(1) == "CountAll" => {
+                }
+                "setOption" => {
+                    return unsupported(span, format!("the option `{}`", action.text(0)));
+                }
                 "substanceUnits" if action.text(0) == "Number" => {}
                 _ if name.starts_with("write") || WITHOUT_EFFECT.contains(&name) => {}
                 _ => return unsupported(span, format!("the action `{name}`")),
             }
         }
         // What is changed after the last simulation is not seen in it.
-        protocol.steps.retain(|step| draft.time.is_none_or(|end| step.time < end || step.time == 0.0));
+        protocol
+            .steps
+            .retain(|step| draft.time.is_none_or(|end| step.time < end || step.time == 0.0));
         Ok(protocol)
     }
 }

@@ -40,11 +40,14 @@ pub struct File<'a> {
 pub fn without_comments(text: &str) -> String {
     let (mut spans, mut follows_comment) = (Vec::new(), false);
     let lines = text.split_inclusive('\n');
-    for line in lines.flat_map(|it| it.split_inclusive(move |end| end == '\r' && !it.ends_with("\r\n"))) {
+    for line in
+        lines.flat_map(|it| it.split_inclusive(move |end| end == '\r' && !it.ends_with("\r\n")))
+    {
         let (span, content) = (span_of(text, line), line.trim_end_matches(['\r', '\n']));
         // An action over several lines is often put out of use by one `#`.
         let is_rest_of_comment = follows_comment && line.contains("=>") && !line.contains('(');
-        let code = if is_rest_of_comment { "" } else { content.split('#').next().unwrap_or_default() };
+        let code =
+            if is_rest_of_comment { "" } else { content.split('#').next().unwrap_or_default() };
         spans.push(match code.trim_end().strip_suffix('\\') {
             Some(before) => span.start + before.len()..span.end,
             None => span.start + code.len()..span.start + content.len(),
@@ -98,13 +101,20 @@ impl<'a> File<'a> {
             "functions" => {
                 // NFsim's users declare `reactant_1()` with no formula.
                 let is_count = line.rest().starts_with("reactant_") && line.rest().ends_with("()");
-                if is_count { _ = line.take(|_| true) } else { self.functions.push(line.definition(true)?) }
+                if is_count {
+                    _ = line.take(|_| true)
+                } else {
+                    self.functions.push(line.definition(true)?)
+                }
             }
             "molecule types" | "molecules" => {
                 let complex = line.complex()?;
                 let (Ok(molecule), "") = (complex.molecules.into_iter().exactly_one(), line.rest())
                 else {
-                    return unsupported(&complex.span, "anything but one molecule here, such as `population`");
+                    return unsupported(
+                        &complex.span,
+                        "anything but one molecule here, such as `population`",
+                    );
                 };
                 self.types.push(molecule);
             }

@@ -45,11 +45,21 @@ pub struct Formulas<'a> {
 
 impl<'a> Formulas<'a> {
     /// Defines all that the file names. `patterns` are those of its observables.
-    pub fn new(file: &'a File, patterns: &'a [Vec<Graph>], encoder: &mut Encoder) -> Checked<Formulas<'a>> {
+    pub fn new(
+        file: &'a File,
+        patterns: &'a [Vec<Graph>],
+        encoder: &mut Encoder,
+    ) -> Checked<Formulas<'a>> {
         let defined = |it: &'a Definition| (it.name, &it.span, Symbol::Defined(it));
         let observed = file.observables.iter().zip(patterns);
-        let observed = observed.map(|(it, patterns)| (it.name, &it.span, Symbol::Observed(it, patterns)));
-        let all = file.parameters.iter().map(defined).chain(observed).chain(file.functions.iter().map(defined));
+        let observed =
+            observed.map(|(it, patterns)| (it.name, &it.span, Symbol::Observed(it, patterns)));
+        let all = file
+            .parameters
+            .iter()
+            .map(defined)
+            .chain(observed)
+            .chain(file.functions.iter().map(defined));
         let all = all.collect_vec();
         if let Some((name, span, _)) = all.iter().duplicates_by(|it| it.0).next() {
             return fault(span, format!("`{name}` is defined twice"));
@@ -88,11 +98,15 @@ impl<'a> Formulas<'a> {
         }
         let identifier = self.identifiers[name].clone();
         let meaning = match symbol {
-            Symbol::Observed(observable, patterns) => observe(&identifier, observable, patterns, encoder)?,
-            Symbol::Defined(function) => match self.called(function, &[], &Tags::new(), span, encoder)? {
-                body if body.names().any(|it| it.starts_with(REACTANT)) => body,
-                body => encoder.draft.define(&identifier, &body, &function.span)?,
-            },
+            Symbol::Observed(observable, patterns) => {
+                observe(&identifier, observable, patterns, encoder)?
+            }
+            Symbol::Defined(function) => {
+                match self.called(function, &[], &Tags::new(), span, encoder)? {
+                    body if body.names().any(|it| it.starts_with(REACTANT)) => body,
+                    body => encoder.draft.define(&identifier, &body, &function.span)?,
+                }
+            }
         };
         self.meanings.insert(name, meaning.clone());
         Ok(meaning)
@@ -121,7 +135,9 @@ impl<'a> Formulas<'a> {
         };
         match (self.symbols.get(name).copied(), arguments) {
             (_, []) => self.meaning(name, span, encoder),
-            (Some(Symbol::Defined(function)), _) => self.called(function, arguments, tags, span, encoder),
+            (Some(Symbol::Defined(function)), _) => {
+                self.called(function, arguments, tags, span, encoder)
+            }
             (Some(Symbol::Observed(observable, patterns)), [argument]) => {
                 local_count(observable, patterns, tagged(argument, tags)?, encoder)
             }
@@ -131,7 +147,10 @@ impl<'a> Formulas<'a> {
             }
             _ => match mathematical(name, self.each(arguments, tags, encoder)?) {
                 Some(value) => check_size(&value, span).map(|()| value),
-                None => unsupported(span, format!("the function `{name}` with {} arguments", arguments.len())),
+                None => unsupported(
+                    span,
+                    format!("the function `{name}` with {} arguments", arguments.len()),
+                ),
             },
         }
     }
@@ -149,10 +168,14 @@ impl<'a> Formulas<'a> {
         encoder: &mut Encoder,
     ) -> Checked<Expr> {
         if arguments.len() != function.arguments.len() {
-            return fault(span, format!("expected `{}({})`", function.name, function.arguments.join(", ")));
+            return fault(
+                span,
+                format!("expected `{}({})`", function.name, function.arguments.join(", ")),
+            );
         }
         let bound = function.arguments.iter().zip(arguments);
-        let inner = bound.map(|(&name, argument)| tagged(argument, tags).map(|it| (name, it.clone())));
+        let inner =
+            bound.map(|(&name, argument)| tagged(argument, tags).map(|it| (name, it.clone())));
         let inner = inner.try_collect()?;
         self.trail.enter(function.name, span)?;
         let body = self.translate(&function.body, &inner, encoder);
@@ -168,12 +191,19 @@ fn tagged<'t>(argument: &Expr, tags: &'t Tags) -> Checked<&'t Tagged> {
     }
 }
 
-fn observe(name: &str, observable: &Observable, patterns: &[Graph], encoder: &mut Encoder) -> Checked<Expr> {
+fn observe(
+    name: &str,
+    observable: &Observable,
+    patterns: &[Graph],
+    encoder: &mut Encoder,
+) -> Checked<Expr> {
     let mut measures = Vec::new();
     for ((complex, quantifier), pattern) in observable.patterns.iter().zip(patterns) {
         measures.extend(match quantifier {
             _ if observable.counts_species => encoder.complexes_with(name, pattern, *quantifier)?,
-            Some(_) => return unsupported(&complex.span, "a comparison in a `Molecules` observable"),
+            Some(_) => {
+                return unsupported(&complex.span, "a comparison in a `Molecules` observable");
+            }
             None if complex.matches_once => encoder.complexes_with(name, pattern, None)?,
             None => encoder.measures(pattern, &Determined::all(pattern))?,
         });
@@ -182,17 +212,28 @@ fn observe(name: &str, observable: &Observable, patterns: &[Graph], encoder: &mu
 }
 
 /// An observable's count at a tagged molecule, or in a tagged complex.
-fn local_count(observable: &Observable, patterns: &[Graph], at: &Tagged, encoder: &mut Encoder) -> Checked<Expr> {
+fn local_count(
+    observable: &Observable,
+    patterns: &[Graph],
+    at: &Tagged,
+    encoder: &mut Encoder,
+) -> Checked<Expr> {
     let mut addends = Vec::new();
     for ((complex, quantifier), pattern) in observable.patterns.iter().zip(patterns) {
         let count = match at.is_complex {
-            true => encoder.count_in_complex(observable.name, pattern, &at.node, at.molecule_type)?,
+            true => {
+                encoder.count_in_complex(observable.name, pattern, &at.node, at.molecule_type)?
+            }
             false if pattern.molecules[0].molecule_type != at.molecule_type => continue,
             false => encoder.count_at(observable.name, pattern, &at.node)?,
         };
         let (operator, bound) = quantifier.unwrap_or((Operator::Greater, 0.0));
         let counts_once = observable.counts_species || complex.matches_once;
-        addends.push(if counts_once { as_number(binary(count, operator, number(bound))) } else { count });
+        addends.push(if counts_once {
+            as_number(binary(count, operator, number(bound)))
+        } else {
+            count
+        });
     }
     Ok(sum(addends))
 }

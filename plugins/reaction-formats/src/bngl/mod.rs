@@ -38,7 +38,8 @@ pub fn read(text: &str) -> Checked<Draft> {
     let mut protocol = Protocol::of(&file.actions, &mut draft)?;
     take_early_parameters(&mut file, &mut protocol)?;
     let types = types(&file, &mut draft)?;
-    let seeds: Vec<_> = file.seeds.iter().map(|(species, _)| creation(species, &types)).try_collect()?;
+    let seeds: Vec<_> =
+        file.seeds.iter().map(|(species, _)| creation(species, &types)).try_collect()?;
     let added = protocol.steps.iter().filter_map(|step| match &step.change {
         Change::Amount { species, .. } => Some(creation(species, &types)),
         Change::Parameter(_) => None,
@@ -46,7 +47,11 @@ pub fn read(text: &str) -> Checked<Draft> {
     let added: Vec<_> = added.try_collect()?;
     let rules: Vec<_> = file.rules.iter().map(|rule| Changes::of(rule, &types)).try_collect()?;
     let observed = file.observables.iter().map(|observable| {
-        observable.patterns.iter().map(|(complex, _)| changes::pattern(complex, &types)).try_collect()
+        observable
+            .patterns
+            .iter()
+            .map(|(complex, _)| changes::pattern(complex, &types))
+            .try_collect()
     });
     let observed: Vec<Vec<_>> = observed.try_collect()?;
 
@@ -55,7 +60,8 @@ pub fn read(text: &str) -> Checked<Draft> {
     let mut formulas = Formulas::new(&file, &observed, &mut encoder)?;
     let mut fixed = Vec::new();
     for ((species, amount), graph) in file.seeds.iter().zip(&seeds) {
-        let steps = seed(graph, &formulas.constant(amount, &mut encoder)?, &amount.span, &mut encoder)?;
+        let steps =
+            seed(graph, &formulas.constant(amount, &mut encoder)?, &amount.span, &mut encoder)?;
         encoder.draft.start.extend(steps);
         fixed.extend(species.is_fixed.then(|| fixed::species(graph, &types)).transpose()?);
     }
@@ -66,7 +72,9 @@ pub fn read(text: &str) -> Checked<Draft> {
         add_step(step, at, &mut formulas, &mut encoder)?;
     }
     match protocol.resets_clock {
-        Some(span) if formulas.reads_time => unsupported(&span, "`time()` where a simulation sets the clock anew"),
+        Some(span) if formulas.reads_time => {
+            unsupported(&span, "`time()` where a simulation sets the clock anew")
+        }
         _ => Ok(encoder.finish()),
     }
 }
@@ -90,12 +98,21 @@ fn types(file: &File, draft: &mut Draft) -> Checked<Types> {
     file.types.iter().try_for_each(|molecule| types.declare(molecule))?;
     if file.types.is_empty() {
         let in_rules = file.rules.iter().flat_map(|rule| rule.sides.iter().flatten());
-        let observed = file.observables.iter().flat_map(|it| &it.patterns).map(|(complex, _)| complex);
-        let complexes = file.seeds.iter().map(|(species, _)| species).chain(in_rules).chain(observed);
+        let observed =
+            file.observables.iter().flat_map(|it| &it.patterns).map(|(complex, _)| complex);
+        let complexes =
+            file.seeds.iter().map(|(species, _)| species).chain(in_rules).chain(observed);
         complexes.flat_map(|it| &it.molecules).for_each(|molecule| types.infer(molecule));
-        for (molecule, class) in types.molecules.iter().flat_map(|it| it.classes.iter().map(move |class| (it, class))) {
+        for (molecule, class) in
+            types.molecules.iter().flat_map(|it| it.classes.iter().map(move |class| (it, class)))
+        {
             if STEPS.iter().any(|(step, _)| class.states.iter().any(|state| state == step)) {
-                let states = class.states.iter().filter_map(|state| state.parse::<i64>().ok()).sorted().join(", ");
+                let states = class
+                    .states
+                    .iter()
+                    .filter_map(|state| state.parse::<i64>().ok())
+                    .sorted()
+                    .join(", ");
                 let site = format!("{}({})", molecule.name, class.name);
                 draft.note(&(0..0), format!("without `molecule types`, `{site}` steps only through the states that the file names: {states}"));
             }
@@ -120,7 +137,10 @@ fn seed(graph: &Graph, amount: &Expr, span: &Span, encoder: &mut Encoder) -> Che
     };
     let whole = (value + ROUNDING).floor();
     if value - whole > NOTABLE_LOSS * value {
-        encoder.draft.note(span, format!("an amount is a number of molecules, so {value} is cut to {whole}"));
+        encoder.draft.note(
+            span,
+            format!("an amount is a number of molecules, so {value} is cut to {whole}"),
+        );
     }
     let times = match literal(amount) {
         Some(_) => number(whole),
@@ -130,7 +150,8 @@ fn seed(graph: &Graph, amount: &Expr, span: &Span, encoder: &mut Encoder) -> Che
 }
 
 fn add_step(step: &Step, at: usize, formulas: &mut Formulas, encoder: &mut Encoder) -> Checked {
-    let (value, mut intervention) = (formulas.constant(&step.value, encoder)?, json!({ "at": step.time }));
+    let (value, mut intervention) =
+        (formulas.constant(&step.value, encoder)?, json!({ "at": step.time }));
     match &step.change {
         Change::Parameter(name) => {
             let name = formulas.meaning(name, &step.span, encoder)?.to_string();
@@ -140,7 +161,8 @@ fn add_step(step: &Step, at: usize, formulas: &mut Formulas, encoder: &mut Encod
             let (graph, mut steps) = (creation(species, encoder.types)?, Vec::new());
             if !is_added {
                 let old = graph.inverse();
-                let removals = encoder.applications(&old, &encoder.labels(&old), &Determined::all(&old))?;
+                let removals =
+                    encoder.applications(&old, &encoder.labels(&old), &Determined::all(&old))?;
                 steps.extend(removals.iter().map(|it| it.rewrite.to_value()));
             }
             steps.extend(seed(&graph, &value, &step.value.span, encoder)?);

@@ -31,8 +31,10 @@ pub struct Translation<'t, 'a> {
 /// The tags on the left: each with its reactant, and its molecule unless it is on the whole pattern.
 fn tags<'a>(rule: &Rule<'a>) -> Vec<(&'a str, usize, Option<usize>)> {
     let complexes = rule.sides[0].iter().enumerate();
-    let molecules = complexes.clone().flat_map(|(at, it)| it.molecule_tags.iter().map(move |tag| (at, *tag)));
-    let on_molecules = molecules.enumerate().filter_map(|(molecule, (at, tag))| Some((tag?, at, Some(molecule))));
+    let molecules =
+        complexes.clone().flat_map(|(at, it)| it.molecule_tags.iter().map(move |tag| (at, *tag)));
+    let on_molecules =
+        molecules.enumerate().filter_map(|(molecule, (at, tag))| Some((tag?, at, Some(molecule))));
     complexes.filter_map(|(at, it)| Some((it.tag?, at, None))).chain(on_molecules).collect()
 }
 
@@ -65,15 +67,31 @@ impl<'t, 'a> Translation<'t, 'a> {
             let anchor = |reactant: &Vec<usize>| {
                 let changed = reactant.iter().copied().filter(|&it| graph.molecules[it].changes());
                 let centre = changed.filter(|_| !counts_by_complex(&graph, reactant));
-                let tagged = tags(changes.rule).into_iter().filter_map(|it| it.2).filter(|it| reactant.contains(it));
+                let tagged = tags(changes.rule)
+                    .into_iter()
+                    .filter_map(|it| it.2)
+                    .filter(|it| reactant.contains(it));
                 let unique = encoder.contacts.unique(&graph, reactant);
                 centre.chain(tagged).chain(unique).next().unwrap_or(reactant[0])
             };
             let anchors = graph.reactants().iter().map(anchor).collect_vec();
-            let is_cut_out = |&it: &usize| graph.is_deleted(it) && !graph.vanishing.contains(&graph.molecules[it].reactant);
+            let is_cut_out = |&it: &usize| {
+                graph.is_deleted(it) && !graph.vanishing.contains(&graph.molecules[it].reactant)
+            };
             let centre = graph.present().filter(is_cut_out).chain(anchors.clone()).collect_vec();
-            let (labels, determined) = (encoder.labels(&graph), Determined::by(&graph, encoder.types, &centre));
-            Translation { encoder, formulas, changes, graph, labels, determined, anchors, symmetry }.finish(fixed)?;
+            let (labels, determined) =
+                (encoder.labels(&graph), Determined::by(&graph, encoder.types, &centre));
+            Translation {
+                encoder,
+                formulas,
+                changes,
+                graph,
+                labels,
+                determined,
+                anchors,
+                symmetry,
+            }
+            .finish(fixed)?;
         }
         Ok(())
     }
@@ -81,22 +99,40 @@ impl<'t, 'a> Translation<'t, 'a> {
     fn finish(mut self, fixed: &[Molecule]) -> Checked {
         let rule = self.changes.rule;
         let mut guards = self.constraints(false, &self.anchors.clone())?;
-        for ((a, first), (b, second)) in self.graph.reactants().iter().zip(self.anchors.clone()).tuple_combinations() {
+        for ((a, first), (b, second)) in
+            self.graph.reactants().iter().zip(self.anchors.clone()).tuple_combinations()
+        {
             if self.encoder.contacts.may_join(&self.graph, a, b) {
-                guards.push(self.encoder.compare_complexes(&self.graph, &self.labels, [first, second], NotEqual));
+                guards.push(self.encoder.compare_complexes(
+                    &self.graph,
+                    &self.labels,
+                    [first, second],
+                    NotEqual,
+                ));
             }
         }
         let (rate, outcome) = (self.rate()?, self.demands_on_products()?);
         let shares: Vec<_> = (0..self.anchors.len()).map(|it| self.places(it)).try_collect()?;
-        for mut application in self.encoder.applications(&self.graph, &self.labels, &self.determined)? {
+        for mut application in
+            self.encoder.applications(&self.graph, &self.labels, &self.determined)?
+        {
             application.rewrite.when.guards.extend(guards.iter().cloned());
             fixed::keep_amounts(&mut application, &self.labels, fixed, self.encoder)?;
             let rate = product([rate.clone(), application.weight.clone()]);
-            let delay = self.encoder.draft.exponential(shares.iter().cloned().fold(rate, quotient), &rule.rate.span)?;
-            let check = (!outcome.is_empty()).then(|| self.check(&mut application, &outcome)).transpose()?;
+            let delay = self
+                .encoder
+                .draft
+                .exponential(shares.iter().cloned().fold(rate, quotient), &rule.rate.span)?;
+            let check = (!outcome.is_empty())
+                .then(|| self.check(&mut application, &outcome))
+                .transpose()?;
             self.encoder.draft.rule(&rule.name, &application.rewrite, &delay);
             if let Some(check) = check {
-                self.encoder.draft.rule(&format!("{}_check", rule.name), &check, &call("fixed", [Expr::int(0)]));
+                self.encoder.draft.rule(
+                    &format!("{}_check", rule.name),
+                    &check,
+                    &call("fixed", [Expr::int(0)]),
+                );
             }
         }
         Ok(())
@@ -108,7 +144,8 @@ impl<'t, 'a> Translation<'t, 'a> {
         let mut guards = Vec::new();
         for (constraint, patterns) in all.filter(|(it, _)| it.is_on_products == is_on_products) {
             let holder = holders[constraint.complex];
-            let (node, owner) = (&self.labels.nodes[holder], self.graph.molecules[holder].molecule_type);
+            let (node, owner) =
+                (&self.labels.nodes[holder], self.graph.molecules[holder].molecule_type);
             let count = |pattern| self.encoder.count_in_complex("constraint", pattern, node, owner);
             let counts: Vec<_> = patterns.iter().map(count).try_collect()?;
             let operator: Operator = if constraint.is_wanted { Greater } else { Equal };
@@ -120,11 +157,15 @@ impl<'t, 'a> Translation<'t, 'a> {
     /// How many matches of a reactant stand for one of BioNetGen's.
     fn places(&mut self, reactant: usize) -> Checked<Expr> {
         let (molecules, anchor) = (&self.graph.reactants()[reactant], self.anchors[reactant]);
-        if !counts_by_complex(&self.graph, molecules) || self.encoder.contacts.unique(&self.graph, molecules).contains(&anchor) {
+        if !counts_by_complex(&self.graph, molecules)
+            || self.encoder.contacts.unique(&self.graph, molecules).contains(&anchor)
+        {
             return Ok(number(1.0));
         }
         let pattern = reactant_pattern(&self.graph, molecules, anchor);
-        self.encoder.places_in_complex("places", &pattern, &self.labels.nodes[anchor]).map(at_least_one)
+        self.encoder
+            .places_in_complex("places", &pattern, &self.labels.nodes[anchor])
+            .map(at_least_one)
     }
 
     /// An observable with the number of matches of one reactant.
@@ -134,15 +175,24 @@ impl<'t, 'a> Translation<'t, 'a> {
             return fault(&rule.rate.span, format!("this rate needs {} reactants", reactant + 1));
         };
         if self.changes.graphs.len() > 1 {
-            return unsupported(&rule.rate.span, "this kind of rate together with `PLUS` or `MINUS`");
+            return unsupported(
+                &rule.rate.span,
+                "this kind of rate together with `PLUS` or `MINUS`",
+            );
         }
-        let name = self.encoder.draft.names.identifier(&format!("{}_reactant{}", rule.name, reactant + 1));
+        let name =
+            self.encoder.draft.names.identifier(&format!("{}_reactant{}", rule.name, reactant + 1));
         let measures = if counts_by_complex(&self.graph, &molecules) {
-            self.encoder.complexes_with(&name, &reactant_pattern(&self.graph, &molecules, molecules[0]), None)?
+            self.encoder.complexes_with(
+                &name,
+                &reactant_pattern(&self.graph, &molecules, molecules[0]),
+                None,
+            )?
         } else {
             let pattern = self.graph.only(&molecules);
             let centre = pattern.present().filter(|&it| pattern.is_deleted(it)).collect_vec();
-            self.encoder.measures(&pattern, &Determined::by(&pattern, self.encoder.types, &centre))?
+            self.encoder
+                .measures(&pattern, &Determined::by(&pattern, self.encoder.types, &centre))?
         };
         Ok(self.encoder.draft.observe(&name, measures))
     }
@@ -152,9 +202,13 @@ impl<'t, 'a> Translation<'t, 'a> {
         for (tag, reactant, molecule) in tags(self.changes.rule) {
             let at = molecule.unwrap_or(self.anchors[reactant]);
             if !self.determined.molecules[at] && expr.names().contains(&tag) {
-                return unsupported(&expr.span, format!("`%{tag}` on a molecule that the reaction centre does not single out"));
+                return unsupported(
+                    &expr.span,
+                    format!("`%{tag}` on a molecule that the reaction centre does not single out"),
+                );
             }
-            let (node, molecule_type) = (self.labels.nodes[at].clone(), self.graph.molecules[at].molecule_type);
+            let (node, molecule_type) =
+                (self.labels.nodes[at].clone(), self.graph.molecules[at].molecule_type);
             bound.insert(tag, Tagged { node, molecule_type, is_complex: molecule.is_none() });
         }
         let mut formula = self.formulas.translate(expr, &bound, self.encoder)?;
@@ -173,16 +227,22 @@ impl<'t, 'a> Translation<'t, 'a> {
     fn rate(&mut self) -> Checked<Expr> {
         let Rule { rate, has_total_rate, .. } = self.changes.rule;
         let (law, written) = match &rate.kind {
-            ExprKind::Call(name, arguments) if LAWS.contains(&name.as_str()) => (name.as_str(), &arguments[..]),
+            ExprKind::Call(name, arguments) if LAWS.contains(&name.as_str()) => {
+                (name.as_str(), &arguments[..])
+            }
             _ => ("", std::slice::from_ref(rate)),
         };
         let arguments: Vec<_> = written.iter().map(|it| self.formula(it)).try_collect()?;
         let rate_constant = match (law, &arguments[..]) {
             ("", [total]) if *has_total_rate => {
-                let counts: Vec<_> = (0..self.anchors.len()).map(|it| self.count(it).map(at_least_one)).try_collect()?;
+                let counts: Vec<_> = (0..self.anchors.len())
+                    .map(|it| self.count(it).map(at_least_one))
+                    .try_collect()?;
                 return Ok(quotient(total.clone(), product(counts)));
             }
-            _ if *has_total_rate => return unsupported(&rate.span, format!("`TotalRate` with `{law}`")),
+            _ if *has_total_rate => {
+                return unsupported(&rate.span, format!("`TotalRate` with `{law}`"));
+            }
             ("", [_]) | ("FunctionProduct", [_, _]) => product(arguments),
             ("MM", [k, km]) if self.anchors.len() == 2 => {
                 let substrate = quotient(self.count(0)?, self.symmetry.clone());
@@ -194,17 +254,29 @@ impl<'t, 'a> Translation<'t, 'a> {
             ("Hill", [k, half, n]) => {
                 let amount = at_least_one(self.one_species(law)?);
                 let [own, half] = [&amount, half].map(|it| binary(it.clone(), Power, n.clone()));
-                quotient(product([k.clone(), quotient(own.clone(), binary(half, Add, own))]), amount)
+                quotient(
+                    product([k.clone(), quotient(own.clone(), binary(half, Add, own))]),
+                    amount,
+                )
             }
-            _ => return unsupported(&rate.span, format!("`{law}` with these arguments and reactants")),
+            _ => {
+                return unsupported(
+                    &rate.span,
+                    format!("`{law}` with these arguments and reactants"),
+                );
+            }
         };
         Ok(quotient(rate_constant, self.symmetry.clone()))
     }
 
     /// The substrate that is not bound to the enzyme in the quasi-steady state of Michaelis and Menten.
     fn free_substrate(&mut self, substrate: &Expr, km: &Expr) -> Checked<Expr> {
-        let excess = binary(binary(substrate.clone(), Subtract, km.clone()), Subtract, self.count(1)?);
-        let square = sum([binary(excess.clone(), Power, number(2.0)), product([number(4.0), km.clone(), substrate.clone()])]);
+        let excess =
+            binary(binary(substrate.clone(), Subtract, km.clone()), Subtract, self.count(1)?);
+        let square = sum([
+            binary(excess.clone(), Power, number(2.0)),
+            product([number(4.0), km.clone(), substrate.clone()]),
+        ]);
         let free = quotient(sum([excess, call("sqrt", [square])]), number(2.0));
         let rule = self.changes.rule;
         let name = self.encoder.draft.names.identifier(&format!("{}_free_substrate", rule.name));
@@ -215,8 +287,19 @@ impl<'t, 'a> Translation<'t, 'a> {
     fn one_species(&mut self, law: &str) -> Checked<Expr> {
         let count = self.count(0)?;
         match &self.graph.reactants()[0][..] {
-            &[only] if fixed::is_one_species(&self.graph.molecules[only], self.encoder) && self.graph.molecules[only].sites.iter().all(|it| self.encoder.types[it.class].copies == 1) => Ok(count),
-            _ => unsupported(&self.changes.rule.rate.span, format!("`{law}` with a substrate that is not one unbound species")),
+            &[only]
+                if fixed::is_one_species(&self.graph.molecules[only], self.encoder)
+                    && self.graph.molecules[only]
+                        .sites
+                        .iter()
+                        .all(|it| self.encoder.types[it.class].copies == 1) =>
+            {
+                Ok(count)
+            }
+            _ => unsupported(
+                &self.changes.rule.rate.span,
+                format!("`{law}` with a substrate that is not one unbound species"),
+            ),
         }
     }
 }

@@ -129,7 +129,8 @@ impl<'a> Scanner<'a> {
             self.primary()?
         } else if self.eat("!") || self.eat("~") {
             not(self.primary()?)
-        } else if let Some((_, close)) = [("(", ")"), ("\"", "\"")].iter().find(|it| self.eat(it.0)) {
+        } else if let Some((_, close)) = [("(", ")"), ("\"", "\"")].iter().find(|it| self.eat(it.0))
+        {
             let inner = self.formula()?;
             self.expect(close)?;
             inner
@@ -138,13 +139,21 @@ impl<'a> Scanner<'a> {
             if name.eq_ignore_ascii_case("tfun") {
                 return unsupported(&self.since(start), "`tfun`, a function from a table");
             }
-            if self.eat("(") { call(name, self.list(")", Scanner::formula)?) } else { Expr::name(name) }
+            if self.eat("(") {
+                call(name, self.list(")", Scanner::formula)?)
+            } else {
+                Expr::name(name)
+            }
         };
         Ok(Expr { span: self.since(start), ..expr })
     }
 
     /// Items with commas between them, up to `close`.
-    pub(super) fn list<T>(&mut self, close: &str, item: impl Fn(&mut Self) -> Checked<T>) -> Checked<Vec<T>> {
+    pub(super) fn list<T>(
+        &mut self,
+        close: &str,
+        item: impl Fn(&mut Self) -> Checked<T>,
+    ) -> Checked<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {
             if !items.is_empty() && !self.eat(",") {
@@ -192,7 +201,8 @@ impl<'a> Scanner<'a> {
             let (first, name) = (self.start(), self.name("a molecule")?);
             let tag = self.tag();
             self.refuse_compartment()?;
-            let sites = if self.eat_adjacent("(") { self.list(")", Scanner::site)? } else { Vec::new() };
+            let sites =
+                if self.eat_adjacent("(") { self.list(")", Scanner::site)? } else { Vec::new() };
             complex.molecules.push(Mention { name, sites, complex: 0, span: self.since(first) });
             complex.molecule_tags.push(tag.or_else(|| self.tag()));
             self.refuse_compartment()?;
@@ -242,7 +252,8 @@ impl<'a> Scanner<'a> {
     pub(super) fn quantified(&mut self) -> Checked<Quantified<'a>> {
         let complex = self.complex()?;
         let comparisons = OPERATORS.iter().filter(|it| it.2 == COMPARISON).map(|it| (it.0, it.1));
-        let Some((_, operator)) = comparisons.chain([("=", Operator::Equal)]).find(|it| self.eat(it.0))
+        let Some((_, operator)) =
+            comparisons.chain([("=", Operator::Equal)]).find(|it| self.eat(it.0))
         else {
             return Ok((complex, None));
         };
@@ -274,7 +285,8 @@ impl<'a> Scanner<'a> {
         }
         let sides = [left, self.side()?];
         let (span, rate) = (self.since(start), self.formula()?);
-        let is_energetic = |rate: &Expr| matches!(&rate.kind, ExprKind::Call(name, _) if name == "Arrhenius");
+        let is_energetic =
+            |rate: &Expr| matches!(&rate.kind, ExprKind::Call(name, _) if name == "Arrhenius");
         if is_energetic(&rate) {
             return unsupported(&rate.span, "`Arrhenius`, a rate from energy patterns");
         }
@@ -284,7 +296,8 @@ impl<'a> Scanner<'a> {
             false => None,
         };
         let (constraints, deletes_molecules, has_total_rate) = Default::default();
-        let mut rule = Rule { name, sides, rate, constraints, deletes_molecules, has_total_rate, span };
+        let mut rule =
+            Rule { name, sides, rate, constraints, deletes_molecules, has_total_rate, span };
         while !self.rest().is_empty() {
             self.modifier(&mut rule)?;
         }
@@ -311,7 +324,13 @@ impl<'a> Scanner<'a> {
                 let patterns = self.list(")", Scanner::complex)?;
                 let (is_wanted, is_on_products) = (verb == "include", noun == "products");
                 let span = self.since(start);
-                rule.constraints.push(Constraint { is_wanted, is_on_products, complex, patterns, span });
+                rule.constraints.push(Constraint {
+                    is_wanted,
+                    is_on_products,
+                    complex,
+                    patterns,
+                    span,
+                });
             }
             _ if word == "DeleteMolecules" => rule.deletes_molecules = true,
             _ if word == "TotalRate" => rule.has_total_rate = true,

@@ -81,7 +81,8 @@ impl<'a> File<'a> {
         };
         for text in parts {
             let patterns = &mut patterns;
-            let mut parser = Parser { text, version, patterns, has_edits: false, is_declaring: false };
+            let mut parser =
+                Parser { text, version, patterns, has_edits: false, is_declaring: false };
             while !parser.text.rest().is_empty() {
                 parser.statement(&mut file)?;
                 if version == Version::Three {
@@ -93,7 +94,9 @@ impl<'a> File<'a> {
         if let Some(guard) = guards.flatten().find(|it| holds(it, &file.guard_values).is_none()) {
             return fault(&guard.span, "this guard needs a value from `%guard_param`");
         }
-        let is_on = |guard: &Option<Expr>| guard.iter().all(|it| holds(it, &file.guard_values) == Some(true));
+        let is_on = |guard: &Option<Expr>| {
+            guard.iter().all(|it| holds(it, &file.guard_values) == Some(true))
+        };
         file.rules.retain(|it| is_on(&it.0));
         file.seeds.retain(|it| is_on(&it.0));
         Ok(File { patterns, ..file })
@@ -102,7 +105,10 @@ impl<'a> File<'a> {
     /// All that changes the mixture: the seeds, the rules, and what interventions apply.
     pub fn changes(&self) -> impl Iterator<Item = &Change<'a>> {
         let effects = self.interventions.iter().flat_map(|it| &it.effects);
-        let applied = effects.filter_map(|(it, _)| if let Effect::Apply(_, change) = it { Some(change) } else { None });
+        let applied =
+            effects.filter_map(
+                |(it, _)| if let Effect::Apply(_, change) = it { Some(change) } else { None },
+            );
         let rules = self.rules.iter().map(|(_, rule)| &rule.change);
         self.seeds.iter().map(|it| &it.2).chain(rules).chain(applied)
     }
@@ -115,7 +121,8 @@ fn holds(guard: &Expr, values: &HashMap<&str, bool>) -> Option<bool> {
         ExprKind::Variable(name, _) => values.get(name.as_str()).copied(),
         ExprKind::Not(inner) => holds(inner, values).map(|value| !value),
         ExprKind::Binary(operator @ (Operator::And | Operator::Or), pair) => {
-            let (decisive, pair) = (*operator == Operator::Or, pair.each_ref().map(|it| holds(it, values)));
+            let (decisive, pair) =
+                (*operator == Operator::Or, pair.each_ref().map(|it| holds(it, values)));
             if pair.contains(&Some(decisive)) { Some(decisive) } else { pair[0].and(pair[1]) }
         }
         _ => None,
@@ -141,7 +148,12 @@ impl<'a> Parser<'_, 'a> {
             "var" | "obs" => {
                 let (start, name) = (self.text.start(), self.label()?);
                 let span = self.text.since(start);
-                file.variables.push(Variable { name, value: self.value()?, is_plotted: directive == "obs", span });
+                file.variables.push(Variable {
+                    name,
+                    value: self.value()?,
+                    is_plotted: directive == "obs",
+                    span,
+                });
             }
             "plot" => {
                 let value = self.expression()?;
@@ -162,7 +174,10 @@ impl<'a> Parser<'_, 'a> {
             "guard_param" => {
                 let name = self.name("a name")?;
                 let value = holds(&self.operand()?, &HashMap::new());
-                file.guard_values.insert(name, value.map_or_else(|| fault(&span, "expected `[true]` or `[false]`"), Ok)?);
+                file.guard_values.insert(
+                    name,
+                    value.map_or_else(|| fault(&span, "expected `[true]` or `[false]`"), Ok)?,
+                );
             }
             "working_set" => {
                 self.text.expect("[")?;
@@ -177,7 +192,11 @@ impl<'a> Parser<'_, 'a> {
 
     /// What a variable is. Version 3 also takes a pattern without its bars.
     fn value(&mut self) -> Checked<Expr> {
-        if self.version == Version::Three && self.is_at_agent() { self.counted_pattern() } else { self.expression() }
+        if self.version == Version::Three && self.is_at_agent() {
+            self.counted_pattern()
+        } else {
+            self.expression()
+        }
     }
 
     fn guard(&mut self) -> Checked<Option<Expr>> {
@@ -220,7 +239,13 @@ impl<'a> Parser<'_, 'a> {
 
     fn tokens(&mut self) -> Checked<Vec<(&'a str, Expr)>> {
         let (mut tokens, is_old) = (Vec::new(), self.version == Version::Three);
-        while self.text.eat(if tokens.is_empty() { "|" } else if is_old { "+" } else { "," }) {
+        while self.text.eat(if tokens.is_empty() {
+            "|"
+        } else if is_old {
+            "+"
+        } else {
+            ","
+        }) {
             let amount = if is_old { self.expression()? } else { self.operand()? };
             self.text.eat(":");
             tokens.push((self.name("a token")?, amount));
@@ -236,22 +261,34 @@ impl<'a> Parser<'_, 'a> {
         let is_reversible = self.text.eat("<->");
         if !is_reversible && !self.text.eat("->") {
             if self.version == Version::Three || self.text.at == start {
-                return self.text.expected(if self.text.at == start { "a rule or a directive" } else { "`->` or `<->`" });
+                return self.text.expected(if self.text.at == start {
+                    "a rule or a directive"
+                } else {
+                    "`->` or `<->`"
+                });
             }
-            return Ok(vec![Change { agents: left.0, tokens: left.1, span: self.text.since(start) }]);
+            return Ok(vec![Change {
+                agents: left.0,
+                tokens: left.1,
+                span: self.text.since(start),
+            }]);
         }
         let right = (self.agents()?, self.tokens()?);
         let span = self.text.since(start);
-        let sites = left.0.iter().chain(&right.0).flatten().flatten().flat_map(|agent| &agent.sites);
+        let sites =
+            left.0.iter().chain(&right.0).flatten().flatten().flat_map(|agent| &agent.sites);
         let mut counters = sites.filter_map(|site| site.counter);
         if self.has_edits {
             return fault(&span, "a rule has either an arrow or edits");
         } else if is_reversible && counters.next().is_some() {
             return unsupported(&span, "a counter in a reversible rule");
         }
-        let directions = [(&left, &right), (&right, &left)].into_iter().take(1 + usize::from(is_reversible));
+        let directions =
+            [(&left, &right), (&right, &left)].into_iter().take(1 + usize::from(is_reversible));
         let change = |(from, to): (&(Vec<_>, Vec<_>), &(Vec<_>, Vec<_>))| {
-            let used = from.1.iter().map(|(name, amount): &(&str, Expr)| (*name, Expr { span: amount.span.clone(), ..negated(amount.clone()) }));
+            let used = from.1.iter().map(|(name, amount): &(&str, Expr)| {
+                (*name, Expr { span: amount.span.clone(), ..negated(amount.clone()) })
+            });
             let tokens = used.chain(to.1.iter().cloned()).collect();
             Ok(Change { agents: self.paired(&from.0, &to.0, &span)?, tokens, span: span.clone() })
         };
@@ -260,36 +297,58 @@ impl<'a> Parser<'_, 'a> {
 
     /// In version 4 the nth agent on the left is the nth on the right. In version 3 that holds only as
     /// long as their names agree; the rest are deleted and created.
-    fn paired(&self, left: &[Agent<'a>], right: &[Agent<'a>], span: &Span) -> Checked<Vec<Agent<'a>>> {
+    fn paired(
+        &self,
+        left: &[Agent<'a>],
+        right: &[Agent<'a>],
+        span: &Span,
+    ) -> Checked<Vec<Agent<'a>>> {
         let name = |agent: &Agent<'a>| agent[0].as_ref().map(|it| it.name);
         let common = match self.version {
-            Version::Three => left.iter().zip(right).take_while(|(a, b)| name(a) == name(b)).count(),
+            Version::Three => {
+                left.iter().zip(right).take_while(|(a, b)| name(a) == name(b)).count()
+            }
             Version::Four if left.len() == right.len() => left.len(),
             Version::Four => {
-                return fault(span, "both sides need as many agents; `.` stands for one that is created or deleted");
+                return fault(
+                    span,
+                    "both sides need as many agents; `.` stands for one that is created or deleted",
+                );
             }
         };
         let kept = left.iter().zip(right).take(common).map(|(a, b)| [a[0].clone(), b[1].clone()]);
         let deleted = left[common..].iter().map(|it| [it[0].clone(), None]);
-        Ok(kept.chain(deleted).chain(right[common..].iter().map(|it| [None, it[1].clone()])).collect())
+        Ok(kept
+            .chain(deleted)
+            .chain(right[common..].iter().map(|it| [None, it[1].clone()]))
+            .collect())
     }
 
     fn rule(&mut self, file: &mut File<'a>) -> Checked {
         let (start, label) = (self.text.start(), self.text.quoted('\'')?);
         if let Some(name) = label.filter(|_| self.text.eat("=")) {
             let span = self.text.since(start);
-            file.variables.push(Variable { name, value: self.expression()?, is_plotted: false, span });
+            file.variables.push(Variable {
+                name,
+                value: self.expression()?,
+                is_plotted: false,
+                span,
+            });
             return Ok(());
         }
         file.rule_count += 1;
         let name = label.map_or_else(|| format!("r{}", file.rule_count), str::to_owned);
         let guard = self.guard()?;
-        for (change, (before, suffix)) in self.changes()?.into_iter().zip([("@", ""), (",", "_op")]) {
+        for (change, (before, suffix)) in self.changes()?.into_iter().zip([("@", ""), (",", "_op")])
+        {
             self.text.expect(before)?;
             let early = self.unary_rate()?;
             let rate = self.expression()?;
             let unary_rate = if early.is_some() { early } else { self.unary_rate()? };
-            file.rules.push((guard.clone(), Rule { name: format!("{name}{suffix}"), change, rate, unary_rate }));
+            file.rules.push((
+                guard.clone(),
+                Rule { name: format!("{name}{suffix}"), change, rate, unary_rate },
+            ));
         }
         Ok(())
     }
@@ -364,7 +423,9 @@ impl<'a> Parser<'_, 'a> {
             "APPLY" => Effect::Apply(self.expression()?, self.changes()?.swap_remove(0)),
             "UPDATE" => Effect::Update(self.label()?, self.expression()?),
             "STOP" => self.skip_arguments().map(|()| Effect::Stop)?,
-            name if OUTPUTS.contains(&name) => self.skip_arguments().map(|()| Effect::Output(name))?,
+            name if OUTPUTS.contains(&name) => {
+                self.skip_arguments().map(|()| Effect::Output(name))?
+            }
             name => return unsupported(&self.text.since(start), format!("the effect `${name}`")),
         })
     }
@@ -377,7 +438,9 @@ impl<'a> Parser<'_, 'a> {
             match self.text.rest().chars().next() {
                 None => return Ok(()),
                 Some(';' | ')') if depth == 0 => return Ok(()),
-                Some('@' | '%' | '$') => return self.text.expected("`;` after the effect before this"),
+                Some('@' | '%' | '$') => {
+                    return self.text.expected("`;` after the effect before this");
+                }
                 _ if depth == 0 && ["repeat", "until"].contains(&name) => return Ok(()),
                 Some(quote @ ('"' | '\'')) => _ = self.text.quoted(quote)?,
                 Some(other) => {

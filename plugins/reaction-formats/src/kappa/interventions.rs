@@ -40,11 +40,21 @@ fn is_time(expr: &Expr) -> bool {
 }
 
 impl Variables<'_> {
-    pub fn add_intervention(&mut self, name: &str, given: &Intervention, stages: &mut Stages) -> Checked {
+    pub fn add_intervention(
+        &mut self,
+        name: &str,
+        given: &Intervention,
+        stages: &mut Stages,
+    ) -> Checked {
         let mut effects = Vec::new();
         for (effect, span) in &given.effects {
             match effect {
-                Effect::Output(name) => self.encoder.draft.note(span, format!("`${name}` only makes KaSim write something, which is not written here")),
+                Effect::Output(name) => self.encoder.draft.note(
+                    span,
+                    format!(
+                        "`${name}` only makes KaSim write something, which is not written here"
+                    ),
+                ),
                 _ => effects.push((effect, span)),
             }
         }
@@ -55,7 +65,10 @@ impl Variables<'_> {
         let parts = given.condition.iter().flat_map(Expr::parts);
         let is_instant = |it: &&Expr| matches!(&it.kind, ExprKind::Binary(Equal, pair) if pair.iter().any(is_time));
         if let Some(test) = parts.filter(|_| given.alarm.is_none()).find(is_instant) {
-            return unsupported(&test.span, "`[T] =` without `alarm`, as no event falls on a given time");
+            return unsupported(
+                &test.span,
+                "`[T] =` without `alarm`, as no event falls on a given time",
+            );
         }
         let condition = match (&given.condition, given.alarm, &given.repeat) {
             (Some(condition), ..) => self.condition(condition)?,
@@ -67,13 +80,18 @@ impl Variables<'_> {
             Effect::Update(_, value) | Effect::SetToken(_, value) => self.is_steady(value),
             Effect::Stop | Effect::Output(_) => false,
         };
-        let is_simple = repeat.is_none() && (effects.len() == 1 || effects.iter().all(is_independent));
+        let is_simple =
+            repeat.is_none() && (effects.len() == 1 || effects.iter().all(is_independent));
         match (self.first_time(given)?.filter(|_| is_simple), &effects[..]) {
-            (Some(time), [(Effect::Stop, _)]) => self.stop(name, &binary(Expr::name(TIME), GreaterOrEqual, time)),
+            (Some(time), [(Effect::Stop, _)]) => {
+                self.stop(name, &binary(Expr::name(TIME), GreaterOrEqual, time))
+            }
             (None, [(Effect::Stop, _)]) if given.alarm.is_none() => self.stop(name, &condition),
             (Some(time), _) => {
                 let mut deeds = Deeds::default();
-                effects.iter().try_for_each(|(effect, span)| self.add_deeds(effect, span, &mut deeds))?;
+                effects
+                    .iter()
+                    .try_for_each(|(effect, span)| self.add_deeds(effect, span, &mut deeds))?;
                 self.intervene(name, json!({ "at": written(&time) }), deeds);
             }
             (None, _) => {
@@ -89,8 +107,11 @@ impl Variables<'_> {
         Ok(match (given.alarm, given.condition.as_ref().map(|it| &it.kind)) {
             (Some(period), None) if given.repeat.is_none() => Some(number(period)),
             (_, None | Some(ExprKind::Bool(true))) => Some(number(0.0)),
-            (None, Some(ExprKind::Binary(Greater, pair))) if is_time(&pair[0]) && self.is_steady(&pair[1]) => {
-                Some(self.number(&pair[1], &Locals::new())?).filter(|it| literal(it).is_none_or(|it| it > 0.0))
+            (None, Some(ExprKind::Binary(Greater, pair)))
+                if is_time(&pair[0]) && self.is_steady(&pair[1]) =>
+            {
+                Some(self.number(&pair[1], &Locals::new())?)
+                    .filter(|it| literal(it).is_none_or(|it| it > 0.0))
             }
             _ => None,
         })
@@ -109,7 +130,8 @@ impl Variables<'_> {
         match effect {
             Effect::Apply(times, change) => deeds.steps.extend(self.steps(times, change)?),
             Effect::Update(name, value) => {
-                let (name, value) = (self.meaning(name, span)?.to_string(), self.number(value, &Locals::new())?);
+                let (name, value) =
+                    (self.meaning(name, span)?.to_string(), self.number(value, &Locals::new())?);
                 deeds.set.extend(self.encoder.draft.setting(&name, &value));
             }
             Effect::SetToken(name, value) => {
@@ -132,7 +154,8 @@ impl Variables<'_> {
         Stages(stage, last): &mut Stages,
     ) -> Checked {
         let draft = &mut self.encoder.draft;
-        let stage = stage.get_or_insert_with(|| draft.register("mod_stage", &Expr::int(IDLE))).as_str();
+        let stage =
+            stage.get_or_insert_with(|| draft.register("mod_stage", &Expr::int(IDLE))).as_str();
         let is_over = draft.register(&format!("{name}_is_over"), &truth(false));
         let is_at = |number| binary(Expr::name(stage), Equal, Expr::int(number));
         let mut is_due = vec![is_at(IDLE), not(Expr::name(&is_over)), condition];
@@ -149,7 +172,11 @@ impl Variables<'_> {
             None => json!({ "whenever": written(&is_due) }),
         };
         // Another chain may have begun since the condition was read.
-        self.intervene(name, trigger, Deeds::setting(stage, &choose(is_due, Expr::int(*last + 1), Expr::name(stage))));
+        self.intervene(
+            name,
+            trigger,
+            Deeds::setting(stage, &choose(is_due, Expr::int(*last + 1), Expr::name(stage))),
+        );
         for (number, (effect, span)) in (1..).zip(effects) {
             *last += 1;
             if let Effect::Stop = effect {
@@ -158,11 +185,19 @@ impl Variables<'_> {
             }
             let mut deeds = Deeds::setting(stage, &Expr::int(*last + 1));
             self.add_deeds(effect, span, &mut deeds)?;
-            self.intervene(&format!("{name}_effect{number}"), json!({ "whenever": written(&is_at(*last)) }), deeds);
+            self.intervene(
+                &format!("{name}_effect{number}"),
+                json!({ "whenever": written(&is_at(*last)) }),
+                deeds,
+            );
         }
         *last += 1;
         ending.set.insert(stage.to_owned(), IDLE.into());
-        self.intervene(&format!("{name}_end"), json!({ "whenever": written(&is_at(*last)) }), ending);
+        self.intervene(
+            &format!("{name}_end"),
+            json!({ "whenever": written(&is_at(*last)) }),
+            ending,
+        );
         Ok(())
     }
 }

@@ -49,15 +49,21 @@ fn translate(file: &File) -> Checked<Draft> {
         return fault(&(0..0), "a Kappa model needs `%init` or rules");
     }
     let types = types(file)?;
-    let changes: Vec<_> = file.changes().map(|change| rules::graph(change, &types)).try_collect()?;
-    let patterns: Vec<_> = file.patterns.iter().map(|(agents, span)| types.pattern(agents, span)).try_collect()?;
-    let encoder = Encoder::new(&types, &changes.iter().chain(&patterns).collect_vec(), Draft::default());
+    let changes: Vec<_> =
+        file.changes().map(|change| rules::graph(change, &types)).try_collect()?;
+    let patterns: Vec<_> =
+        file.patterns.iter().map(|(agents, span)| types.pattern(agents, span)).try_collect()?;
+    let encoder =
+        Encoder::new(&types, &changes.iter().chain(&patterns).collect_vec(), Draft::default());
     let mut variables = Variables::new(file, &patterns, encoder)?;
     for (_, times, change) in &file.seeds {
         for amount in change.tokens.iter().map(|(_, amount)| amount).chain([times]) {
             let value = variables.number(amount, &Locals::new())?;
             if !variables.encoder.draft.is_constant(&value) {
-                return unsupported(&amount.span, "an initial amount that reads the mixture or the time");
+                return unsupported(
+                    &amount.span,
+                    "an initial amount that reads the mixture or the time",
+                );
             }
         }
         let steps = variables.steps(times, change)?;

@@ -61,7 +61,8 @@ pub fn without_comments(text: &str, version: Version) -> String {
     while let Some(first) = text[at..].chars().next() {
         let (rest, is_old) = (&text[at..], version == Version::Three);
         let line = || &rest[..rest.find(['\n', '\r']).unwrap_or(rest.len())];
-        let with_its_end = || line().len() + if rest[line().len()..].starts_with("\r\n") { 2 } else { 1 };
+        let with_its_end =
+            || line().len() + if rest[line().len()..].starts_with("\r\n") { 2 } else { 1 };
         let comment = match first {
             '/' if rest.starts_with("/*") => block_comment(rest),
             '/' if rest.starts_with("//") && !is_old => line().len(),
@@ -96,7 +97,8 @@ impl<'a> Parser<'_, 'a> {
     /// Kappa's names may hold `+` and `-`.
     fn word(&mut self) -> &'a str {
         let rest = self.text.rest();
-        let length = rest.find(|it| !is_in_word(it) && it != '+' && it != '-').unwrap_or(rest.len());
+        let length =
+            rest.find(|it| !is_in_word(it) && it != '+' && it != '-').unwrap_or(rest.len());
         let is_arrow = rest[..length].ends_with('-') && rest[length..].starts_with('>');
         let word = &rest[..length - usize::from(is_arrow)];
         self.text.at += word.len();
@@ -107,7 +109,11 @@ impl<'a> Parser<'_, 'a> {
     pub fn next_name(&mut self) -> &'a str {
         let (start, word) = (self.text.start(), self.word());
         self.text.at = start;
-        if word.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_') && word != "_" { word } else { "" }
+        if word.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_') && word != "_" {
+            word
+        } else {
+            ""
+        }
     }
 
     pub fn name(&mut self, what: &str) -> Checked<&'a str> {
@@ -132,7 +138,11 @@ impl<'a> Parser<'_, 'a> {
     pub fn agents(&mut self) -> Checked<Vec<Agent<'a>>> {
         let mut agents = Vec::new();
         let is_bracketed = self.text.eat("(");
-        while if agents.is_empty() { self.is_at_agent() || self.text.rest().starts_with('.') } else { self.text.eat(",") } {
+        while if agents.is_empty() {
+            self.is_at_agent() || self.text.rest().starts_with('.')
+        } else {
+            self.text.eat(",")
+        } {
             agents.push(if self.text.eat(".") { [None, None] } else { self.agent()? });
         }
         if is_bracketed {
@@ -163,10 +173,13 @@ impl<'a> Parser<'_, 'a> {
             self.text.eat(",");
         }
         let span = self.text.since(start);
-        let mut agent = sites.map(|sites| Some(Mention { name, sites, complex: 0, span: span.clone() }));
-        if self.version == Version::Four && !self.text.rest().starts_with("->") 
-            && let Some(absent) = ["+", "-"].iter().position(|sign| self.text.eat(sign)) {
-                (agent[absent], self.has_edits) = (None, true);
+        let mut agent =
+            sites.map(|sites| Some(Mention { name, sites, complex: 0, span: span.clone() }));
+        if self.version == Version::Four
+            && !self.text.rest().starts_with("->")
+            && let Some(absent) = ["+", "-"].iter().position(|sign| self.text.eat(sign))
+        {
+            (agent[absent], self.has_edits) = (None, true);
         }
         Ok(agent)
     }
@@ -195,7 +208,10 @@ impl<'a> Parser<'_, 'a> {
             () => WrittenLink::Free,
         };
         if self.text.rest().starts_with([':', '/']) {
-            return unsupported(&(self.text.at..self.text.at + 1), "counters and edits in the syntax of Kappa 3");
+            return unsupported(
+                &(self.text.at..self.text.at + 1),
+                "counters and edits in the syntax of Kappa 3",
+            );
         }
         Ok(())
     }
@@ -232,10 +248,16 @@ impl<'a> Parser<'_, 'a> {
 
     fn counter(&mut self) -> Checked<CounterMention<'a>> {
         let mut counter = CounterMention::default();
-        let tests = [(">=", Operator::GreaterOrEqual), ("<=", Operator::LessOrEqual), ("=", Operator::Equal)];
+        let tests = [
+            (">=", Operator::GreaterOrEqual),
+            ("<=", Operator::LessOrEqual),
+            ("=", Operator::Equal),
+        ];
         if let Some((_, operator)) = tests.into_iter().find(|(symbol, _)| self.text.eat(symbol)) {
             match self.next_name() {
-                name if name.is_empty() || operator != Operator::Equal => counter.test = Some((operator, self.integer()?)),
+                name if name.is_empty() || operator != Operator::Equal => {
+                    counter.test = Some((operator, self.integer()?))
+                }
                 _ => counter.variable = Some(self.word()),
             }
             if !self.text.eat("/") {
@@ -269,7 +291,8 @@ impl<'a> Parser<'_, 'a> {
             self.text.expect(".")?;
             return Ok(WrittenLink::BoundTo { site, molecule: self.name("an agent")? });
         }
-        let symbols = [(".", WrittenLink::Free), ("_", WrittenLink::Bound), ("#", WrittenLink::Any)];
+        let symbols =
+            [(".", WrittenLink::Free), ("_", WrittenLink::Bound), ("#", WrittenLink::Any)];
         if let Some((_, link)) = symbols.into_iter().find(|(symbol, _)| self.text.eat(symbol)) {
             return Ok(link);
         }

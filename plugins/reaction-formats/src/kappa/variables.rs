@@ -12,7 +12,9 @@ use serde_json::{Value, json};
 use super::file::{Effect, File, Variable};
 use super::syntax::{INFINITY, PATTERN, TOKEN};
 use crate::draft::{Namer, Pattern, Rewrite, Trail, check_size};
-use crate::formula::{as_condition, as_number, literal, mathematical, product, remainder, with_operands, written};
+use crate::formula::{
+    as_condition, as_number, literal, mathematical, product, remainder, with_operands, written,
+};
 use crate::scanner::{Checked, fault, unsupported};
 use crate::sites::{Determined, Encoder, Graph};
 
@@ -42,12 +44,18 @@ pub struct Variables<'a> {
 
 impl<'a> Variables<'a> {
     /// Defines all that the file names or plots. `patterns` are those that it counts.
-    pub fn new(file: &'a File, patterns: &'a [Graph], mut encoder: Encoder<'a>) -> Checked<Variables<'a>> {
+    pub fn new(
+        file: &'a File,
+        patterns: &'a [Graph],
+        mut encoder: Encoder<'a>,
+    ) -> Checked<Variables<'a>> {
         if let Some(twice) = file.variables.iter().duplicates_by(|it| it.name).next() {
             return fault(&twice.span, format!("`{}` is defined twice", twice.name));
         }
         let effects = file.interventions.iter().flat_map(|it| &it.effects);
-        let updates = effects.filter_map(|(it, _)| if let Effect::Update(name, value) = it { Some((*name, value)) } else { None });
+        let updates = effects.filter_map(|(it, _)| {
+            if let Effect::Update(name, value) = it { Some((*name, value)) } else { None }
+        });
         let mut tokens = file.tokens.clone();
         if file.signatures.is_empty() {
             tokens.extend(file.changes().flat_map(|change| &change.tokens).map(|(name, _)| *name));
@@ -128,7 +136,8 @@ impl<'a> Variables<'a> {
 
     /// The observable with the count of events.
     pub fn events(&mut self) -> Expr {
-        let attribute = self.events.get_or_insert_with(|| self.attribute_names.identifier("events")).clone();
+        let attribute =
+            self.events.get_or_insert_with(|| self.attribute_names.identifier("events")).clone();
         self.add_global(&attribute);
         self.observable("events", self.global_measure(&Expr::attribute(GLOBALS, &attribute)))
     }
@@ -139,7 +148,10 @@ impl<'a> Variables<'a> {
 
     fn observable(&mut self, wanted: &str, measure: Value) -> Expr {
         let draft = &mut self.encoder.draft;
-        let name = self.observed.entry(measure.to_string()).or_insert_with(|| draft.names.identifier(wanted));
+        let name = self
+            .observed
+            .entry(measure.to_string())
+            .or_insert_with(|| draft.names.identifier(wanted));
         draft.observe(name, vec![measure])
     }
 
@@ -154,8 +166,14 @@ impl<'a> Variables<'a> {
                 let whole = &self.patterns[number as usize];
                 let measure = |piece: Vec<usize>| {
                     let part = whole.only(&piece);
-                    let name = format!("{}_count", self.encoder.node_types[part.molecules[0].molecule_type]);
-                    Ok((name, self.encoder.measures(&part, &Determined::all(&part))?.swap_remove(0)))
+                    let name = format!(
+                        "{}_count",
+                        self.encoder.node_types[part.molecules[0].molecule_type]
+                    );
+                    Ok((
+                        name,
+                        self.encoder.measures(&part, &Determined::all(&part))?.swap_remove(0),
+                    ))
                 };
                 whole.pieces().into_iter().map(measure).collect()
             }
@@ -202,18 +220,28 @@ impl<'a> Variables<'a> {
     fn translated(&mut self, expr: &Expr, locals: &Locals) -> Checked<Expr> {
         let measures = self.measures(expr)?;
         if !measures.is_empty() {
-            return Ok(product(measures.into_iter().map(|(name, it)| self.observable(&name, it)).collect_vec()));
+            return Ok(product(
+                measures.into_iter().map(|(name, it)| self.observable(&name, it)).collect_vec(),
+            ));
         }
-        let operands: Vec<_> = expr.children().iter().map(|it| self.translated(it, locals)).try_collect()?;
+        let operands: Vec<_> =
+            expr.children().iter().map(|it| self.translated(it, locals)).try_collect()?;
         let value = match (&expr.kind, &operands[..]) {
-            (ExprKind::Variable(name, _), _) if let Some(counter) = locals.get(name.as_str()) => counter.clone(),
+            (ExprKind::Variable(name, _), _) if let Some(counter) = locals.get(name.as_str()) => {
+                counter.clone()
+            }
             (ExprKind::Variable(name, _), _) => self.meaning(name, &expr.span)?,
             (ExprKind::Binary(Operator::Remainder, _), [a, b]) => remainder(a.clone(), b.clone()),
             (ExprKind::Call(name, _), _) if name == "T" => Expr::name(TIME),
             (ExprKind::Call(name, _), _) if name == "E" => self.events(),
             (ExprKind::Call(name, _), _) => match mathematical(name, operands) {
                 Some(value) => value,
-                None => return unsupported(&expr.span, format!("`[{name}]`, outside what only writes a file")),
+                None => {
+                    return unsupported(
+                        &expr.span,
+                        format!("`[{name}]`, outside what only writes a file"),
+                    );
+                }
             },
             _ => return Ok(with_operands(expr, operands)),
         };
@@ -243,7 +271,9 @@ impl<'a> Variables<'a> {
     pub fn is_steady(&self, expr: &Expr) -> bool {
         !self.reaches(expr, |part| match &part.kind {
             ExprKind::Variable(name, _) => self.updates.contains_key(name.as_str()),
-            ExprKind::Call(name, arguments) => arguments.is_empty() || name == PATTERN || name == TOKEN,
+            ExprKind::Call(name, arguments) => {
+                arguments.is_empty() || name == PATTERN || name == TOKEN
+            }
             _ => false,
         })
     }

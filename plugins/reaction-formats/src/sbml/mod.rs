@@ -51,7 +51,8 @@ fn list<'a>(node: Node<'a, 'a>, name: &str) -> impl Iterator<Item = Node<'a, 'a>
 }
 
 fn attribute<'a>(node: Node<'a, 'a>, name: &str) -> Checked<&'a str> {
-    let missing = || fault(&node.range(), format!("this `{}` needs the attribute `{name}`", name_of(node)));
+    let missing =
+        || fault(&node.range(), format!("this `{}` needs the attribute `{name}`", name_of(node)));
     node.attribute(name).map_or_else(missing, |value| Ok(value.trim()))
 }
 
@@ -95,7 +96,9 @@ pub fn read(text: &str) -> Checked<Draft> {
     let mut quantities = Quantities::new(model)?;
     quantities.declare()?;
     list(model, "listOfReactions").try_for_each(|reaction| quantities.add_reaction(reaction))?;
-    (1..).zip(list(model, "listOfEvents")).try_for_each(|(number, event)| quantities.add_event(event, number))?;
+    (1..)
+        .zip(list(model, "listOfEvents"))
+        .try_for_each(|(number, event)| quantities.add_event(event, number))?;
     Ok(quantities.draft)
 }
 
@@ -104,15 +107,23 @@ fn refuse_unsupported<'a>(root: Node<'a, 'a>, model: Node<'a, 'a>) -> Checked {
         return unsupported(&root.range(), "SBML Level 1");
     }
     if let Some(it) = root.attributes().find(|it| it.name() == "required" && it.value() == "true") {
-        return unsupported(&it.range(), format!("the SBML package {}", it.namespace().unwrap_or_default()));
+        return unsupported(
+            &it.range(),
+            format!("the SBML package {}", it.namespace().unwrap_or_default()),
+        );
     }
     let is_core = |part: &Node| part.tag_name().namespace() == model.tag_name().namespace();
-    let is_unknown = |part: &Node<'a, 'a>| !KNOWN_LISTS.contains(&name_of(*part)) && children(*part).next().is_some();
+    let is_unknown = |part: &Node<'a, 'a>| {
+        !KNOWN_LISTS.contains(&name_of(*part)) && children(*part).next().is_some()
+    };
     let rules = list(model, "listOfRules").filter(|it| name_of(*it) != "assignmentRule");
     if let Some(part) = children(model).filter(is_core).filter(is_unknown).chain(rules).next() {
         return unsupported(&part.range(), format!("`{}`", name_of(part)));
     }
-    match list(model, "listOfSpecies").chain([model]).find(|it| it.has_attribute("conversionFactor")) {
+    match list(model, "listOfSpecies")
+        .chain([model])
+        .find(|it| it.has_attribute("conversionFactor"))
+    {
         Some(owner) => unsupported(&owner.range(), "a `conversionFactor`"),
         None => Ok(()),
     }

@@ -78,23 +78,32 @@ impl<'a> Quantities<'a> {
         let references = list(model, "listOfReactions").flat_map(sides).flatten().collect_vec();
         let lists = ["listOfCompartments", "listOfSpecies", "listOfParameters"];
         let named = references.iter().copied().filter(|it| it.has_attribute("id"));
-        let elements = keyed(&mut lists.into_iter().flat_map(|name| list(model, name)).chain(named), "id")?;
+        let elements =
+            keyed(&mut lists.into_iter().flat_map(|name| list(model, name)).chain(named), "id")?;
         let rules = keyed(&mut list(model, "listOfRules"), "variable")?;
         let initial = keyed(&mut list(model, "listOfInitialAssignments"), "symbol")?;
         let events = list(model, "listOfEvents");
-        let assigned = keyed(&mut events.flat_map(|it| list(it, "listOfEventAssignments")), "variable")?;
+        let assigned =
+            keyed(&mut events.flat_map(|it| list(it, "listOfEventAssignments")), "variable")?;
         let reacting = keyed(&mut references.into_iter(), "species")?;
-        if let Some((id, node)) = [&elements, &rules, &initial].iter().find_map(|it| it.iter().duplicates_by(|it| it.0).next()) {
+        if let Some((id, node)) = [&elements, &rules, &initial]
+            .iter()
+            .find_map(|it| it.iter().duplicates_by(|it| it.0).next())
+        {
             return fault(&node.range(), format!("`{id}` is defined twice"));
         }
         let by_id: HashMap<_, _> = elements.iter().copied().collect();
         let mut targets = rules.iter().chain(&initial).chain(&assigned).chain(&reacting);
         if let Some((id, node)) = targets.find(|(id, _)| !by_id.contains_key(id)) {
-            return fault(&node.range(), suggest::unknown("id", id, elements.iter().map(|it| it.0)));
+            return fault(
+                &node.range(),
+                suggest::unknown("id", id, elements.iter().map(|it| it.0)),
+            );
         }
         let (mut draft, mut math) = (Draft::default(), Math::default());
         math.functions.extend(keyed(&mut list(model, "listOfFunctionDefinitions"), "id")?);
-        let is_changed = |id: &&str| !flag(by_id[id], "boundaryCondition") && !flag(by_id[id], "constant");
+        let is_changed =
+            |id: &&str| !flag(by_id[id], "boundaryCondition") && !flag(by_id[id], "constant");
         Ok(Quantities {
             identifiers: draft.names.identifiers(elements.iter().map(|it| it.0)),
             reacting: reacting.iter().map(|it| it.0).filter(is_changed).collect(),
@@ -136,14 +145,20 @@ impl<'a> Quantities<'a> {
         let is_resized = name_of(self.by_id[id]) == "compartment";
         match self.role(id) {
             Role::Formula => fault(&node.range(), format!("`{id}` already has a rule")),
-            _ if is_resized => unsupported(&node.range(), "an event that changes the size of a compartment"),
-            role => Ok((Expr::attribute(NODE, &self.identifiers[id]), if role == Role::Count { rounded(value) } else { value })),
+            _ if is_resized => {
+                unsupported(&node.range(), "an event that changes the size of a compartment")
+            }
+            role => Ok((
+                Expr::attribute(NODE, &self.identifiers[id]),
+                if role == Role::Count { rounded(value) } else { value },
+            )),
         }
     }
 
     /// Gives the draft its node, its parameters, and an observable for each species.
     pub fn declare(&mut self) -> Checked {
-        let (mut attributes, mut step) = (Map::new(), Rewrite { create: mixture().paths, ..Rewrite::default() });
+        let (mut attributes, mut step) =
+            (Map::new(), Rewrite { create: mixture().paths, ..Rewrite::default() });
         for (id, element) in self.elements.clone() {
             let (name, role, span) = (self.identifiers[id].clone(), self.role(id), element.range());
             let is_species = name_of(element) == "species";
@@ -155,7 +170,8 @@ impl<'a> Quantities<'a> {
             let initial = self.stored(id, Place::Start, &span)?;
             if role != Role::Constant {
                 let attribute = Expr::attribute(NODE, &name);
-                attributes.insert(name.clone(), if role == Role::Count { json!(0) } else { json!(0.0) });
+                attributes
+                    .insert(name.clone(), if role == Role::Count { json!(0) } else { json!(0.0) });
                 self.draft.put("observe", &name, Rewrite::from(mixture()).with("sum", &attribute));
                 step.set.push((attribute, initial));
             }
@@ -166,7 +182,12 @@ impl<'a> Quantities<'a> {
     }
 
     /// A formula in the rule language. `locals` hide the model's own names.
-    pub fn translate(&mut self, expr: &Expr, place: Place, locals: &HashMap<&str, Expr>) -> Checked<Expr> {
+    pub fn translate(
+        &mut self,
+        expr: &Expr,
+        place: Place,
+        locals: &HashMap<&str, Expr>,
+    ) -> Checked<Expr> {
         resolved(expr, &mut |id, mention| match id {
             _ if let Some(local) = locals.get(id) => Ok(local.clone()),
             CLOCK => Ok(if place == Place::Start { number(0.0) } else { Expr::name(TIME) }),
@@ -180,7 +201,9 @@ impl<'a> Quantities<'a> {
     /// What an amount is divided by where a formula names its species. For all else it is 1.
     fn volume(&mut self, id: &str, place: Place) -> Checked<Expr> {
         match self.by_id[id] {
-            it if name_of(it) == "species" && !flag(it, "hasOnlySubstanceUnits") => self.size_around(it, place),
+            it if name_of(it) == "species" && !flag(it, "hasOnlySubstanceUnits") => {
+                self.size_around(it, place)
+            }
             _ => Ok(number(1.0)),
         }
     }
@@ -198,7 +221,14 @@ impl<'a> Quantities<'a> {
     /// The value of a quantity: for a species, its amount.
     fn stored(&mut self, id: &str, place: Place, span: &Span) -> Checked<Expr> {
         let Some((&id, &element)) = self.by_id.get_key_value(id) else {
-            return fault(span, suggest::unknown("species, compartment or parameter", id, self.elements.iter().map(|it| it.0)));
+            return fault(
+                span,
+                suggest::unknown(
+                    "species, compartment or parameter",
+                    id,
+                    self.elements.iter().map(|it| it.0),
+                ),
+            );
         };
         let (name, role) = (self.identifiers[id].clone(), self.role(id));
         let place = if role == Role::Constant { Place::Start } else { place };
@@ -238,20 +268,35 @@ impl<'a> Quantities<'a> {
             _ => ("stoichiometry", Some(1.0)),
         };
         let value = numeric(element, key)?.or(default);
-        value.map(number).map_or_else(|| fault(&element.range(), format!("`{id}` has no initial value")), Ok)
+        value
+            .map(number)
+            .map_or_else(|| fault(&element.range(), format!("`{id}` has no initial value")), Ok)
     }
 
     fn whole(&self, id: &str, amount: Expr, span: &Span) -> Checked<Expr> {
         match self.draft.value(&amount) {
-            Some(value) if (value.round() - value).abs() <= MOST_ROUNDING * value && value < i64::MAX as f64 => Ok(rounded(amount)),
+            Some(value)
+                if (value.round() - value).abs() <= MOST_ROUNDING * value
+                    && value < i64::MAX as f64 =>
+            {
+                Ok(rounded(amount))
+            }
             value => {
                 let value = value.unwrap_or(f64::NAN);
-                fault(span, format!("`{id}` starts at {value:?}, but a stochastic simulation needs amounts that are numbers of molecules"))
+                fault(
+                    span,
+                    format!(
+                        "`{id}` starts at {value:?}, but a stochastic simulation needs amounts that are numbers of molecules"
+                    ),
+                )
             }
         }
     }
 }
 
 fn rounded(value: Expr) -> Expr {
-    literal(&value).map_or_else(|| call("floor", [sum([value, number(0.5)])]), |it| Expr::int(it.round() as i64))
+    literal(&value).map_or_else(
+        || call("floor", [sum([value, number(0.5)])]),
+        |it| Expr::int(it.round() as i64),
+    )
 }

@@ -27,7 +27,8 @@ fn contacts(graph: &Graph, [a, b]: [End; 2]) -> [Contact; 2] {
 impl<'a> ContactMap<'a> {
     /// From all that makes bonds: rules, and the species of the start.
     pub fn new(types: &'a Types, graphs: &[&Graph]) -> ContactMap<'a> {
-        let mut map = ContactMap { types, contacts: BTreeSet::new(), on_rings: Some(BTreeSet::new()) };
+        let mut map =
+            ContactMap { types, contacts: BTreeSet::new(), on_rings: Some(BTreeSet::new()) };
         for graph in graphs {
             map.contacts.extend(graph.new_bonds().flat_map(|bond| contacts(graph, bond)));
             map.note_rings(graph);
@@ -85,7 +86,11 @@ impl<'a> ContactMap<'a> {
         entries
     }
 
-    fn open<'s>(&'s self, graph: &'s Graph, molecules: &'s [usize]) -> impl Iterator<Item = ClassId> + 's {
+    fn open<'s>(
+        &'s self,
+        graph: &'s Graph,
+        molecules: &'s [usize],
+    ) -> impl Iterator<Item = ClassId> + 's {
         molecules.iter().flat_map(|&molecule| graph.molecules[molecule].open_classes(self.types))
     }
 

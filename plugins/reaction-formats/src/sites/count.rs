@@ -53,17 +53,20 @@ impl Encoder<'_> {
         let queries = self.queries(pattern, &labels, &Determined::all(pattern))?;
         // A match is in the complex of its first node, which is an end of the first bond.
         self.censused.insert(first);
-        self.censused.extend(pattern.bonds().take(1).map(|[end, _]| pattern[end].class.molecule_type));
+        self.censused
+            .extend(pattern.bonds().take(1).map(|[end, _]| pattern[end].class.molecule_type));
         let mut census = json!({ "components": [], "via": [] });
         match (&queries[..], quantifier) {
             ([only], None) => census["containing"] = only.rewrite.to_value(),
             (_, None) => {
                 let count = self.count_at(name, pattern, OTHER)?;
                 let holder = Pattern::node(OTHER, &self.node_types[first]);
-                census["containing"] = holder.provided([binary(count, Greater, number(0.0))]).text().into();
+                census["containing"] =
+                    holder.provided([binary(count, Greater, number(0.0))]).text().into();
             }
             ([only], Some((operator, bound))) if literal(&only.weight).is_some() => {
-                let test = |count| binary(product([only.weight.clone(), count]), operator, number(bound));
+                let test =
+                    |count| binary(product([only.weight.clone(), count]), operator, number(bound));
                 let indicator = choose(test(number(0.0)), number(1.0), number(0.0));
                 if self.draft.value(&indicator) != Some(0.0) {
                     self.censused.extend(0..self.types.molecules.len());
@@ -71,7 +74,12 @@ impl Encoder<'_> {
                 census["containing"] = only.rewrite.to_value();
                 census["where"] = written(&test(Expr::name("matches")));
             }
-            _ => return unsupported(&pattern.span, "comparing the count of a pattern with alike sites"),
+            _ => {
+                return unsupported(
+                    &pattern.span,
+                    "comparing the count of a pattern with alike sites",
+                );
+            }
         }
         Ok(vec![census])
     }
@@ -100,7 +108,13 @@ impl Encoder<'_> {
     }
 
     /// The number of embeddings in the complex of `node`, which has the type `owner`.
-    pub fn count_in_complex(&mut self, name: &str, pattern: &Graph, node: &str, owner: usize) -> Checked<Expr> {
+    pub fn count_in_complex(
+        &mut self,
+        name: &str,
+        pattern: &Graph,
+        node: &str,
+        owner: usize,
+    ) -> Checked<Expr> {
         let terms = |encoder: &mut Self, node: &str| encoder.terms_at(name, pattern, node);
         self.sum_over_complex(name, pattern.molecules[0].molecule_type, node, owner, terms)
     }
@@ -109,7 +123,10 @@ impl Encoder<'_> {
     pub fn places_in_complex(&mut self, name: &str, pattern: &Graph, node: &str) -> Checked<Expr> {
         let terms = |encoder: &mut Self, node: &str| {
             let count = encoder.count_at(name, pattern, node)?;
-            Ok(vec![Term { guards: vec![binary(count, Greater, number(0.0))], weight: number(1.0) }])
+            Ok(vec![Term {
+                guards: vec![binary(count, Greater, number(0.0))],
+                weight: number(1.0),
+            }])
         };
         let first = pattern.molecules[0].molecule_type;
         self.sum_over_complex(name, first, node, first, terms)

@@ -25,7 +25,11 @@ impl Encoder<'_> {
         for Application { graph, rewrite, .. } in &mut applications {
             self.add_changes(graph, labels, rewrite);
             rewrite.delete.retain(|name| {
-                labels.nodes.iter().position(|it| it == name).is_none_or(|it| determined.molecules[it])
+                labels
+                    .nodes
+                    .iter()
+                    .position(|it| it == name)
+                    .is_none_or(|it| determined.molecules[it])
             });
             for reactant in graph.reactants() {
                 if graph.vanishing.contains(&graph.molecules[reactant[0]].reactant) {
@@ -34,7 +38,9 @@ impl Encoder<'_> {
                 }
                 for molecule in reactant {
                     for port in self.released_ports(graph, determined, molecule) {
-                        rewrite.each.extend(self.releases(graph, labels, determined, molecule, port)?);
+                        rewrite
+                            .each
+                            .extend(self.releases(graph, labels, determined, molecule, port)?);
                     }
                 }
             }
@@ -46,7 +52,8 @@ impl Encoder<'_> {
     pub fn add_changes(&mut self, graph: &Graph, labels: &Labels, rewrite: &mut Rewrite) {
         let created = graph.molecules.iter().positions(|it| it.fate == Fate::Created).collect_vec();
         rewrite.create = self.paths(graph, labels, &created, &graph.new_bonds().collect_vec());
-        rewrite.delete = graph.bonds().filter_map(|bond| labels.bonds.get(&bond).cloned()).collect();
+        rewrite.delete =
+            graph.bonds().filter_map(|bond| labels.bonds.get(&bond).cloned()).collect();
         for (molecule, node) in labels.nodes.iter().enumerate() {
             if graph.is_deleted(molecule) {
                 rewrite.delete.push(node.clone());
@@ -56,7 +63,12 @@ impl Encoder<'_> {
         }
     }
 
-    pub(super) fn assignments(&mut self, graph: &Graph, number: usize, node: &str) -> Vec<(Expr, Expr)> {
+    pub(super) fn assignments(
+        &mut self,
+        graph: &Graph,
+        number: usize,
+        node: &str,
+    ) -> Vec<(Expr, Expr)> {
         let (molecule, types) = (&graph.molecules[number], self.types);
         let is_new = molecule.fate == Fate::Created;
         let mut set = Vec::new();
@@ -65,9 +77,13 @@ impl Encoder<'_> {
             if let Some(new) = site.new_state.filter(|&new| !is_new || new != 0) {
                 set.push((state, text(&class.states[new])));
             } else if let Some((least, most)) = class.range.filter(|_| site.increment != 0) {
-                set.push((state.clone(), shifted(if is_new { Expr::int(least) } else { state }, site.increment)));
+                set.push((
+                    state.clone(),
+                    shifted(if is_new { Expr::int(least) } else { state }, site.increment),
+                ));
                 let known = if is_new { Some((Equal, least)) } else { site.test };
-                let is_safe = |most| matches!(known, Some((Equal, old)) if old + site.increment <= most);
+                let is_safe =
+                    |most| matches!(known, Some((Equal, old)) if old + site.increment <= most);
                 if let Some(most) = most.filter(|&most| site.increment > 0 && !is_safe(most)) {
                     self.watch_counter(site.port(), most);
                 }
@@ -75,7 +91,8 @@ impl Encoder<'_> {
             if let Some(link) = site.new_link
                 && matches!(self.occupancy(site.class), Occupancy::Flag | Occupancy::Partner)
             {
-                let partner = if let Link::Bond(end) = link { Some(graph[end].class) } else { None };
+                let partner =
+                    if let Link::Bond(end) = link { Some(graph[end].class) } else { None };
                 set.push((self.occupied(node, site.port()), self.occupied_by(site.class, partner)));
             }
         }
@@ -104,7 +121,9 @@ impl Encoder<'_> {
     ) -> Vec<Rewrite> {
         let type_of = |molecule: usize| graph.molecules[molecule].molecule_type;
         let mut types = self.contacts.types_around(graph, reactant);
-        types.extend(reactant.iter().filter(|&&it| !determined.molecules[it]).map(|&it| type_of(it)));
+        types.extend(
+            reactant.iter().filter(|&&it| !determined.molecules[it]).map(|&it| type_of(it)),
+        );
         let anchor = determined.first_of(reactant).expect("a reactant has an anchor");
         let part = |other: usize| {
             let own = self.complex(&labels.nodes[anchor], type_of(anchor));
@@ -119,7 +138,8 @@ impl Encoder<'_> {
     fn released_ports(&self, graph: &Graph, determined: &Determined, number: usize) -> Vec<Port> {
         let molecule = &graph.molecules[number];
         if molecule.fate != Fate::Deleted {
-            let changed = molecule.sites.iter().filter(|it| it.new_link.is_some() && !it.link.is_known());
+            let changed =
+                molecule.sites.iter().filter(|it| it.new_link.is_some() && !it.link.is_known());
             return changed.map(Site::port).collect();
         }
         let is_shown = |port: &Port| {
@@ -181,8 +201,10 @@ impl Encoder<'_> {
             for other in inside {
                 // If the rule changes both sites, it sets them itself, and one of the two cuts the bond.
                 let sites = &graph.molecules[other].sites;
-                let is_changed = sites.iter().any(|it| it.port() == partner && it.new_link.is_some());
-                if !is_changed || !graph.is_deleted(molecule) && (molecule, port) < (other, partner) {
+                let is_changed =
+                    sites.iter().any(|it| it.port() == partner && it.new_link.is_some());
+                if !is_changed || !graph.is_deleted(molecule) && (molecule, port) < (other, partner)
+                {
                     add(&labels.nodes[other], "", !is_changed);
                 }
             }

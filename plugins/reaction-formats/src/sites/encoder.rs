@@ -100,7 +100,9 @@ impl<'a> Encoder<'a> {
     fn declare(&mut self, molecule_type: usize) {
         self.draft.put("nodes", &self.node_types[molecule_type], json!({}));
         let types = self.types;
-        for port @ (id, _) in types.classes(molecule_type).flat_map(|it| self.ports(it)).collect_vec() {
+        for port @ (id, _) in
+            types.classes(molecule_type).flat_map(|it| self.ports(it)).collect_vec()
+        {
             let (class, name) = (&types[id], self.port_name(port));
             let state = match class.range {
                 Some((least, _)) => Some(least.into()),
@@ -168,9 +170,10 @@ impl<'a> Encoder<'a> {
     pub fn occupied_by(&self, class: ClassId, partner: Option<ClassId>) -> Expr {
         match partner {
             _ if self.occupancy(class) != Occupancy::Partner => truth(partner.is_some()),
-            Some(it) => {
-                text(&format!("{}.{}", self.types.molecules[it.molecule_type].name, self.types[it].name))
-            }
+            Some(it) => text(&format!(
+                "{}.{}",
+                self.types.molecules[it.molecule_type].name, self.types[it].name
+            )),
             None => text(NO_PARTNER),
         }
     }
@@ -211,7 +214,11 @@ impl<'a> Encoder<'a> {
             let (name, count) = (&labels.nodes[molecule], untyped.len());
             untyped.retain(|&other| other != molecule);
             let node_type = &encoder.node_types[graph.molecules[molecule].molecule_type];
-            if untyped.len() < count { format!("({name}:{node_type})") } else { format!("({name})") }
+            if untyped.len() < count {
+                format!("({name}:{node_type})")
+            } else {
+                format!("({name})")
+            }
         };
         let (mut paths, mut last) = (Vec::<String>::new(), None);
         for bond in bonds {
@@ -220,7 +227,8 @@ impl<'a> Encoder<'a> {
                 paths.push(node(self, a.molecule));
             }
             let name = labels.bonds.get(bond).map_or("", String::as_str);
-            let step = self.edge(name, [graph[a].port(), graph[b].port()]) + &node(self, b.molecule);
+            let step =
+                self.edge(name, [graph[a].port(), graph[b].port()]) + &node(self, b.molecule);
             paths.last_mut().expect("a path was begun").push_str(&step);
             last = Some(b.molecule);
         }
@@ -237,7 +245,11 @@ impl<'a> Encoder<'a> {
         let nodes = types.map(|molecule_type| {
             let count = seen.entry(molecule_type).and_modify(|count| *count += 1).or_insert(1);
             let name = self.node_types[molecule_type].to_lowercase();
-            namer.identifier(&if totals[&molecule_type] > 1 { format!("{name}_{count}") } else { name })
+            namer.identifier(&if totals[&molecule_type] > 1 {
+                format!("{name}_{count}")
+            } else {
+                name
+            })
         });
         let nodes = nodes.collect();
         let is_cut = |bond: &[End; 2]| bond.iter().all(|&end| graph[end].new_link.is_some());
@@ -288,9 +300,14 @@ impl<'a> Encoder<'a> {
         let wanted = self.complexes.keys().chain(&self.censused).copied().collect();
         let types = self.contacts.spanning(&wanted);
         let nodes: Value = types.iter().map(|&it| self.node_types[it].as_str()).collect();
-        let is_inside = |ports: &[Port; 2]| ports.iter().all(|it| types.contains(&it.0.molecule_type));
-        let via: Value =
-            self.kinds.iter().filter(|(ports, _)| is_inside(ports)).map(|it| it.1.as_str()).collect();
+        let is_inside =
+            |ports: &[Port; 2]| ports.iter().all(|it| types.contains(&it.0.molecule_type));
+        let via: Value = self
+            .kinds
+            .iter()
+            .filter(|(ports, _)| is_inside(ports))
+            .map(|it| it.1.as_str())
+            .collect();
         let others = std::mem::take(self.draft.section("aggregates"));
         for (&molecule_type, name) in &self.complexes {
             let key = format!("{}.{name}", self.node_types[molecule_type]);

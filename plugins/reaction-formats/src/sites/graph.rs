@@ -114,7 +114,8 @@ impl std::ops::Index<End> for Graph {
 impl Graph {
     pub fn ends(&self) -> impl Iterator<Item = End> + '_ {
         let molecules = self.molecules.iter().enumerate();
-        molecules.flat_map(|(molecule, it)| (0..it.sites.len()).map(move |site| End { molecule, site }))
+        molecules
+            .flat_map(|(molecule, it)| (0..it.sites.len()).map(move |site| End { molecule, site }))
     }
 
     /// The molecules that are there before the change.

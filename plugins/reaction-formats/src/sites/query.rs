@@ -52,7 +52,8 @@ impl Determined {
             let is_unlike = matches!((site.link, graph[other].link), (Link::Bond(_), Link::Free));
             self.sites.contains(&other) || is_unlike
         };
-        let alike = graph.ends().filter(|it| it.molecule == end.molecule && graph[*it].class == site.class);
+        let alike =
+            graph.ends().filter(|it| it.molecule == end.molecule && graph[*it].class == site.class);
         let is_only_one = || {
             alike.filter(|&other| other != end && is_ruled_out(other)).count() + 1
                 == types[site.class].copies
@@ -110,7 +111,11 @@ impl Encoder<'_> {
             let contexts = contexts.unique_by(Pattern::text).collect_vec();
             let weight = self.weight(graph, labels, determined);
             let mut add = |rewrite| {
-                applications.push(Application { graph: graph.clone(), rewrite, weight: weight.clone() });
+                applications.push(Application {
+                    graph: graph.clone(),
+                    rewrite,
+                    weight: weight.clone(),
+                });
             };
             if contexts.iter().all(|context| context.paths.is_empty()) {
                 add(when.provided([any(contexts.into_iter().map(|it| all(it.guards)))]).into());
@@ -129,7 +134,9 @@ impl Encoder<'_> {
         let mut graphs = vec![graph.clone()];
         for molecule in graph.present() {
             let own = &graph.molecules[molecule];
-            for class in self.types.classes(own.molecule_type).filter(|&it| self.types[it].is_numbered()) {
+            for class in
+                self.types.classes(own.molecule_type).filter(|&it| self.types[it].is_numbered())
+            {
                 let sites = own.sites.iter().positions(|site| site.class == class).collect_vec();
                 let orders = (0..self.types[class].copies).permutations(sites.len());
                 let numbered = graphs.iter().cartesian_product(orders).map(|(graph, order)| {
@@ -141,7 +148,8 @@ impl Encoder<'_> {
                 });
                 graphs = numbered.take(MOST_NUMBERINGS + 1).collect();
                 if graphs.len() > MOST_NUMBERINGS {
-                    let what = format!("over {MOST_NUMBERINGS} ways to assign alike sites with states");
+                    let what =
+                        format!("over {MOST_NUMBERINGS} ways to assign alike sites with states");
                     return unsupported(&graph.span, what);
                 }
             }
@@ -150,7 +158,13 @@ impl Encoder<'_> {
     }
 
     /// The part of a graph that is determined, or the part that is not.
-    fn pattern(&mut self, graph: &Graph, labels: &Labels, determined: &Determined, wanted: bool) -> Pattern {
+    fn pattern(
+        &mut self,
+        graph: &Graph,
+        labels: &Labels,
+        determined: &Determined,
+        wanted: bool,
+    ) -> Pattern {
         let own = graph.present().filter(|&it| determined.molecules[it] == wanted).collect_vec();
         let bonds = graph.bonds().filter(|&[end, _]| determined.has(end) == wanted).collect_vec();
         let mut guards = Vec::new();
@@ -168,7 +182,8 @@ impl Encoder<'_> {
         let pieces = if graph.has_complexes { graph.pieces() } else { Vec::new() };
         for reactant in graph.reactants() {
             let hub = determined.first_of(&reactant).unwrap_or(reactant[0]);
-            for piece in pieces.iter().filter(|it| reactant.contains(&it[0]) && !it.contains(&hub)) {
+            for piece in pieces.iter().filter(|it| reactant.contains(&it[0]) && !it.contains(&hub))
+            {
                 let member = determined.first_of(piece);
                 if member.is_some() == wanted {
                     let pair = [member.unwrap_or(piece[0]), hub];
@@ -189,7 +204,8 @@ impl Encoder<'_> {
         let (class, state) = (&self.types[site.class], self.state(node, site.port()));
         let mut guards = Vec::new();
         guards.extend(site.state.map(|it| binary(state.clone(), Equal, text(&class.states[it]))));
-        guards.extend(site.test.map(|(operator, it)| binary(state.clone(), operator, Expr::int(it))));
+        guards
+            .extend(site.test.map(|(operator, it)| binary(state.clone(), operator, Expr::int(it))));
         if let Some((least, _)) = class.range.filter(|_| site.increment < 0) {
             guards.push(binary(state, GreaterOrEqual, Expr::int(least - site.increment)));
         }
@@ -220,7 +236,8 @@ impl Encoder<'_> {
             if self.occupancy(class) != Occupancy::FreeCount || tally.free + tally.bound == 0 {
                 continue;
             }
-            let free = |operator, it| binary(self.occupied(node, (class, 0)), operator, Expr::int(it));
+            let free =
+                |operator, it| binary(self.occupied(node, (class, 0)), operator, Expr::int(it));
             if tally.free == tally.most_free() {
                 guards.push(free(Equal, tally.free));
                 continue;
@@ -250,7 +267,10 @@ impl Encoder<'_> {
                     }
                     _ => {
                         let free = self.occupied(&labels.nodes[number], (class, 0));
-                        (free.clone(), binary(Expr::int(tally.copies - tally.bonds), Subtract, free))
+                        (
+                            free.clone(),
+                            binary(Expr::int(tally.copies - tally.bonds), Subtract, free),
+                        )
                     }
                 };
                 if determined.counts_embeddings {
@@ -258,14 +278,17 @@ impl Encoder<'_> {
                     choose(bound, tally.bound);
                     choose(Expr::int(tally.most_free() - tally.free), tally.any);
                 } else {
-                    let binding = molecule.sites_of(class).filter(|it| it.link == Link::Free && it.changes());
+                    let binding =
+                        molecule.sites_of(class).filter(|it| it.link == Link::Free && it.changes());
                     choose(free, binding.count() as i64);
                 }
             }
         }
         // An undirected loop matches once, but its two sites can be swapped.
         for [a, b] in graph.bonds().filter(|[a, b]| a.molecule == b.molecule) {
-            if graph[a].port() == graph[b].port() && (determined.counts_embeddings || graph[a].changes()) {
+            if graph[a].port() == graph[b].port()
+                && (determined.counts_embeddings || graph[a].changes())
+            {
                 factors.push(Expr::int(2));
             }
         }
@@ -287,7 +310,8 @@ struct Tally {
 
 impl Tally {
     fn of(molecule: &Molecule, class: ClassId, types: &Types) -> Tally {
-        let count = |is: fn(Link) -> bool| molecule.sites_of(class).filter(|it| is(it.link)).count() as i64;
+        let count =
+            |is: fn(Link) -> bool| molecule.sites_of(class).filter(|it| is(it.link)).count() as i64;
         Tally {
             copies: types[class].copies as i64,
             free: count(|link| link == Link::Free),

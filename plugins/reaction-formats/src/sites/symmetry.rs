@@ -8,7 +8,10 @@ use super::{ClassId, End, Fate, Graph, Link};
 /// What a symmetry must keep of a reactant, a molecule or a site.
 #[derive(Clone, Copy, PartialEq)]
 enum Colour {
-    Reactant { vanishes: bool, changes: bool },
+    Reactant {
+        vanishes: bool,
+        changes: bool,
+    },
     Molecule(usize, Fate),
     /// Its class, its states before and after, and its links without their other ends.
     Site(ClassId, [Option<usize>; 2], [Option<Option<Link>>; 2]),
@@ -59,7 +62,8 @@ impl Graph {
         for reactant in self.reactants() {
             let vanishes = self.vanishing.contains(&self.molecules[reactant[0]].reactant);
             let changes = reactant.iter().any(|&molecule| self.molecules[molecule].changes());
-            let whole = add(Colour::Reactant { vanishes, changes }, false, vanishes || !changes, None);
+            let whole =
+                add(Colour::Reactant { vanishes, changes }, false, vanishes || !changes, None);
             reactant.iter().for_each(|&molecule| wholes[molecule] = Some(whole));
         }
         let mut sites = Vec::new();

@@ -76,15 +76,17 @@ impl Types {
     pub fn infer(&mut self, mention: &Mention) {
         let place = self.molecules.iter().position(|known| known.name == mention.name);
         let place = place.unwrap_or_else(|| {
-            self.molecules.push(MoleculeType { name: mention.name.to_owned(), classes: Vec::new() });
+            self.molecules
+                .push(MoleculeType { name: mention.name.to_owned(), classes: Vec::new() });
             self.molecules.len() - 1
         });
         let classes = &mut self.molecules[place].classes;
         for site in &mention.sites {
-            let at = classes.iter().position(|class| class.name == site.name).unwrap_or_else(|| {
-                classes.push(SiteClass { name: site.name.to_owned(), ..SiteClass::default() });
-                classes.len() - 1
-            });
+            let at =
+                classes.iter().position(|class| class.name == site.name).unwrap_or_else(|| {
+                    classes.push(SiteClass { name: site.name.to_owned(), ..SiteClass::default() });
+                    classes.len() - 1
+                });
             let (class, namesakes) = (&mut classes[at], mention.sites.iter());
             class.copies = class.copies.max(namesakes.filter(|it| it.name == site.name).count());
             for state in &site.states {
@@ -201,7 +203,9 @@ impl Types {
             Ok(Some((self.state(class, written)?, link)))
         };
         let (before, after) = match (molecule.fate, read(0)?, read(1)?) {
-            (Fate::Created, _, Some((state, Link::Any))) => ((None, Link::Free), (state, Link::Free)),
+            (Fate::Created, _, Some((state, Link::Any))) => {
+                ((None, Link::Free), (state, Link::Free))
+            }
             (Fate::Created, _, Some(after)) => ((None, Link::Free), after),
             (Fate::Deleted, Some(before), _) => (before, before),
             (_, Some(before), Some(after)) => (before, after),
@@ -227,7 +231,10 @@ impl Types {
         for site in molecule.sites.iter_mut().filter(|site| self[site.class].has_states()) {
             if site.new_state.is_none() && !self.have_defaults {
                 let name = &self[site.class].name;
-                return fault(span, format!("this new molecule needs a state for its site `{name}`"));
+                return fault(
+                    span,
+                    format!("this new molecule needs a state for its site `{name}`"),
+                );
             }
             site.new_state.get_or_insert(0);
         }
@@ -262,7 +269,10 @@ fn aligned<'m, 'a>(pair: &Pair<'m, 'a>) -> Checked<Vec<[Option<&'m SiteMention<'
     if let [Some(left), Some(right)] = pair
         && left.name != right.name
     {
-        let message = format!("`{}` cannot become `{}`; `.` stands for an agent that is created or deleted", left.name, right.name);
+        let message = format!(
+            "`{}` cannot become `{}`; `.` stands for an agent that is created or deleted",
+            left.name, right.name
+        );
         return fault(&right.span, message);
     }
     let [left, mut right] = pair.map(|side| side.iter().flat_map(|it| &it.sites).collect_vec());

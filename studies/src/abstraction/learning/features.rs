@@ -14,7 +14,9 @@ use super::inputs::{Inputs, carriers, choices_of, parameters_in, test_of};
 use super::levels::Level;
 use super::sample::Sample;
 use super::stages::Stages;
-use crate::abstraction::projection::{Hiding, Sight, name_with_terms, new_attribute, plural, totals_type, unused};
+use crate::abstraction::projection::{
+    Hiding, Sight, name_with_terms, new_attribute, plural, totals_type, unused,
+};
 
 /// An age is recorded as the square root of its share of a run, in so many steps.
 pub const AGE_STEPS: usize = 512;
@@ -113,7 +115,8 @@ impl Feature {
         sample: &Sample,
         size: usize,
     ) -> (Option<Axis>, Option<Variable>) {
-        let bits: HashSet<_> = sample.rows().map(|row| sample.value(row, number).to_bits()).collect();
+        let bits: HashSet<_> =
+            sample.rows().map(|row| sample.value(row, number).to_bits()).collect();
         let values = bits.into_iter().map(f64::from_bits).sorted_by(f64::total_cmp).collect_vec();
         let [low, .., high] = values[..] else { return (None, None) };
         let axis = |size, is_ordered| Some(Axis { feature: number, size, is_ordered });
@@ -138,7 +141,7 @@ impl Feature {
             Kind::Count | Kind::Total => {
                 (axis(2, false).filter(|_| low == 0.0), variable(Some(1.0)))
             }
-            
+
             Kind::Parameter | Kind::Number => (None, variable(logarithm)),
         }
     }
@@ -243,7 +246,8 @@ impl Finder<'_> {
         let is_idle = |name: &str| {
             pattern.edges.iter().any(|it| it.name == name) && !text.contains(&format!("{name}."))
         };
-        let pattern = pattern.renamed(&|it| if is_idle(it) { format!("#{it}") } else { it.to_owned() });
+        let pattern =
+            pattern.renamed(&|it| if is_idle(it) { format!("#{it}") } else { it.to_owned() });
         let wanted = &name_with_terms(wanted, &pattern.terms());
         let (query, gathers) = (pattern.into(), Gathered::Count);
         let mut own = self.model.aggregates.iter().filter(|it| it.owner == owner);

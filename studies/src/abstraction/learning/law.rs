@@ -115,11 +115,13 @@ impl Law {
     fn choose(sample: &Sample, offer: &Offer) -> Law {
         let mut law = Law { constant: 1.0, factors: Vec::new() };
         law.normalise(sample);
-        let new = |forms: Vec<Form>| forms.into_iter().map(|it| Factor::new(it, sample)).collect_vec();
+        let new =
+            |forms: Vec<Form>| forms.into_iter().map(|it| Factor::new(it, sample)).collect_vec();
         let mut open = law.ranked(new(offer.first_forms()), sample);
         let telling = open.iter().flat_map(|(_, factor)| factor.form.variables.iter().copied());
         let telling = telling.unique_by(|it| it.feature).take(MOST_JOINED).collect_vec();
-        let sets = (2..=MOST_LINEAR_VARIABLES).flat_map(|size| telling.iter().copied().combinations(size));
+        let sets =
+            (2..=MOST_LINEAR_VARIABLES).flat_map(|size| telling.iter().copied().combinations(size));
         let mut fresh = sets.flat_map(curves_of).collect_vec();
         for _ in 0..MOST_STEPS {
             let earlier = open.into_iter().map(|(_, factor)| factor);

@@ -127,7 +127,8 @@ impl Sample {
     /// About so many `rows` that stand for all, each drawn by its firings and its exposure, and weighted
     /// as Horvitz and Thompson do. The firings are scaled to no more than so few rows can show.
     pub fn thinned(&self, rows: usize) -> Sample {
-        let (firings, exposure, half) = (self.total_firings(), self.total_exposure(), rows as f64 / 2.0);
+        let (firings, exposure, half) =
+            (self.total_firings(), self.total_exposure(), rows as f64 / 2.0);
         let scale = (half / 2.0 / firings).min(1.0);
         let (mut copy, mut due) = (Sample::new(self.width), 0.5);
         for row in self.rows() {

@@ -29,7 +29,9 @@ pub(super) use counts::{Facts, terms_about};
 pub(super) use hiding::{Hiding, Sight, full_name};
 use premise::Premise;
 use preparation::{Naming, prepare};
-pub(super) use preparation::{name_with_terms, new_attribute, plural, rewrites, totals_type, unused};
+pub(super) use preparation::{
+    name_with_terms, new_attribute, plural, rewrites, totals_type, unused,
+};
 pub(super) use refinement::wanted_by;
 
 /// At most so many sets of aggregates are tried as counts.
