@@ -227,7 +227,8 @@ impl Draft {
 
     /// The delay of a rule with this rate, which must not be a negative constant.
     pub fn exponential(&self, rate: Expr, span: &Span) -> Checked<Expr> {
-        if rate.names().next().is_none() && self.value(&rate).is_some_and(|rate| !(rate >= 0.0)) {
+        let is_invalid = |rate: f64| rate < 0.0 || rate.is_nan();
+        if rate.names().next().is_none() && self.value(&rate).is_some_and(is_invalid) {
             return fault(span, "a rate must be a number, and not negative");
         }
         Ok(call("exponential", [rate]))

@@ -82,8 +82,8 @@ pub(super) fn read(source: &Source, libraries: &dyn Libraries) -> Result<System>
         namer.of_literal.entry(even).or_insert_with(|| namer.names.add_unique(&format!("n{even}")));
     }
 
-    let mut module = Module::default();
-    module.inputs = graph.inputs.iter().map(|&([own, ..], at)| namer.literal(own, at)).collect();
+    let inputs = graph.inputs.iter().map(|&([own, ..], at)| namer.literal(own, at)).collect();
+    let mut module = Module { inputs, ..Module::default() };
     for &([own, next, first], at) in &graph.latches {
         let start = [Start::Zero, Start::One, Start::Unknown][first.min(2) as usize];
         module.add(Item::FlipFlop(start), namer.literal(own, at), [namer.literal(next, at)]);
