@@ -118,6 +118,7 @@ fn inference() {
         timed("variables", 10000, "nodes", narrow, |it| variables(it)),
         timed("write_samples", 1000, "nodes", narrow, |it| write_samples(it, 1000, out_path("samples.csv"))),
         timed("inject", 30000, "nodes", narrow, |it| inject(it, #{ count: 2 })),
+        timed("inject_sequence", 3000, "ticks", |n| [read("example:circuits/counter.bench"), n], |it| inject_sequence(it[0], it[1])),
         timed("observe", 30000, "nodes", narrow, |it| observe(it)),
         timed("read_observations", 30000, "nodes", observed, |it| read_observations(it.system, it.lines)),
         timed("benchmark_circuit", 10000, "nodes", |n| generate("ws", #{ nodes: n, p: 0.05 }), |graph| benchmark_circuit(graph, 0.6)),
@@ -183,6 +184,7 @@ fn abstraction() {
     [
         ["project", |n| inputs::workshop(n), |it| project(it, choices)],
         ["abstract_rules", |n| inputs::workshop(n), |it| abstract_rules(it, choices, #{ time: 30 }, #{ goal: 0.1, plan: #{ budget: 500 }, validation_runs: 100 })],
+        ["suggest_hiding", |n| inputs::workshop(n), |it| suggest_hiding(it, #{ time: 30 })],
         ["refinements", projected, |it| refinements(it)],
         ["analyse", projected, study],
         ["analyse_another", analysed, |it| analyse_another(it.analysis, refinements(it.projection)[0])],
@@ -311,7 +313,7 @@ fn trivial() {
         "flag", "argument", "plugins", "out_path", "format_holds", "stem", "extension", "node_attributes", "kind",
         "format_drops_node_attributes", "plant_formats", "edge_components",
         "node_count", "edge_count", "metrics_of", "about_profile", "with_options", "new_seed", "with_seed",
-        "cosym_version", "about_suites", "names_in", "with_parameters", "projection_summary", "analysis_summary", "first_estimates",
+        "cosym_version", "about_suites", "names_in", "own_time", "with_parameters", "projection_summary", "analysis_summary", "first_estimates",
         "model_at", "sensors", "suction", "study_warnings", "perturbed_genes", "largest_level", "oscillations", "random", "random_below", "choose",
         "spaced", "rounded", "heading", "warning", "code", "note",
     ]

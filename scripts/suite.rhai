@@ -99,12 +99,13 @@ fn describe(instance, shape, floor) {
     }
 }
 
-let old = if args.manifest != () { suites::read_manifest(suites::manifest_path(args.manifest) ?? args.manifest) };
+let old_path = if args.manifest != () { suites::manifest_path(args.manifest) ?? args.manifest };
+let old = if old_path != () { suites::read_manifest(old_path) };
 if old != () && (old.settings.library == ()) != (args.library == ()) {
     throw `this suite was made with ${if old.settings.library == () { "no --library" } else { `--library ${old.settings.library}` }}`;
 }
 let planned = if old == () { plan(args) } else { #{ manifest: old, unreached: [] } };
-let built = build_suite(planned.manifest);
+let built = if old == () { build_suite(planned.manifest) } else { build_suite(old, suites::folder_of(old_path)) };
 let settings = built.manifest.settings;
 let instances = built.manifest.instances;
 let has_twins = settings.get("archive") != ();
@@ -152,6 +153,10 @@ print(listing);
 if !planned.unreached.is_empty() { print(left_out); }
 print(floor_in_words);
 print(usage(folder));
-if old != () { print("Every file has the checksum that the manifest gives."); }
+if !built.diagnosed_anew.is_empty() {
+    print(`${built.diagnosed_anew.len()} instance(s) have other reference diagnoses, which are as good. Every other file has the checksum that the manifest gives.`);
+} else if old != () {
+    print("Every file has the checksum that the manifest gives.");
+}
 floor.remove("instances");
 #{ manifest: manifest, instances: instances, unreached: planned.unreached, trivial: floor, verified: old != () }

@@ -64,12 +64,14 @@ fn edge_lists_keep_their_isolated_nodes() {
 fn a_suite_is_scored_and_built_again() {
     let Some(folder) = released() else { return };
     folder.ok("suite --manifest released/suite/manifest.json --out again");
-    for file in ["n60_c4_1.bench", "n60_c4_1.bif", "observations.jsonl"] {
+    for file in ["n60_c4_1.bench", "n60_c4_1.bif", "observations.jsonl", "diagnoses.jsonl"] {
         let [old, new] =
             ["released/suite", "again"].map(|at| folder.read(&format!("{at}/n60_c4_1/{file}")));
         assert_eq!(new, old, "{file}");
     }
-    for answers in ["released/suite", "again"] {
+    folder.write("manifest.json", folder.read("released/suite/manifest.json"));
+    folder.ok("suite --manifest manifest.json --out alone");
+    for answers in ["released/suite", "again", "alone"] {
         let marks = folder.json(&format!("score released/suite {answers}/reference.jsonl"));
         assert_eq!([&marks["consistent"], &marks["smallest"]], [1.0; 2], "{answers}");
     }

@@ -245,14 +245,16 @@ impl Registry {
         self.metrics.prefer(&other.metrics);
     }
 
-    /// Checks that no two formats claim one extension, as the second would never be used.
+    /// Checks that no two formats claim one extension, as the second would never be used. Rule models
+    /// are read by their own commands, so their formats may share one with any other.
     pub fn check_extensions(&self) -> Result<()> {
         let claims = self.formats.iter().flat_map(|format| {
             let is_claimed = |it: &String| it != PLAIN_TEXT || format.origin != Origin::BuiltIn;
-            format.plugin.extensions().into_iter().filter(is_claimed)
+            let has_rules = format.plugin.holds() == crate::DocumentKind::Rules;
+            format.plugin.extensions().into_iter().filter(is_claimed).map(move |it| (it, has_rules))
         });
         match claims.duplicates().next() {
-            Some(extension) => bail!("there is already a format for .{extension}"),
+            Some((extension, _)) => bail!("there is already a format for .{extension}"),
             None => Ok(()),
         }
     }

@@ -24,7 +24,7 @@ fn described(found) {
     parts
 }
 
-fn assignment(inputs) { listed(inputs.keys().map(|name| `${name}=${inputs[name]}`), 64) }
+fn assignment(inputs) { listed(inputs.keys().zip(inputs.values(), |name, value| `${name}=${value}`), 64) }
 
 // What to do next about each result, in sentences.
 fn advice(results) {

@@ -54,9 +54,15 @@ script_functions!(
     /// Writes the suite of a manifest into the output folder, and checks it against any checksums there.
     /// The result has the `manifest` with its checksums, `shapes` (each instance's `inputs`, `outputs`,
     /// `depth`, `dead_share` and `fault_coverage`), the names of those that `missed` their targets, and the
-    /// number of reference diagnoses that are `unproven`.
-    fn build_suite(call: &Call, manifest: Data<Manifest>) -> Result<Data<Built>> {
-        Ok(Data(suite::build(call.job, manifest.0, call.job.output.folder()?)?))
+    /// number of reference diagnoses that are `unproven`. Those in the suite's `earlier` folder are kept;
+    /// without it, the instances that are `diagnosed_anew` have others that are as good.
+    fn build_suite(
+        call: &Call,
+        manifest: Data<Manifest>,
+        earlier: Option<String>,
+    ) -> Result<Data<Built>> {
+        let earlier = earlier.as_deref().map(std::path::Path::new);
+        Ok(Data(suite::build_again(call.job, manifest.0, earlier, call.job.output.folder()?)?))
     }
 
     /// The circuit of one of a manifest's `instances`, given the manifest's `settings`.

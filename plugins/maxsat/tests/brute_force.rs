@@ -122,7 +122,9 @@ fn with_no_time_it_gives_some_diagnosis_and_a_lower_bound() {
         let hurried = diagnose(&system, &case, 0.0).unwrap();
         match hurried.lower_bound {
             Some(bound) => assert!(!hurried.optimal && bound <= best.diagnoses[0].len()),
-            None => assert!(hurried.optimal && hurried.diagnoses[0].is_empty()),
+            None => {
+                assert!(hurried.optimal && hurried.diagnoses[0].len() == best.diagnoses[0].len())
+            }
         }
         assert!(case.observations.iter().all(|seen| explains(
             &system,

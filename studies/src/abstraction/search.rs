@@ -188,7 +188,8 @@ impl Search<'_> {
         }
     }
 
-    /// The learner's usual model or, if that is off, the best of it, a finer one and a trained one.
+    /// The learner's lean model if that holds, and otherwise its usual one or, if that is off, the best
+    /// of it, a finer one and a trained one.
     fn best_of(&mut self, analysis: &Analysis, learner: &Learner) -> Result<Candidate> {
         let tolerance = self.precision.tolerance;
         let needs_mending =
@@ -201,6 +202,12 @@ impl Search<'_> {
             }
         };
         let usual = learner.learnt(Detail::Usual)?;
+        if usual.model.aggregates.len() > analysis.model.aggregates.len() {
+            let lean = self.untrained(analysis, &learner.learnt(Detail::Lean)?, false)?;
+            if lean.holds() && self.plan.training.matched.is_empty() {
+                return Ok(lean);
+            }
+        }
         let mut best = self.untrained(analysis, &usual, learner.is_idle())?;
         if needs_mending(&best) {
             let fine = learner.learnt(Detail::Fine)?;

@@ -40,6 +40,8 @@ pub struct Built {
     pub missed: Vec<String>,
     /// How many reference diagnoses are not proven to be the best.
     pub unproven: usize,
+    /// The instances whose reference diagnoses are others than the manifest had, and as good.
+    pub diagnosed_anew: Vec<String>,
 }
 
 /// The result of one task.
@@ -57,7 +59,18 @@ struct BuiltInstance {
 ///
 /// # Errors
 /// If an instance has checksums already, and a file comes out with another.
-pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<Built> {
+pub fn build(job: &dyn Caller, manifest: Manifest, folder: &Path) -> Result<Built> {
+    build_again(job, manifest, None, folder)
+}
+
+/// The same, with the `earlier` folder of the manifest. Which of several equally good diagnoses a
+/// solver gives changes between versions, so the reference diagnoses that are there are kept.
+pub fn build_again(
+    job: &dyn Caller,
+    mut manifest: Manifest,
+    earlier: Option<&Path>,
+    folder: &Path,
+) -> Result<Built> {
     manifest.validate()?;
     let Manifest { settings, instances, .. } = &manifest;
     let circuit = |it: &Instance| it.twin.as_ref().map(|twin| (twin.scale, it.seed));
@@ -67,15 +80,21 @@ pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<
         let (registry, library) = (job.registry()?, job.library(DEFAULT_LIBRARY)?);
         let circuit = settings.circuit_of(&registry, library, &groups[task][0])?;
         let build = |it: &Instance| {
-            build_instance(job, settings, it, circuit.clone(), &folder.join(&it.name))
+            build_instance(job, settings, it, circuit.clone(), earlier, &folder.join(&it.name))
         };
         groups[task].iter().map(build).collect::<Result<Vec<_>>>()
     })?;
     let (mut references, mut trivial, mut shapes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut diagnosed_anew = Vec::new();
     for (instance, built) in manifest.instances.iter_mut().zip(all.into_iter().flatten()) {
-        let changed =
-            built.sha256.iter().find(|&(file, sum)| instance.sha256.get(file) != Some(sum));
-        if let Some((file, _)) = changed.filter(|_| !instance.sha256.is_empty()) {
+        let has_changed = |file: &&String| {
+            !instance.sha256.is_empty() && instance.sha256.get(*file) != built.sha256.get(*file)
+        };
+        for file in built.sha256.keys().filter(has_changed) {
+            if file == DIAGNOSES && manifest.settings.archive.is_none() {
+                diagnosed_anew.push(instance.name.clone());
+                continue;
+            }
             bail!(
                 "{}/{file} is not as the manifest has it: that is from cosym {}, and this is {COSYM_VERSION}",
                 instance.name,
@@ -100,6 +119,7 @@ pub fn build(job: &dyn Caller, mut manifest: Manifest, folder: &Path) -> Result<
         unproven: references.iter().filter(|reference| reference["optimal"] == false).count(),
         manifest,
         shapes,
+        diagnosed_anew,
     })
 }
 
@@ -163,6 +183,7 @@ fn build_instance(
     settings: &SuiteSettings,
     instance: &Instance,
     circuit: System,
+    earlier: Option<&Path>,
     folder: &Path,
 ) -> Result<BuiltInstance> {
     let (registry, each) = (job.registry()?, instance.observations());
@@ -223,10 +244,19 @@ fn build_instance(
             write(format!("case_{case}.jsonl"), json_lines(lines))?;
         }
     }
+    let references =
+        earlier.and_then(|it| stored_references(job, instance, it)).unwrap_or(references);
     write(DIAGNOSES.to_owned(), json_lines(&references))?;
     let shape = registry.metrics.measure(&document, &SHAPE_METRICS)?;
     let cases = instance.twin.as_ref().map(|_| Archive::text_of(&cases)).transpose()?;
     Ok(BuiltInstance { sha256, references, trivial, shape, cases })
+}
+
+/// Those in the folder of a suite, if they have the checksum of the manifest.
+fn stored_references(job: &dyn Caller, instance: &Instance, suite: &Path) -> Option<Vec<Value>> {
+    let file = job.load(&suite.join(&instance.name).join(DIAGNOSES).to_string_lossy()).ok()?;
+    let lines: Vec<_> = file.text().lines().map(serde_json::from_str).try_collect().ok()?;
+    (*instance.sha256.get(DIAGNOSES)? == checksum(&json_lines(&lines))).then_some(lines)
 }
 
 /// The names of the faulty components, and a map from them to their faults.

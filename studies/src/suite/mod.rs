@@ -18,7 +18,7 @@ mod trivial;
 mod twins;
 
 pub use archive::Archive;
-pub use building::{Built, build};
+pub use building::{Built, build, build_again};
 pub use calibration::{Grid, MOST_MISS, plan, portable_seed};
 pub use circuit::benchmark_circuit;
 pub use consistency::explains;

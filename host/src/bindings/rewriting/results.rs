@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 use crate::bindings::{FromScript, to_script};
 use crate::report::{Block, Table};
 
+const FINAL_GRAPH: &str = "graph";
+
 fn spread(moments: &Moments) -> Value {
     json!({ "mean": moments.mean(), "sd": moments.sd() })
 }
@@ -139,7 +141,7 @@ pub fn for_script(
         add("warnings", to_script(&statistics.warnings)?);
     }
     if settings.graph {
-        add("graph", graphs.next_back().unwrap_or_default());
+        add(FINAL_GRAPH, graphs.next_back().unwrap_or_default());
     }
     if !settings.snapshots.is_empty() {
         add("snapshots", graphs.collect());

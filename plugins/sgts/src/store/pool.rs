@@ -52,9 +52,10 @@ impl Pool {
     /// Gives `node` a weight, of which zero takes it out, and says whether anything changed.
     #[inline(always)]
     pub fn set(&mut self, graph: &mut Graph, place: Field, node: Node, weight: f64) -> bool {
-        let whole = weight as usize;
-        if whole < BINS && whole as f64 == weight {
-            return self.set_whole(graph, place, node, whole);
+        // Only narrow integers convert to and from floats in one instruction.
+        let whole = weight as u8;
+        if usize::from(whole) < BINS && f64::from(whole) == weight {
+            return self.set_whole(graph, place, node, whole.into());
         }
         self.set_other(graph, place, node, weight);
         true

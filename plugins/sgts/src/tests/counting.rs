@@ -87,11 +87,11 @@ fn rates_observables_and_events_equal_a_recount() {
         outcome.map_or(0, |it| it.unwrap_or_else(|_| panic!("seed {seed}:\n{}", model.to_yaml())))
     };
     let events: usize =
-        (0..250).chain(random_model::RICH..random_model::RICH + 100).map(follow_one).sum();
+        (0..300).chain(random_model::RICH..random_model::RICH + 100).map(follow_one).sum();
     assert!(events > 1500, "only {events} events were checked");
 }
 
 #[test]
 fn counted_matches_are_drawn_in_proportion_to_their_rates() {
-    assert_drawn_in_proportion((0..60).filter(|seed| seed % 3 != 0), Method::Species, 100.0);
+    assert_drawn_in_proportion((0..1200).filter(|seed| seed % 3 != 0), Method::Species, 100.0);
 }

@@ -14,6 +14,7 @@ use super::inputs::{Inputs, carriers, choices_of, parameters_in, test_of};
 use super::levels::Level;
 use super::sample::Sample;
 use super::stages::Stages;
+use super::writing::Detail;
 use crate::abstraction::projection::{
     Hiding, Sight, name_with_terms, new_attribute, plural, totals_type, unused,
 };
@@ -50,13 +51,18 @@ pub struct Feature {
     /// What the abstract model reads. For an age, that is the node's stage.
     pub read: Expr,
     pub kind: Kind,
-    /// Whether no rule tells of a way in which it acts on the hidden state. It is then a last resort.
-    pub is_spare: bool,
+    /// The least detail at which a model may read it.
+    pub detail: Detail,
 }
 
 impl Feature {
     fn new(read: Expr, kind: Kind) -> Feature {
-        Feature { read, kind, is_spare: false }
+        Feature { read, kind, detail: Detail::Lean }
+    }
+
+    /// It changes with events at other nodes, each of which then changes rates too.
+    fn costly(self) -> Feature {
+        Feature { detail: Detail::Usual, ..self }
     }
 
     /// The node that it is about, if it is about one.
@@ -228,16 +234,18 @@ impl Finder<'_> {
         let (inputs, is_own) = (self.inputs, |owner: &String| *owner == node.node_type);
         let read = inputs.attributes.iter().filter(|it| is_own(&it.0)).map(|it| it.1.clone());
         let counts = self.hiding.counts.iter().filter(|it| is_own(&it.owner));
-        let mut names = read.chain(counts.map(|count| count.name.clone())).collect_vec();
+        let names = read.chain(counts.map(|count| count.name.clone()));
+        let mut features = names.filter_map(|name| self.number(node, &name)).collect_vec();
         for (_, around) in
             inputs.neighbourhoods.iter().filter(|it| is_own(&it.0)).take(MOST_COUNTED)
         {
-            names.push(self.count_of(&node.node_type, "neighbours", around));
+            let name = self.count_of(&node.node_type, "neighbours", around);
+            features.extend(self.number(node, &name).map(Feature::costly));
         }
         let levels = self.levels.iter().filter(|level| is_own(&level.node_type));
         let levels =
             levels.map(|it| Feature::new(Expr::attribute(&node.name, &it.attribute), Kind::Count));
-        names.iter().filter_map(|name| self.number(node, name)).chain(levels).collect()
+        features.into_iter().chain(levels).collect()
     }
 
     /// The name of the aggregate that counts a pattern, which is added if it is new.
@@ -301,11 +309,11 @@ impl Finder<'_> {
                 _ => Feature::new(read, Kind::Number),
             };
             let is_read = own.contains(name) || self.inputs.parameters.contains(name);
-            Some(Feature { is_spare: !is_read, ..feature })
+            Some(Feature { detail: if is_read { Detail::Lean } else { Detail::Fine }, ..feature })
         });
         let drivers = self.inputs.drivers.iter().map(|it| Feature::new(it.clone(), Kind::Number));
-        let is_spare = self.model.interventions.is_empty();
-        let time = Feature { read: Expr::name(TIME), kind: Kind::Time, is_spare };
+        let detail = if self.model.interventions.is_empty() { Detail::Fine } else { Detail::Lean };
+        let time = Feature { read: Expr::name(TIME), kind: Kind::Time, detail };
         parameters.chain(drivers).chain(self.has_time().then_some(time)).collect()
     }
 
@@ -331,7 +339,7 @@ impl Finder<'_> {
         let total = |pattern: &Pattern| {
             let name =
                 self.count_of(&holder.node_type, &plural(&pattern.nodes[0].node_type), pattern);
-            Feature::new(Expr::attribute(&holder.name, &name), Kind::Total)
+            Feature::new(Expr::attribute(&holder.name, &name), Kind::Total).costly()
         };
         inputs.totals.iter().take(MOST_COUNTED).map(total).collect()
     }

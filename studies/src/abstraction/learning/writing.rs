@@ -17,8 +17,11 @@ use crate::abstraction::delays::make_trainable;
 use crate::abstraction::projection::add_terms;
 
 /// How much a model may spend on being right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub enum Detail {
+    /// Rates read only what a match has at hand.
+    Lean,
+    /// They also read counts of neighbours, and totals.
     Usual,
     /// More phases, and also the features that no rule points to, such as the time.
     Fine,
@@ -95,8 +98,7 @@ impl Learner {
             if let Some(rule) = model.rules.iter_mut().find(|rule| target.is_rule(&rule.name)) {
                 rule.rewrite.query = query.clone();
             }
-            let is_left_out =
-                |feature: usize| target.features[feature].is_spare && detail != Detail::Fine;
+            let is_left_out = |feature: usize| target.features[feature].detail > detail;
             let sample =
                 sample.recoded(|_| true, |it, value| if is_left_out(it) { 0.0 } else { value });
             let law = Law { constant: 0.0, factors: Vec::new() };

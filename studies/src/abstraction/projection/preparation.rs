@@ -207,7 +207,8 @@ pub fn name_with_terms(things: &str, terms: &[&Expr]) -> String {
 }
 
 pub fn plural(node_type: &str) -> String {
-    format!("{}s", node_type.to_lowercase())
+    let ending = if node_type.ends_with(['s', 'x']) { "es" } else { "s" };
+    node_type.to_lowercase() + ending
 }
 
 /// A name like `wanted` that no attribute or aggregate of a type has.

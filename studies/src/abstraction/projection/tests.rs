@@ -215,15 +215,7 @@ fn what_cannot_be_projected_is_named_with_the_reason() {
     let rule = |body: &str| format!("rules: {{ r: {{ {body}, delay: fixed(1) }} }}");
     let endings = [
         rule("when: '(h:H), (k:K)', set: { k.x: 'if h.on { 1 } else { 0 }' }"),
-        rule("when: '(h:H), (k:K)', delete: h"),
         rule("when: (k:K), each: { when: '(:G)', create: '(:K)' }"),
-        "  K.deep: (:G)-[:in]->(:H)-[:in]->(self)".to_owned(),
-        format!(
-            "  K.lit: (h:H)-[:in]->(self) where h.on\n{}",
-            rule("when: '(h:H)-[:in]->(:K)', delete: h")
-        ),
-        "interventions: { i: { at: 1, do: { pick: 1, when: '(h:H)-[:in]->(:K)', delete: h } } }"
-            .to_owned(),
     ];
     let error = |ending: &String, hidden| {
         format!(
@@ -234,6 +226,21 @@ fn what_cannot_be_projected_is_named_with_the_reason() {
     let errors =
         endings.iter().map(|ending| error(ending, "H,G")).chain([error(&String::new(), "h")]);
     insta::assert_snapshot!(errors.collect_vec().join("\n"));
+}
+
+#[test]
+fn an_aggregate_that_cannot_be_kept_up_to_date_is_hidden_too() {
+    let rule = |body: &str| format!("rules: {{ r: {{ {body}, delay: fixed(1) }} }}");
+    let deletes = rule("when: '(h:H)-[:in]->(:K)', delete: h");
+    let cases = [
+        (rule("when: '(h:H), (k:K)', delete: h"), "K.hs"),
+        ("  K.deep: (:G)-[:in]->(:H)-[:in]->(self)".to_owned(), "K.deep"),
+        (format!("  K.lit: (h:H)-[:in]->(self) where h.on\n{deletes}"), "K.lit"),
+    ];
+    for (ending, aggregate) in cases {
+        let projection = Projection::new(&parse(&format!("{TYPES}{ending}")), &hiding("H,G"));
+        assert!(!projection.unwrap().counts.contains(&aggregate.to_owned()), "{aggregate}");
+    }
 }
 
 #[test]
@@ -256,26 +263,25 @@ interventions: { feed: { every: 2, do: { when: (k:K), create: '(:H)-[:in]->(k)' 
 }
 
 #[test]
-fn what_abstraction_does_not_take_is_refused_by_name() {
-    let head =
-        "parameters: { k: 1 }\nnodes: { K: { x: 0 }, H: { y: 0 } }\nobserve: { all: (:K) }\n";
+fn what_reads_nothing_hidden_is_projected_exactly() {
+    let head = "parameters: { k: 1 }\nnodes: { K: { x: 0 }, H: { y: 0 } }\nobserve: { all: (:K), hs: (:H) }\n";
     let rule = |body: &str, rate: &str| {
-        format!("rules: {{ r: {{ when: (a:K), {body} delay: exponential({rate}) }} }}")
+        format!(
+            "rules: {{ r: {{ when: (a:K), create: (b:K), {body} delay: exponential({rate}) }} }}"
+        )
     };
     let cases = [
-        (rule("", "time"), "reads `time`"),
-        (rule("", "all"), "reads `all`"),
-        (rule("set: { a.x: floor(all) },", "1"), "observable `all`"),
-        (rule("let: { n: 1 },", "1"), "`let`"),
-        (rule("each: { when: (h:H), probability: 0.5, delete: h },", "1"), "`probability`"),
-        (rule("create: (b:K), each: { when: (h:H), set: { b.x: 1 } },", "1"), "new node"),
-        ("edges: { e: { joins: K -- K, attributes: { w: 1 } } }".into(), "attributes on edges"),
-        ("aggregates: { K.ys: { when: (h:H), sum: h.y } }".into(), "`sum` over hidden"),
-        ("aggregates: { K.part: { component: [K, H] } }".into(), "components with hidden"),
-        ("interventions: { i: { at: 1, set: { k: 2 } } }".into(), "parameter `k`"),
+        (rule("", "time"), "exponential(time)"),
+        (rule("", "all"), "exponential(all)"),
+        (rule("set: { a.x: floor(all) },", "1"), "floor(all)"),
+        (rule("let: { n: 7 }, set: { a.x: n },", "1"), "n: 7"),
+        (rule("each: { when: (c:K), probability: 0.5, delete: c },", "1"), "probability: 0.5"),
+        ("edges: { e: { joins: K -- K, attributes: { w: 1 } } }".into(), "w: 1"),
+        (rule("", "k") + "\ninterventions: { i: { at: 1, set: { k: 2 } } }", "k: 2"),
     ];
-    for (ending, feature) in cases {
-        let error = Projection::new(&parse(&format!("{head}{ending}")), &hiding("H")).unwrap_err();
-        assert!(error.to_string().contains(feature), "{error}");
+    for (ending, kept) in cases {
+        let projection = Projection::new(&parse(&format!("{head}{ending}")), &hiding("H")).unwrap();
+        let written = projection.model.to_yaml();
+        assert!(projection.is_exact() && written.contains(kept), "{written}");
     }
 }
