@@ -22,12 +22,8 @@ enum Side<'a> {
 
 const FIRST_PATIENCE: f64 = 0.02;
 
-const LATER_TURNS: [(Side, Option<f64>); 4] = [
-    (Side::Inference, Some(0.1)),
-    (Side::Diagnosis, Some(0.5)),
-    (Side::Inference, None),
-    (Side::Diagnosis, None),
-];
+const LATER_TURNS: [(Side, Option<f64>); 3] =
+    [(Side::Inference, Some(0.1)), (Side::Diagnosis, Some(0.5)), (Side::Inference, None)];
 
 struct Contest<'a, 'b> {
     backends: &'a Shelf<dyn InferenceBackend>,
@@ -77,17 +73,21 @@ impl Contest<'_, '_> {
                 false => error,
             });
         }
+        // Each turn starts afresh, so a case that inference can never do goes straight to the last.
+        let mut contested = vec![true; self.cases.len()];
         for (side, patience) in LATER_TURNS {
+            let open = self.open().into_iter().filter(|&number| contested[number]).collect_vec();
             if side == Side::Diagnosis {
-                self.turn(side, &self.open(), within(patience))?;
+                self.turn(side, &open, within(patience))?;
                 continue;
             }
             // One at a time, as each observation has a width of its own.
-            for number in self.open() {
-                passing(self.turn(side, &[number], within(patience)))?;
+            for number in open {
+                let refusal = passing(self.turn(side, &[number], within(patience)))?;
+                contested[number] = refusal.is_none_or(|it| Refusal::is_too_wide(&it));
             }
         }
-        Ok(())
+        self.turn(Side::Diagnosis, &self.open(), within(None))
     }
 
     /// Gives the cases that ask for probabilities to inference. Its diagnoses are dropped, so that

@@ -53,6 +53,8 @@ const SMALL_QUERY: f64 = 4e6;
 /// With so few variables, taking children before parents is tried before any search.
 const FEW_VARIABLES: usize = 10;
 
+/// No longer search finds an order whose tables are so many times smaller.
+const HOPELESS: f64 = 1e9;
 const GIB: f64 = (1_u64 << 30) as f64;
 
 /// The backend `junction-tree`.
@@ -158,6 +160,11 @@ impl<'a> Compiler<'a> {
         match tree {
             Ok(tree) if tree.entries() <= search.most_entries => {
                 Ok(Compiled { network, number, query, reduced, tree })
+            }
+            Err(entries)
+                if query.patience.is_some() && entries > HOPELESS * self.search.most_entries =>
+            {
+                Err(Refusal::unsupported("do a network this wide, with any patience"))
             }
             tree => Err(self.too_wide(&tree).into()),
         }

@@ -47,6 +47,10 @@ const MOST_RUNS_PER_CONCRETE: f64 = 5.0;
 const CHECKING_SHARE: f64 = 0.2;
 /// One training takes at most one in so many of the budget's runs.
 const TRAINING_DIVISOR: usize = 3;
+/// It also takes at most this share of the effort's events, as learned rates make events dearer.
+const TRAINING_SHARE: f64 = 0.05;
+/// A model is run no further if its first runs have so many times the events of concrete ones.
+const RUNAWAY_FACTOR: f64 = 3.0;
 
 /// The state of a search.
 pub(super) struct Search<'a> {
@@ -70,6 +74,12 @@ struct Candidate {
 impl Candidate {
     fn proven_error(&self) -> f64 {
         self.step.check.conclusion.proven_error
+    }
+
+    /// Such a model gains nothing, and has been judged on very few runs.
+    fn runs_away(&self) -> bool {
+        let [concrete, own] = self.step.check.events;
+        own > RUNAWAY_FACTOR * concrete.max(1.0)
     }
 
     fn holds(&self) -> bool {
@@ -111,7 +121,7 @@ impl Search<'_> {
         for Candidate { step, runs } in &mut tried {
             step.check = self.judge(&step.analysis, runs);
         }
-        let size = |it: &Candidate| (it.proven_error(), it.step.check.conclusion.bound);
+        let size = |it: &Candidate| (it.runs_away(), it.proven_error(), it.step.check.conclusion.bound);
         let best = tried
             .iter()
             .position_min_by(|a, b| size(a).partial_cmp(&size(b)).expect("both are numbers"));
@@ -149,7 +159,8 @@ impl Search<'_> {
     }
 
     fn is_rejected(&self, candidate: &Candidate) -> bool {
-        !candidate.holds() && candidate.proven_error() > REJECTED_ABOVE * self.precision.tolerance
+        let is_off = candidate.proven_error() > REJECTED_ABOVE * self.precision.tolerance;
+        !candidate.holds() && (is_off || candidate.runs_away())
     }
 
     /// The runs at each point that the effort pays for.
@@ -195,7 +206,8 @@ impl Search<'_> {
         let needs_mending =
             |it: &Candidate| !it.holds() && it.proven_error() > MENDED_ABOVE * tolerance;
         let better = |old: Candidate, new: Candidate| {
-            if new.holds() || !old.holds() && new.proven_error() < old.proven_error() {
+            let is_nearer = !new.runs_away() && new.proven_error() < old.proven_error();
+            if new.holds() || !old.holds() && is_nearer {
                 new
             } else {
                 old
@@ -257,8 +269,10 @@ impl Search<'_> {
         let AbstractionPlan { training: plan, judged, .. } = self.plan;
         let figures = Figure::all(&step.analysis.model).into_iter().map(|figure| figure.name);
         let figures = figures.filter(|name| judged.is_empty() || judged.contains(name));
+        let affordable = TRAINING_SHARE * EVENTS * self.plan.effort / step.check.events[1].max(1.0);
+        let left = plan.budget.saturating_sub(self.spent).min(affordable as usize);
         let plan = TrainingPlan {
-            budget: (plan.budget / TRAINING_DIVISOR).min(plan.budget.saturating_sub(self.spent)),
+            budget: (plan.budget / TRAINING_DIVISOR).min(left),
             matched: if plan.matched.is_empty() { figures.collect() } else { plan.matched.clone() },
             from: None,
             ..plan.clone()
@@ -278,11 +292,20 @@ impl Search<'_> {
         analysis: &Analysis,
         model: &Model,
     ) -> Result<(Vec<Statistics>, Validation)> {
-        let (own, seed) = (self.reference.own(), (self.seeds)());
-        let saving =
-            own.events as f64 / own.runs() as f64 / events_of(&analysis.projection, own).max(1.0);
+        let per_run = |runs: &Statistics| (runs.events as f64 / runs.runs() as f64).max(1.0);
+        let mut runs = self.runs_at_points(analysis, model, 2)?;
+        let saving = per_run(self.reference.own()) / per_run(&runs[0]);
         let factor = (CHECKING_SHARE * saving).clamp(1.0, MOST_RUNS_PER_CONCRETE);
-        let runs = (factor * self.reference.runs() as f64) as usize;
+        if saving * RUNAWAY_FACTOR > 1.0 || analysis.is_exact() {
+            let count = (factor * self.reference.runs() as f64) as usize;
+            runs = self.runs_at_points(analysis, model, count)?;
+        }
+        let check = self.judge(analysis, &runs);
+        Ok((runs, check))
+    }
+
+    fn runs_at_points(&mut self, analysis: &Analysis, model: &Model, runs: usize) -> Result<Vec<Statistics>> {
+        let seed = (self.seeds)();
         let experiment = |(stream, point): (u64, &Point)| {
             let model = model_at(model, &point.setting)?;
             anyhow::Ok(Experiment::new(&model, &analysis.request, runs, seed.child(stream)))
@@ -291,9 +314,7 @@ impl Search<'_> {
             (0..).zip(&self.reference.points).map(experiment).try_collect()?;
         let all =
             Experiment::perform_all(&experiments, &*analysis.laboratory.system, "abstract runs")?;
-        let runs = all.into_iter().map(|results| results.statistics).collect_vec();
-        let check = self.judge(analysis, &runs);
-        Ok((runs, check))
+        Ok(all.into_iter().map(|results| results.statistics).collect())
     }
 
     fn judge(&self, analysis: &Analysis, runs: &[Statistics]) -> Validation {

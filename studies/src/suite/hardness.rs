@@ -10,7 +10,7 @@ use super::trivial::wrong_outputs;
 use crate::metrics::diagnose_counting;
 
 /// log10 of the steps at each level, from 1 on.
-pub const LEVELS: [f64; 5] = [3.5, 5.0, 6.25, 7.25, 8.25];
+pub const LEVELS: [f64; 5] = [3.5, 5.0, 6.25, 7.5, 8.5];
 
 /// A case is of a level if log10 of its steps is this near. At level 1 it may be any easier.
 const NEAR_LEVEL: f64 = 0.25;
