@@ -69,6 +69,9 @@ fn the_immune_study_beats_the_paper() {
     );
     assert_concrete(&study, &[("figures", "dead", 0.303, 0.0015)]);
     assert_follows(&study, "dead");
+    let [concrete, refined] =
+        [0, 1].map(|at| number(&study["steps"].as_array().unwrap().last().unwrap()["events"][at]));
+    assert!(concrete > 3.6 * refined, "{concrete} and {refined} events");
     let entry = |affected: &str, cause: &str| number(&study["incidence"][affected][cause]);
     assert_eq!(
         [entry("VC", "VA2"), entry("CD", "VA2"), entry("SM", "SM"), entry("VC", "CR")],
@@ -166,11 +169,65 @@ fn what_is_wrong_is_stated_first_and_refinement_mends_it() {
     );
 
     let fine = folder.json(&format!("{command} --tolerance 0.03 --out fine"));
-    assert!(
-        fine["wrong"] == json!([])
-            && fine["steps"].as_array().unwrap().len() > 1
-            && number(&fine["runs"]) <= 50_000.0
-    );
+    assert_eq!([&fine["wrong"], &fine["verdict"]], [&json!([]), &json!("holds")]);
+    assert!(number(&fine["runs"]) <= 50_000.0);
+}
+
+/// The means in fresh runs of both models must be within 5%, but for chance. It gives how many times
+/// fewer events the abstract one has.
+fn saving(folder: &Folder, concrete: &str, flags: &str) -> f64 {
+    let simulate = |model: &str| folder.json(&format!("simulate {model} {flags} --seed 77"));
+    let [ours, theirs] = ["abstract-out/abstract.yaml", concrete].map(simulate);
+    for (name, other) in theirs["observables"].as_object().unwrap() {
+        let (own, mean) = (&ours["observables"][name], number(&other["mean"]));
+        let noise = number(&own["sd"]).hypot(number(&other["sd"])) / number(&ours["runs"]).sqrt();
+        assert!(
+            (number(&own["mean"]) - mean).abs() <= 0.05 * mean + 2.0 * noise,
+            "{name}: {own} for {other}"
+        );
+    }
+    number(&theirs["events"]) / number(&ours["events"])
+}
+
+#[test]
+fn what_is_suggested_gives_a_model_with_few_events_that_holds_in_a_larger_herd() {
+    let (folder, herd) = (Folder::new(), "example:rules/herd.yaml");
+    let advice = folder.ok(&format!("abstract {herd} --time 15"));
+    let command = advice.trim_end().rsplit_once("Try: cosym ").unwrap().1;
+    assert!(command.contains("--hide Tick,Antibody"), "{advice}");
+    assert_ne!(folder.json(&format!("{command} --effort 0.2"))["verdict"], "fails");
+    assert!(saving(&folder, herd, "--time 15 --set N=240 --runs 20") > 50.0);
+    // Without a source nobody is infested, although the ticks are gone from the rule.
+    let clean = folder.read("abstract-out/abstract.yaml").replace("c.id % 6 == 0", "c.id < 0");
+    folder.write("clean.yaml", clean);
+    assert_eq!(folder.json("simulate clean.yaml --time 15 --runs 50")["events"], 0);
+}
+
+const ENZYME: &str = "
+parameters: { substrate: 200, release: 40.0 }
+nodes: { E: { free: true }, S: { free: true, done: false } }
+edges: { holds: E -> S }
+start: [{ times: 5, create: (:E) }, { times: substrate, create: (:S) }]
+rules:
+  bind: { when: '(e:E), (s:S) where e.free && !s.done', unless: '(:E)-[:holds]->(s)', create: '(e)-[:holds]->(s)', set: { e.free: false }, delay: exponential(0.5) }
+  let_go: { when: '(e:E)-[b:holds]->(:S)', delete: b, set: { e.free: true }, delay: exponential(release) }
+  convert: { when: '(e:E)-[b:holds]->(s:S)', delete: b, set: { e.free: true, s.done: true }, delay: exponential(1) }
+observe: { product: (s:S) where s.done }
+";
+
+#[test]
+fn a_model_holds_over_a_range_of_a_hidden_parameter_and_warns_outside_it() {
+    let folder = Folder::new();
+    folder.write("enzyme.yaml", ENZYME);
+    let result =
+        folder.json("abstract enzyme.yaml --hide E --time 20 --vary release=20:200 --effort 0.2");
+    assert_eq!(result["verdict"], "holds");
+    for release in [20, 90, 200] {
+        let flags = format!("--time 20 --set release={release} --runs 200");
+        assert!(saving(&folder, "enzyme.yaml", &flags) > 30.0);
+    }
+    let outside = folder.run("simulate abstract-out/abstract.yaml --time 20 --set release=500");
+    assert!(outside.stderr.contains("validated only from 20 to 200"), "{}", outside.stderr);
 }
 
 #[test]

@@ -21,8 +21,8 @@ fn a_model_is_abstracted_and_refined_until_it_holds() -> Result<()> {
 
     let made = abstract_rules(&registry, &model, &choices, &settings, &plan, seed_stream(Seed(1)))?;
 
-    let (coarsest, finest) = (&made.steps[0], made.finest());
-    assert!(coarsest.model_file().starts_with("# The abstract model is wrong about"));
+    let finest = made.finest();
+    assert!(finest.model_file().contains("# Verdict: holds within 5%"));
     assert!(finest.check.figures.iter().all(|figure| !figure.is_wrong), "{:?}", finest.failings());
     let stored = Model::parse(Source::new("abstract.yaml", finest.model_file()))?;
     assert!(stored.nodes.iter().all(|node| !choices.hide.contains(&node.name)));

@@ -1,6 +1,6 @@
 # Cattle with ticks. Ticks breed on a cow until it has grown resistant, and make it ill; an ill cow's
 # ticks infect the cows next to it. Over 99% of the events are those of ticks. Time is in weeks. Try
-# `cosym abstract herd.yaml --hide Tick,Antibody --time 30 --tolerance 0.05`.
+# `cosym abstract herd.yaml --hide Tick,Antibody --time 15 --tolerance 0.05`.
 parameters:
   N: 60
   spread: 0.004
@@ -45,6 +45,5 @@ rules:
     delay: exponential(5)
 observe:
   infested: (c:Cow) where c.state == "infested"
+  mean_infested: { average: infested }
   resistant: (c:Cow) where c.state == "resistant"
-  ticks: (:Tick)
-  mean_ticks: { average: ticks }

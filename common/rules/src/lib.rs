@@ -3,9 +3,11 @@
 mod factors;
 mod identifier;
 mod renaming;
+mod totals;
 mod walks;
 
 pub use factors::{Factors, scaled};
 pub use identifier::identifier;
 pub use renaming::Renamed;
+pub use totals::with_totals_observed;
 pub use walks::{Walks, formula_of, values_of};

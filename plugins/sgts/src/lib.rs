@@ -209,6 +209,13 @@ impl Sgts {
         Ok(models[0].clone())
     }
 
+    /// The model with observables in place of its totals, if that can be counted.
+    fn with_counted_totals(&self, model: &Model) -> Option<Model> {
+        let equal =
+            cosym_rules::with_totals_observed(model).filter(|_| self.method != Method::Graph)?;
+        self.compiled(&equal, None).ok()?.species().is_ok().then_some(equal)
+    }
+
     fn insist_on_counting(&self, compiled: &Compiled) -> Result<()> {
         if self.method == Method::Species
             && let Err(obstacle) = compiled.species()
@@ -239,12 +246,22 @@ impl Plugin for Sgts {
 
 impl RuleSystem for Sgts {
     fn check(&self, model: &Model) -> Result<Vec<String>> {
+        if let Some(equal) = self.with_counted_totals(model) {
+            return self.check(&equal);
+        }
         let compiled = self.compiled(model, None)?;
         self.insist_on_counting(&compiled)?;
         Ok(engine::foresee_cliffs(&compiled.plan, model))
     }
 
     fn run(&self, model: &Model, request: &Request, seeds: &[Seed]) -> Result<Vec<Run>> {
+        if let Some(equal) = self.with_counted_totals(model).filter(|_| !needs_graph(request)) {
+            let mut runs = self.run(&equal, request, seeds)?;
+            let rows =
+                runs.iter_mut().flat_map(|run| run.series.iter_mut().chain([&mut run.observables]));
+            rows.for_each(|row| row.truncate(model.observe.len()));
+            return Ok(runs);
+        }
         let began = Instant::now();
         let compiled = self.compiled(model, request.probes.as_deref())?;
         self.insist_on_counting(&compiled)?;

@@ -121,7 +121,8 @@ impl Search<'_> {
         for Candidate { step, runs } in &mut tried {
             step.check = self.judge(&step.analysis, runs);
         }
-        let size = |it: &Candidate| (it.runs_away(), it.proven_error(), it.step.check.conclusion.bound);
+        let size =
+            |it: &Candidate| (it.runs_away(), it.proven_error(), it.step.check.conclusion.bound);
         let best = tried
             .iter()
             .position_min_by(|a, b| size(a).partial_cmp(&size(b)).expect("both are numbers"));
@@ -207,11 +208,7 @@ impl Search<'_> {
             |it: &Candidate| !it.holds() && it.proven_error() > MENDED_ABOVE * tolerance;
         let better = |old: Candidate, new: Candidate| {
             let is_nearer = !new.runs_away() && new.proven_error() < old.proven_error();
-            if new.holds() || !old.holds() && is_nearer {
-                new
-            } else {
-                old
-            }
+            if new.holds() || !old.holds() && is_nearer { new } else { old }
         };
         let usual = learner.learnt(Detail::Usual)?;
         if usual.model.aggregates.len() > analysis.model.aggregates.len() {
@@ -304,7 +301,12 @@ impl Search<'_> {
         Ok((runs, check))
     }
 
-    fn runs_at_points(&mut self, analysis: &Analysis, model: &Model, runs: usize) -> Result<Vec<Statistics>> {
+    fn runs_at_points(
+        &mut self,
+        analysis: &Analysis,
+        model: &Model,
+        runs: usize,
+    ) -> Result<Vec<Statistics>> {
         let seed = (self.seeds)();
         let experiment = |(stream, point): (u64, &Point)| {
             let model = model_at(model, &point.setting)?;

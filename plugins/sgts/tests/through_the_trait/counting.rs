@@ -22,8 +22,15 @@ rules:
 observe: { b: { when: (v:V), sum: v.b }, most: { peak: b } }";
 
 /// Few molecules, so that reactants are often one and the same component.
-const MODELS: [&str; 6] = [
+const MODELS: [&str; 7] = [
     DIMERS,
+    "
+nodes: { World: {}, A: { done: false } }
+aggregates: { World.left: '(a:A) where !a.done' }
+start: [{ create: (:World) }, { times: 12, create: (:A) }]
+rules:
+  finish: { when: '(a:A), (w:World) where !a.done', set: { a.done: true }, delay: exponential(3 / (1 + w.left)) }
+observe: { done: (a:A) where a.done }",
     "
 nodes: { A: { free: 2 } }
 edges: { b: A -- A }
