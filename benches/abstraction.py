@@ -1,35 +1,44 @@
-"""The plain abstract models of the case studies beside the concrete ones.
+"""Abstract models beside their concrete ones: four of several scales, and the paper's case studies.
 
-The targets are the savings that Bapodra and Heckel report for their simulator.
+The targets of the case studies are the savings that Bapodra and Heckel report for their simulator.
 """
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Comparison, cosym, show
+from harness import SHARED, Comparison, run_once, show
 
+# What is hidden, the simulated time, the concrete runs that are timed, and the target.
+MULTISCALE = {
+    "within_host": ("Virion,TCell", 40, 100, 100),
+    "cell_circuit": ("Gene,Mrna,Protein", 40, 10, 100),
+    "data_centre": ("Job", 200, 100, 100),
+    "enzyme": ("Enzyme", 20, 100, 30),
+}
 # The simulated time, the runs that are timed, and the paper's saving.
 STUDIES = {"immune": (200, 2000, 3.6), "voip": (1000, 200, 3.0)}
 
 
-def costs(model: Path, time: int, runs: int) -> tuple[float, float]:
-    """The microseconds of a run, and of a unit of simulated time."""
-    result = cosym("simulate", model, "--time", time, "--runs", runs).result
-    microseconds = 1e6 * float(sum(result["seconds"].values())) / runs
-    length = float(sum(end["share"] * end["time"]["mean"] for end in result["outcomes"]))
-    return microseconds, microseconds / length
+def seconds_of_a_run(model: Path, time: int, runs: int) -> float:
+    return run_once("simulate", model, "--time", time, "--runs", runs).solve / runs
 
 
 def comparisons() -> Iterator[Comparison]:
-    for name, (time, runs, target) in STUDIES.items():
+    for name, (hidden, time, runs, target) in MULTISCALE.items():
+        model = SHARED / f"data/rewriting/multiscale/{name}.yaml"
         with tempfile.TemporaryDirectory() as folder:
-            cosym(name, "--validation-runs", 2, "--out", folder, jobs=2, repeat=1)
-            plain, concrete = (
-                costs(Path(folder, f"{model}.yaml"), time, runs) for model in ["plain", "concrete"]
-            )
-        for what, ours, theirs in zip(["a run", "a unit of time"], plain, concrete, strict=True):
-            yield Comparison(f"{name}, plain: {what}", "concrete", ours, theirs, target, "µs")
+            search = ["--hide", hidden, "--time", time, "--tolerance", 0.05]
+            run_once("abstract", model, *search, "--out", folder, jobs=2)
+            ours = seconds_of_a_run(Path(folder, "abstract.yaml"), time, 20 * runs)
+        yield Comparison(name, "concrete", ours, seconds_of_a_run(model, time, runs), target)
+    for name, (time, runs, saving) in STUDIES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            run_once(name, "--out", folder, jobs=2)
+            theirs = seconds_of_a_run(Path(folder, "concrete.yaml"), time, runs)
+            for kind, file in [("plain", "plain.yaml"), ("refined", "abstract.yaml")]:
+                ours = seconds_of_a_run(Path(folder, file), time, runs)
+                yield Comparison(f"{name}, {kind}", "concrete", ours, theirs, saving)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""Smallest diagnoses of the ISCAS-85 circuits, against the faster mode of python-sat's RC2.
+"""Smallest diagnoses of ISCAS-85 against RC2, and of ITC'99 against RC2 and CP-SAT with reductions.
 
-A circuit's time is the sum over the lines that RC2 can finish. RC2's leaves out its encoding, and
-cosym's does not. The other lines are shown apart, against the 10 s that RC2 was given.
+The peers' times leave out their encoding, and cosym's do not. An ISCAS circuit's time is the sum
+over the lines that RC2 can finish. What a solver does not finish has the time that it was given.
 """
 
 import json
@@ -14,6 +14,9 @@ from typing import Any
 from harness import SHARED, Comparison, peer, run_once, show
 
 DATA = SHARED / "data"
+WRONG_OUTPUTS = [10, 20, 30, 40, 50]
+HARD_SEEDS = [7101, 7102]
+HARD_LIMIT = 5
 
 
 def ours(circuit: Path, lines: list[dict[str, Any]], file: Path) -> float:
@@ -30,7 +33,7 @@ def ours(circuit: Path, lines: list[dict[str, Any]], file: Path) -> float:
     return min(run.solve for run in runs)
 
 
-def comparisons() -> Iterator[Comparison]:
+def iscas() -> Iterator[Comparison]:
     files = sorted((DATA / "diagnosis").glob("*.jsonl"), reverse=True)
     lines = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     pairs = []
@@ -54,6 +57,39 @@ def comparisons() -> Iterator[Comparison]:
                 yield Comparison(case, "RC2, unfinished", ours(circuit, [line], file), 10, 1)
     mean, their_mean = map(statistics.geometric_mean, zip(*pairs, strict=True))
     yield Comparison("geometric mean", "RC2", mean, their_mean, 3)
+
+
+def hard_cases(name: str, seed: int, folder: str) -> Iterator[Comparison]:
+    circuit = DATA / "circuits" / "itc99" / f"{name}.bench"
+    drawn, one = Path(folder, "drawn.jsonl"), Path(folder, "one.jsonl")
+    words = ["--wrong", *WRONG_OUTPUTS, "--seed", seed, "--write", drawn]
+    peers = peer("hard_diagnosis.py", circuit, *words)
+    for line, theirs in zip(drawn.read_text().splitlines(), peers, strict=True):
+        one.write_text(line)
+        job = ["--observations", one, "--faults", "weak", "--time-limit", HARD_LIMIT]
+        run = run_once("diagnose", circuit, *job)
+        result = run.result["results"][0]
+        solved = [theirs[solver] for solver in ("rc2", "cp_sat") if theirs[solver]]
+        if solved and result["optimal"]:
+            assert result["minimum_cardinality"] == solved[0]["minimum_cardinality"], result
+        seconds = min((own["seconds"] for own in solved), default=HARD_LIMIT)
+        case = f"{name}, {theirs['wrong']} wrong outputs"
+        yield Comparison(case, "the faster" if solved else "unfinished", run.solve, seconds, 1)
+
+
+def itc() -> Iterator[Comparison]:
+    with tempfile.TemporaryDirectory() as folder:
+        cases = [(name, seed) for seed in HARD_SEEDS for name in ("b14", "b15", "b17")]
+        rows = [row for name, seed in cases for row in hard_cases(name, seed, folder)]
+    yield from rows
+    solved = [(row.ours, row.theirs) for row in rows if row.peer != "unfinished"]
+    mean, their_mean = map(statistics.geometric_mean, zip(*solved, strict=True))
+    yield Comparison("geometric mean", "the faster", mean, their_mean, 3)
+
+
+def comparisons() -> Iterator[Comparison]:
+    yield from iscas()
+    yield from itc()
 
 
 if __name__ == "__main__":

@@ -1,19 +1,16 @@
-"""Published BNGL and Kappa models beside NFsim, KaSim and BNGsim, and `--leap` beside the graph.
-
-The Kappa models are left out unless the command `KaSim` is on the PATH.
-"""
+"""Published BNGL and Kappa models beside NFsim, KaSim and BNGsim, and `--leap` beside the graph."""
 
 import importlib.util
 import json
 import math
 import re
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from time import sleep
 
 from harness import ROOT, SHARED, Comparison, cosym, least_time, show
 
@@ -28,6 +25,8 @@ KAPPA = {
     "toy_Wnt": 200,
     "minikai_counters": 0.5,
 }
+# It reads another file, which a model may not.
+REFUSED = {"CaMKII_holo"}
 # Those whose reactions BioNetGen can list.
 LISTED = {
     "A_plus_A",
@@ -76,9 +75,20 @@ def against_nfsim(name: str, time: float) -> Comparison:
 
 
 def against_kasim(name: str, time: float) -> Comparison:
-    model = DATA / f"kappa/{name}.ka"
-    with tempfile.TemporaryDirectory() as folder:
-        theirs = process_time(folder, "KaSim", "-mode", "batch", "-l", time, "-p", time, model)
+    """The CPU time of kappy's KaSim, from reading the model on, and our whole process."""
+    import kappy
+    import psutil
+
+    model, client = DATA / f"kappa/{name}.ka", kappy.KappaStd()
+    client.add_model_string(model.read_text("utf-8"))
+    client.project_parse()
+    client.simulation_start(kappy.SimulationParameter(time, f"[T] > {time}", 1))
+    while client.get_is_sim_running():
+        sleep(0.05)
+    theirs = 0.0
+    for process in psutil.Process().children(recursive=True):
+        theirs += sum(process.cpu_times()[:2])
+        process.kill()
     return Comparison(name, "kasim", cosym("simulate", model, "--time", time).wall, theirs, 1)
 
 
@@ -116,14 +126,13 @@ def leaps() -> Comparison:
 
 def bngl_times() -> dict[str, float]:
     expected = json.loads((DATA / "bngl/expected.json").read_text("utf-8"))
-    return {name: own["time"] for name, own in expected.items()}
+    return {name: own["time"] for name, own in expected.items() if name not in REFUSED}
 
 
 def comparisons() -> Iterator[Comparison]:
     times = bngl_times()
     rows = [against_nfsim(name, time) for name, time in times.items()]
-    if shutil.which("KaSim"):
-        rows += [against_kasim(name, time) for name, time in KAPPA.items()]
+    rows += [against_kasim(name, time) for name, time in KAPPA.items()]
     yield from [*rows, mean(rows, "nfsim and kasim", 5)]
     rows = [against_bngsim(name, time) for name, time in times.items() if name in LISTED]
     yield from [*rows, mean(rows, "bngsim", 2), leaps()]

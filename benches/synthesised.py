@@ -1,4 +1,4 @@
-"""Reading a mapped netlist beside Yosys and OpenSTA. It needs Debian's qflow-tech-osu018 and opensta.
+"""Reading a mapped netlist beside Yosys and OpenSTA, with Debian's qflow-tech-osu018 and opensta.
 
 Run by itself, it prints the table of docs/synthesised.md, for Verilog that is mapped to that
 library and for BLIF that is mapped to 6-input LUTs:
@@ -40,15 +40,21 @@ def yosys(commands: str) -> str:
 def opensta(netlist: Path, commands: str = "") -> str:
     """What it prints after linking the netlist. It leaves its history in the netlist's folder."""
     module = re.findall(r"module\s+(\w+)", netlist.read_text())[0]
-    script = f"read_liberty {LIBERTY}\nread_verilog {netlist}\nlink_design {module}\n{commands}\nexit\n"
-    return subprocess.check_output(["sta", "-no_splash"], input=script, text=True, cwd=netlist.parent)
+    script = (
+        f"read_liberty {LIBERTY}\nread_verilog {netlist}\nlink_design {module}\n{commands}\nexit\n"
+    )
+    return subprocess.check_output(
+        ["sta", "-no_splash"], input=script, text=True, cwd=netlist.parent
+    )
 
 
 def many_uarts(folder: Path) -> Path:
     """One flat netlist of 100,000 cells, as Yosys writes it."""
     count, top, flat = UARTS_IN_100_000_CELLS, folder / "top.v", folder / "flat.v"
     ports = f"input clk, rst_n, wr, input [7:0] din, output [{count - 1}:0] full, tx, busy"
-    copies = [f"uart u{n} (clk, rst_n, wr, din, full[{n}], tx[{n}], busy[{n}]);" for n in range(count)]
+    copies = [
+        f"uart u{n} (clk, rst_n, wr, din, full[{n}], tx[{n}], busy[{n}]);" for n in range(count)
+    ]
     top.write_text("\n".join([f"module top ({ports});", *copies, "endmodule"]))
     yosys(
         f"read_liberty -lib {LIBERTY}; read_verilog {DESIGNS / 'uart.osu018.v'} {top}; "
@@ -67,7 +73,7 @@ def comparisons() -> Iterator[Comparison]:
 
 
 def of_cells(netlist: Path, folder: Path) -> tuple[Counter[str], dict[str, float]]:
-    """The number of each cell and the area by Yosys, whose checks must pass, and OpenSTA's delay."""
+    """The cells and the area by Yosys, whose checks must pass, and OpenSTA's delay."""
     plain = folder / f"plain_{netlist.name}"
     said = yosys(
         f"read_liberty -ignore_miss_func {LIBERTY}; read_verilog {netlist}; hierarchy -auto-top; "
@@ -106,7 +112,9 @@ def judged(netlist: Path, folder: Path) -> tuple[Counter[str], dict[str, float]]
 
 
 def row(netlist: Path, folder: Path) -> list[str]:
-    made = run_once("twin", netlist, "--library", LIBERTY, "--count", TWINS, "--out", folder / "twins")
+    made = run_once(
+        "twin", netlist, "--library", LIBERTY, "--count", TWINS, "--out", folder / "twins"
+    )
     cells, real = judged(netlist, folder)
     twins = [judged(Path(file), folder) for file in made.result["files"]]
     assert all(own == cells for own, _ in twins), f"a twin of {netlist} has other cells"

@@ -205,11 +205,11 @@ fn what_is_suggested_gives_a_model_with_few_events_that_holds_in_a_larger_herd()
 
 const ENZYME: &str = "
 parameters: { substrate: 200, release: 40.0 }
-nodes: { E: { free: true }, S: { free: true, done: false } }
+nodes: { E: { free: true }, S: { done: false } }
 edges: { holds: E -> S }
 start: [{ times: 5, create: (:E) }, { times: substrate, create: (:S) }]
 rules:
-  bind: { when: '(e:E), (s:S) where e.free && !s.done', unless: '(:E)-[:holds]->(s)', create: '(e)-[:holds]->(s)', set: { e.free: false }, delay: exponential(0.5) }
+  bind: { when: '(e:E), (s:S) where e.free && !s.done', unless: ['(:E)-[:holds]->(s)', '(e)-[:holds]->(s)'], create: '(e)-[:holds]->(s)', set: { e.free: false }, delay: exponential(0.5) }
   let_go: { when: '(e:E)-[b:holds]->(:S)', delete: b, set: { e.free: true }, delay: exponential(release) }
   convert: { when: '(e:E)-[b:holds]->(s:S)', delete: b, set: { e.free: true, s.done: true }, delay: exponential(1) }
 observe: { product: (s:S) where s.done }

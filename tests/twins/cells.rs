@@ -108,7 +108,7 @@ fn twins_of_luts_and_of_yosys_cells_measure_like_their_originals() {
     let Some(data) = shared("data/circuits/synthesised") else { return };
     let folder = Folder::new();
     for file in ["uart.lut6.blif", "uart.default.v"] {
-        let result = folder.json(&format!("twin {} --count 1", folder.bring(data.join(file))));
+        let result = folder.json(&format!("twin {} --count 5", folder.bring(data.join(file))));
         for metric in ["inputs", "outputs", "gates", "flip_flops"] {
             assert_eq!(
                 number(&result["mean"][metric]),

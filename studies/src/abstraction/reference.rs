@@ -15,6 +15,9 @@ use crate::simulation::Statistics;
 const TASKS: usize = 64;
 /// So many runs have their surveys at the same times.
 const RUNS_AT_ONCE: usize = 8;
+/// The surveys of each such group start so much of their spacing later than the last group's. From a
+/// random shift, that covers all moments more evenly than chance would.
+const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 /// A run costs as much as so many events before it has any.
 const EVENTS_TO_START: f64 = 200.0;
 
@@ -73,10 +76,13 @@ impl Reference {
         let models: Vec<_> = self.points.iter().map(model).try_collect()?;
         let each = (runs * models.len()).div_ceil(TASKS).max(1);
         let batches = (0..models.len()).cartesian_product((0..runs).step_by(each)).collect_vec();
+        let shift: f64 = seed.rng().random();
         let parts = tasks::map("concrete runs", batches.len(), |task| {
             let (point, first) = batches[task];
             let (seed, runs) = (seed.child(task as u64), each.min(runs - first));
-            self.batch(&self.points[point].model, &models[point], follower, runs, seed)
+            let models = [&self.points[point].model, &models[point]];
+            let groups_before = first / each * each.div_ceil(RUNS_AT_ONCE);
+            self.batch(models, follower, runs, seed, shift + groups_before as f64 * GOLDEN_STEP)
         })?;
         for (&(point, _), (statistics, samples)) in batches.iter().zip(parts) {
             self.points[point].statistics.merge(statistics);
@@ -85,25 +91,25 @@ impl Reference {
         Ok(())
     }
 
-    /// Runs of `followed`, which is `model` with whatever the learner has added.
+    /// Runs of `followed`, which is `model` with whatever the learner has added. The fraction of `shift`
+    /// says when the first survey is.
     fn batch(
         &self,
-        model: &Model,
-        followed: &Model,
+        [model, followed]: [&Model; 2],
         learner: Option<&Learner>,
         runs: usize,
         seed: Seed,
+        shift: f64,
     ) -> Result<(Statistics, Vec<Sample>)> {
         let Laboratory { system, request } = &self.laboratory;
         let mut statistics = Statistics::new(model, request);
         let mut samples = learner.map_or(Vec::new(), Learner::no_samples);
         let probes = learner.map(|learner| learner.probes.clone().into());
-        let (mut request, mut rng) = (Request { probes, ..request.clone() }, seed.rng());
+        let mut request = Request { probes, ..request.clone() };
         let seeds = (0..runs as u64).map(|run| seed.child(run)).collect_vec();
-        for seeds in seeds.chunks(RUNS_AT_ONCE) {
-            // With a random start, every moment is as likely to be surveyed as any other.
+        for (group, seeds) in (0..).zip(seeds.chunks(RUNS_AT_ONCE)) {
             if let Some(&Learner { spacing, .. }) = learner {
-                let first: f64 = rng.random();
+                let first = (shift + f64::from(group) * GOLDEN_STEP).fract();
                 let times = (0..).map(|survey| (f64::from(survey) + first) * spacing);
                 request.surveys = times.take_while(|&time| time < request.until).collect();
             }

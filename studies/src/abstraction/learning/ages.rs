@@ -84,6 +84,10 @@ pub fn phase_starts(all: &[Ages], stages: usize, bins: usize, least_gain: f64) -
     };
     let gain = |[from, cut, to]: [usize; 3]| {
         let of_stage = |cells: &Vec<[f64; 2]>| {
+            // Where no survey met a match, firings say nothing about the rate.
+            if [from..cut, cut..to].into_iter().any(|it| cells[it].iter().all(|it| it[1] == 0.0)) {
+                return 0.0;
+            }
             let split = likelihood(&cells[from..cut]) + likelihood(&cells[cut..to]);
             (split - likelihood(&cells[from..to]) - LEAST_EVIDENCE).max(0.0)
         };

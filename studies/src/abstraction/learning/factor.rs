@@ -18,6 +18,9 @@ const FEWEST_FIRINGS: f64 = 3.0;
 const LEAN: f64 = 0.5;
 /// No cell's value is more than this, however seldom a survey met it.
 const MOST_MULTIPLIER: f64 = 1e6;
+/// An ordered cell that no survey met is taken to be too narrow to measure, unless it has this share of
+/// the firings: then its matches fire at once.
+const INSTANT_SHARE: f64 = 0.02;
 /// A cell has slopes only with so many firings for each.
 const FIRINGS_PER_SLOPE: f64 = 10.0;
 /// The inverse of the prior variance of a slope, and of any other coefficient.
@@ -233,6 +236,7 @@ impl Factor {
             self.groups[cell as usize][group as usize].expected += expected;
         }
         let run = self.form.axes.last().filter(|axis| axis.is_ordered).map_or(1, |axis| axis.size);
+        let all_firings: f64 = self.groups.iter().flatten().map(|group| group.firings).sum();
         (self.cells, self.gain, self.size) = (Vec::new(), 0.0, 0);
         for (number, groups) in self.groups.iter_mut().enumerate() {
             let firings: f64 = groups.iter().map(|group| group.firings).sum();
@@ -248,6 +252,7 @@ impl Factor {
             let expected: f64 = groups.iter().map(|group| group.expected * group.value).sum();
             let before = if number % run == 0 { 1.0 } else { self.cells[number - 1].multiplier };
             let multiplier = match firings {
+                _ if run > 1 && expected == 0.0 && firings < INSTANT_SHARE * all_firings => before,
                 FEWEST_FIRINGS.. => (firings / expected).min(MOST_MULTIPLIER),
                 0.0 if expected >= FEWEST_FIRINGS => 0.0,
                 _ => (firings + LEAN * before) / (expected + LEAN),

@@ -237,8 +237,10 @@ fn an_aggregate_that_cannot_be_kept_up_to_date_is_hidden_too() {
         ("  K.deep: (:G)-[:in]->(:H)-[:in]->(self)".to_owned(), "K.deep"),
         (format!("  K.lit: (h:H)-[:in]->(self) where h.on\n{deletes}"), "K.lit"),
     ];
+    // This step needs the count.
+    let types = TYPES.lines().filter(|line| !line.contains("k.x + 1")).join("\n");
     for (ending, aggregate) in cases {
-        let projection = Projection::new(&parse(&format!("{TYPES}{ending}")), &hiding("H,G"));
+        let projection = Projection::new(&parse(&format!("{types}\n{ending}")), &hiding("H,G"));
         assert!(!projection.unwrap().counts.contains(&aggregate.to_owned()), "{aggregate}");
     }
 }
