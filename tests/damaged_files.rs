@@ -7,8 +7,9 @@ mod common;
 use std::sync::Arc;
 
 use common::{Folder, repository};
+use cosym_cells::Liberty;
 use cosym_core::rewriting::Model;
-use cosym_core::{ComponentLibrary, Registry, Rng, Seed, Source};
+use cosym_core::{ComponentLibrary, Libraries, Registry, Rng, Seed, Source};
 use cosym_yaml_library::YamlLibrary;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -101,6 +102,27 @@ fn file_formats_survive() {
         survives(&file, &original, |source| {
             format.read(&source, &registry).map(|document| document.validate().unwrap())
         });
+    }
+}
+
+#[test]
+fn reaction_models_and_synthesised_designs_survive() {
+    let text = |path: &str| std::fs::read(repository(path)).unwrap();
+    let (mut registry, cells) = (registry(), "tests/netlist_formats/small.lib");
+    let gates = registry.library("gates").unwrap();
+    survives(cells, &text(cells), |source| Liberty(vec![source]).extend(&gates).map(drop));
+
+    registry.libraries.add(Arc::new(Liberty(vec![Source::new(cells, text(cells))]))).unwrap();
+    cosym_reaction_formats::register(&mut registry).unwrap();
+    for (format, path) in [
+        ("bngl", "examples/rules/dimers.bngl"),
+        ("kappa", "examples/rules/kinase.ka"),
+        ("sbml-reactions", "tests/reactions/decay.xml"),
+        ("verilog", "tests/netlist_formats/adder.v"),
+        ("verilog", "tests/netlist_formats/registers.v"),
+    ] {
+        let format = &registry.formats.get(format).unwrap().plugin;
+        survives(path, &text(path), |source| format.read(&source, &registry).map(drop));
     }
 }
 

@@ -99,31 +99,12 @@ fn tokens_counters_and_interventions_of_kappa_follow_their_closed_forms() {
     assert_means("a.ka", model, "--time 1", &[("raised", raised), ("left", 10.0 - 2.0 * raised)]);
 }
 
-fn sbml(further: &str) -> String {
-    let math =
-        |inner: &str| format!(r#"<math xmlns="http://www.w3.org/1998/Math/MathML">{inner}</math>"#);
-    let law = math("<apply><times/><ci>cell</ci><ci>k</ci><ci>X</ci></apply>");
-    let time = r#"<csymbol definitionURL="http://www.sbml.org/sbml/symbols/time">t</csymbol>"#;
-    let (trigger, refill) =
-        (math(&format!("<apply><geq/>{time}<cn>1</cn></apply>")), math("<cn>10</cn>"));
-    format!(
-        r#"<sbml xmlns="http://www.sbml.org/sbml/level3/version1/core" level="3" version="1"><model>
-<listOfCompartments><compartment id="cell" size="2"/></listOfCompartments>
-<listOfSpecies><species id="X" compartment="cell" initialConcentration="25"/></listOfSpecies>
-<listOfParameters><parameter id="k" value="1"/></listOfParameters>
-<listOfReactions><reaction id="decay" reversible="false">
-<listOfReactants><speciesReference species="X" stoichiometry="1"/></listOfReactants>
-<kineticLaw>{law}</kineticLaw></reaction></listOfReactions>
-<listOfEvents><event><trigger>{trigger}</trigger><listOfEventAssignments>
-<eventAssignment variable="X">{refill}</eventAssignment></listOfEventAssignments></event></listOfEvents>
-{further}</model></sbml>"#
-    )
-}
+const SBML: &str = include_str!("reactions/decay.xml");
 
 #[test]
 fn a_concentration_of_sbml_becomes_an_amount_also_in_an_event() {
-    assert_means("a.xml", &sbml(""), "--time 0.5", &[("X", 50.0 * (-0.5_f64).exp())]);
-    assert_means("a.xml", &sbml(""), "--time 1.5 --set k=2", &[("X", 20.0 * (-1.0_f64).exp())]);
+    assert_means("a.xml", SBML, "--time 0.5", &[("X", 50.0 * (-0.5_f64).exp())]);
+    assert_means("a.xml", SBML, "--time 1.5 --set k=2", &[("X", 20.0 * (-1.0_f64).exp())]);
 }
 
 #[test]
@@ -136,7 +117,13 @@ fn what_is_not_supported_is_refused_by_name_and_line() {
         ("a.bngl", bngl("A()", "A() 1", "", "") + "readFile({file=>\"b.bngl\"})"),
         ("a.ka", "%init: 2 A(x[.])\nA(x[./1]), A(x[./1]) @ 1 {1 : 3}".to_owned()),
         ("a.ka", "%init: 2 A(x[1])".to_owned()),
-        ("a.xml", sbml(r#"<listOfRules><rateRule variable="k"/></listOfRules>"#)),
+        (
+            "a.xml",
+            SBML.replace(
+                "</model>",
+                r#"<listOfRules><rateRule variable="k"/></listOfRules></model>"#,
+            ),
+        ),
     ];
     let errors = files
         .map(|(name, text)| folder.write(name, text).error(&format!("simulate {name} --time 1")));
