@@ -105,9 +105,11 @@ def of_luts(netlist: Path) -> tuple[Counter[str], dict[str, float]]:
 
 
 def judged(netlist: Path, folder: Path) -> tuple[Counter[str], dict[str, float]]:
-    cells, figures = of_cells(netlist, folder) if netlist.suffix == ".v" else of_luts(netlist)
-    gates = folder / f"{netlist.stem}.bench"
-    run_once("convert", netlist, gates, "--library", LIBERTY)
+    # With one edge of one clock, the least slack is on the longest path, and .bench can hold it.
+    rising, gates = folder / f"rising_{netlist.name}", folder / f"{netlist.stem}.bench"
+    rising.write_text(netlist.read_text().replace("DFFNEG", "DFFPOS").replace(" fe ", " re "))
+    cells, figures = of_cells(rising, folder) if netlist.suffix == ".v" else of_luts(rising)
+    run_once("convert", rising, gates, "--library", LIBERTY)
     return cells, figures | peer("logic.py", gates)[0]
 
 

@@ -1,6 +1,9 @@
 //! The measures of a circuit's logic, and how near twins come to them.
 
+use std::collections::BTreeMap;
+
 use cosym_core::Seed;
+use cosym_testing::shared;
 use rand::RngExt;
 use serde_json::Value;
 
@@ -87,4 +90,26 @@ fn work_is_counted_on_request_and_tells_a_multiplier_from_an_alu() {
         number(&folder.json(&command)["work_of_maxsat"])
     });
     assert!(alu > 2.0 && multiplier > alu + 0.5, "{alu} {multiplier}");
+}
+
+#[test]
+fn every_gate_and_flip_flop_of_a_twin_leads_to_an_output() {
+    let Some(data) = shared("data/circuits") else { return };
+    let folder = Folder::new();
+    let uart = data.join("synthesised/uart.lut6.blif");
+    for (file, scale) in [(data.join("itc99/b12.bench"), 1), (uart.clone(), 1), (uart, 3)] {
+        let flags = format!("--count 1 --scale {scale} --format bench");
+        let result = folder.json(&format!("twin {} {flags}", folder.bring(file)));
+        let text = folder.read(result["files"][0].as_str().unwrap());
+        let within = |line| str::split(line, ['(', ')']).nth(1).unwrap_or_default();
+        let gates = text.lines().filter_map(|line| line.split_once(" = "));
+        let mut unseen: BTreeMap<&str, &str> = gates.map(|(net, it)| (net, within(it))).collect();
+        let outputs = text.lines().filter(|line| line.starts_with("OUTPUT"));
+        let mut open: Vec<&str> = outputs.map(within).collect();
+        while let Some(net) = open.pop() {
+            open.extend(unseen.remove(net).into_iter().flat_map(|inputs| inputs.split(", ")));
+        }
+        unseen.retain(|_, inputs| !inputs.is_empty());
+        assert!(unseen.is_empty(), "{unseen:?}");
+    }
 }

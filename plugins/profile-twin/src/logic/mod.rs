@@ -5,12 +5,14 @@
 //! faults of its pins that they detect. The `search` changes kinds of gates and exchanges wires to
 //! raise the sum, and judges each move by a `simulation` of the gates around it. The `departure` from
 //! the old wires pays for the moves that gain nothing, and `bags` price what a wire adds to the
-//! complexity. Between rounds, the `measures` of the whole twin steer the `weights`.
+//! complexity. Each round ends by joining any `islands` to the outputs. Between rounds,
+//! the `measures` of the whole twin steer the `weights`.
 
 mod bags;
 mod cousins;
 mod departure;
 mod duplicates;
+mod islands;
 mod measures;
 mod mix;
 mod patterns;

@@ -11,6 +11,7 @@ use rand_distr::Exp1;
 
 use super::cousins::cousin;
 use super::departure::Departure;
+use super::islands::{islands, reaches_an_end};
 use super::mix::{Change, Mix};
 use super::simulation::{Reach, Simulation};
 use super::{Bags, Weights};
@@ -64,6 +65,10 @@ const IMBALANCE_PRICE: f32 = 0.4;
 
 /// So many gates are compared when one must change its kind.
 const GATES_COMPARED: usize = 24;
+
+/// Up to so many exchanges are drawn to join an island, and the first so many that do are compared.
+const JOINS_DRAWN: usize = 4000;
+const JOINS_COMPARED: usize = 48;
 
 /// Up to so many exchanges are drawn, and the cheapest of the first few that are affordable is tried.
 /// It may cost the first price before its bags are counted, and the second with them.
@@ -218,6 +223,7 @@ impl LogicSearch {
         for renewal in 1..=if nodes.is_empty() { 0 } else { renewals } {
             self.sweep(wiring, &nearby, &nodes, [round.work / renewals, round.work], rng);
             if renewal == renewals {
+                self.join_islands(wiring, &nearby, rng);
                 self.restore_mix(wiring, rng);
             }
             self.simulation.renew_patterns(wiring, 1, rng);
@@ -393,6 +399,33 @@ impl LogicSearch {
         is_kept
     }
 
+    /// What a move would gain.
+    fn trial(&mut self, wiring: &mut Wiring<'_>, wanted: Move) -> f32 {
+        let back = wanted.make(wiring);
+        let gain = self.gain(wiring, wanted, FULL_REACH);
+        self.simulation.undo();
+        back.make(wiring);
+        gain
+    }
+
+    /// Gives each island a way to an output, by the exchange that does the least harm.
+    fn join_islands(&mut self, wiring: &mut Wiring<'_>, nearby: &PlaceIndex, rng: &mut Rng) {
+        let reaches = reaches_an_end(wiring);
+        for pins in islands(wiring, &reaches) {
+            let draw = |_| {
+                let pin = *pins.choose(rng)?;
+                let other = nearby.partner(wiring, pin, rng)?;
+                reaches[wiring.owners[other] as usize].then_some(())?;
+                Some((wiring.swap_price([pin, other], f32::INFINITY)?, Move::Sources([pin, other])))
+            };
+            let joins: Vec<_> = (0..JOINS_DRAWN).filter_map(draw).take(JOINS_COMPARED).collect();
+            let gains = joins.into_iter().map(|(price, it)| (self.trial(wiring, it) - price, it));
+            if let Some((_, best)) = gains.max_by(|a, b| a.0.total_cmp(&b.0)) {
+                self.attempt(wiring, best, f32::NEG_INFINITY);
+            }
+        }
+    }
+
     /// Changes the gates that lose least by it, until the mix is the original's.
     fn restore_mix(&mut self, wiring: &mut Wiring<'_>, rng: &mut Rng) {
         while let Some((peers, surplus, kind)) = self.mix.imbalance() {
@@ -400,13 +433,7 @@ impl LogicSearch {
             let fits = |&gate: &u32| wiring.kinds[gate as usize] == surplus;
             let gates: Vec<u32> = peers.iter().copied().filter(fits).collect();
             let moves = gates.sample(rng, GATES_COMPARED).map(|&gate| Move::Kind { gate, kind });
-            let gains = moves.map(|change| {
-                let back = change.make(wiring);
-                let gain = self.gain(wiring, change, FULL_REACH);
-                self.simulation.undo();
-                back.make(wiring);
-                (gain, change)
-            });
+            let gains = moves.map(|change| (self.trial(wiring, change), change));
             let Some((_, best)) = gains.max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
             self.attempt(wiring, best, f32::NEG_INFINITY);
             self.mix.record(fan_in, surplus, kind);
