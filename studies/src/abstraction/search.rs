@@ -37,6 +37,8 @@ const COMFORTABLE: f64 = 0.7;
 const MENDED_ABOVE: f64 = 0.4;
 const REJECTED_ABOVE: f64 = 0.8;
 const HOPELESS_ABOVE: f64 = 8.0;
+/// An event costs about so many times as much if rates read counts of neighbours or totals.
+const COST_OF_COUNTING: f64 = 2.0;
 /// A projection is passed over if a finer one has no more than this factor of its events.
 const NEGLIGIBLE_COST: f64 = 1.1;
 /// Levels are tried, in these numbers, where the next count would multiply the events by so much.
@@ -80,6 +82,10 @@ impl Candidate {
     fn runs_away(&self) -> bool {
         let [concrete, own] = self.step.check.events;
         own > RUNAWAY_FACTOR * concrete.max(1.0)
+    }
+
+    fn events(&self) -> f64 {
+        self.step.check.events[1]
     }
 
     fn holds(&self) -> bool {
@@ -200,8 +206,8 @@ impl Search<'_> {
         }
     }
 
-    /// The learner's lean model if that holds, and otherwise its usual one or, if that is off, the best
-    /// of it, a finer one and a trained one.
+    /// The learner's lean model if that holds and is the faster, and otherwise its usual one or, if that
+    /// is off, the best of it, a finer one and a trained one.
     fn best_of(&mut self, analysis: &Analysis, learner: &Learner) -> Result<Candidate> {
         let tolerance = self.precision.tolerance;
         let needs_mending =
@@ -211,13 +217,14 @@ impl Search<'_> {
             if new.holds() || !old.holds() && is_nearer { new } else { old }
         };
         let usual = learner.learnt(Detail::Usual)?;
+        let mut best = self.untrained(analysis, &usual, learner.is_idle())?;
         if usual.model.aggregates.len() > analysis.model.aggregates.len() {
             let lean = self.untrained(analysis, &learner.learnt(Detail::Lean)?, false)?;
-            if lean.holds() && self.plan.training.matched.is_empty() {
+            let is_dearer = best.holds() && lean.events() > COST_OF_COUNTING * best.events();
+            if lean.holds() && !is_dearer && self.plan.training.matched.is_empty() {
                 return Ok(lean);
             }
         }
-        let mut best = self.untrained(analysis, &usual, learner.is_idle())?;
         if needs_mending(&best) {
             let fine = learner.learnt(Detail::Fine)?;
             if fine.model != usual.model {
