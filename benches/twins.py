@@ -19,7 +19,8 @@ CIRCUITS = SHARED / "data" / "circuits"
 JUDGED = "c432 c499 c880 c1355 c1908 c2670 c3540 c5315 c6288 c7552 s1196 s5378 s9234 b12 b14"
 AIGS = "i2c cavlc max sin"
 FITTED = ["c432", "c880"]
-TWINS = 2
+TWINS = 5
+CASES_PER_TWIN = 12
 EXACT = ["inputs", "outputs", "gates", "flip_flops", "depth"]
 
 
@@ -91,6 +92,7 @@ def logic_cells(real: dict[str, float], twin: dict[str, float]) -> list[str]:
         cell("constant_outputs", ".2g", 0, real["constant_outputs"]),
         cell("aig_nodes", ".0f", 0.2 * real["aig_nodes"]),
         cell("aig_depth", ".0f", 0.25 * real["aig_depth"]),
+        cell("diagnosis", ".1f", 0.15 * real["diagnosis"]),
         cell("active_flip_flops", ".0f", 0.25 * real["active_flip_flops"]),
     ]
 
@@ -106,8 +108,21 @@ def structure_rows(name: str, original: Path, twins: Path) -> Iterator[list[str]
         yield [model, *cells(real, fitted["mean"])]
 
 
+def mean_diagnosis(netlist: Path, cases: int) -> float:
+    """The size of the best diagnosis of 16 faults that is found in a tenth of a second."""
+    with tempfile.TemporaryDirectory() as folder:
+        seen, weak = Path(folder, "seen.jsonl"), ["--faults", "weak"]
+        run_once("inject", netlist, "--count", 16, "--cases", cases, *weak, "--file", seen)
+        found = run_once("diagnose", netlist, "--observations", seen, *weak, "--time-limit", 0.1)
+    return statistics.mean(len(result["diagnosis"]) for result in found.result["results"])
+
+
 def logic_row(name: str, original: Path, twins: Path) -> list[str]:
-    real, *judged = peer("logic.py", original, *twins.glob("*.bench"))
+    files = list(twins.glob("*.bench"))
+    real, *judged = peer("logic.py", original, *files)
+    real["diagnosis"] = mean_diagnosis(original, CASES_PER_TWIN * TWINS)
+    for twin, file in zip(judged, files, strict=True):
+        twin["diagnosis"] = mean_diagnosis(file, CASES_PER_TWIN)
     metrics = real.keys() - {"file"}
     mean = {metric: statistics.mean(twin[metric] for twin in judged) for metric in metrics}
     return [name, *logic_cells(real, mean)]

@@ -70,7 +70,7 @@ fn run(paper, given) {
         heading(paper.throughputs),
         figures::training(plain, paper.network),
         heading("Refinement"),
-        refined.conclusion,
+        `For the global figures alone. ${refined.conclusion}`,
         abstraction::verdict(refined),
         figures::refinement(steps),
         figures::courses(refined),
@@ -89,7 +89,7 @@ fn run(paper, given) {
     figures::show(plain);
     print("\n" + `${figures::refinement(steps)[0]}` + "\n\nAfter refinement");
     figures::show(refined);
-    print(refined.conclusion);
+    print(`For the global figures alone. ${refined.conclusion}`);
     #{
         throughput_error: plain.check.mean_error,
         worst_throughput_error: plain.check.worst_error,
