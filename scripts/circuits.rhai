@@ -88,6 +88,22 @@ fn comparison(original, measured, families) {
     table(rows, ["metric", "original"] + families.map(|family| `${family.model} twins`))
 }
 
+// How near the profile twins come, in the measures that a test engineer looks at first.
+fn finding(measured, family) {
+    let meanings = [
+        ["fault_coverage", "the share of the faults that random vectors detect"],
+        ["observability", "the chance that a gate's flip reaches an output"],
+        ["complexity", "log10 of the largest table that exact diagnosis needs"],
+    ];
+    let rows = meanings.filter(|it| measured.get(it[0]) != ()).map(|it| {
+        [it[0], measured.get(it[0]), summary(family.twins.map(|made| made.stats[it[0]])).mean, it[1]]
+    });
+    [
+        "Its profile twins have other wires, but the same degrees, depth, inputs, outputs and mix of gates. Their logic is tuned to the original's:",
+        table(rows, ["metric", "original", "profile twins", "meaning"]),
+    ]
+}
+
 fn diagnosis_row(outcome) {
     let found = outcome.diagnosis;
     if found == () {
@@ -123,18 +139,20 @@ let introduction = `${name} has ${size.inputs} inputs, ${size.outputs} outputs, 
 let on_diagnoses = "A diagnosis is the most probable explanation of one observation. Several faults often explain it\n"
     + "equally well, so it need not be the injected one.";
 report(`The circuit study of ${name}`, [
-    introduction
-        + " Two generators, extended Watts-Strogatz (ws) and extended spatial Barabási-Albert (sba), are fitted so that "
-        + "circuits of the same size and mean degree are as hard to diagnose. That complexity is log10 of the largest "
-        + "table in the junction tree of a circuit's Bayesian network. A third generator, profile, goes past the paper: "
-        + "it also keeps the degrees, depth, inputs, outputs and gate mix, and its logic is alive.",
+    introduction,
+    profiled.map(|family| finding(real.stats, family)),
+    draw(original, #{ title: name, caption: "Inputs are on the left, and each level of logic is a column." }),
+    (profiled + fitted).map(|family| draw(family.twins[0].circuit, #{ title: family.twins[0].name })),
+    "This report and the files beside it disclose the original. To publish the twins, take only the folder twins/.",
+
+    heading("The generators of the paper"),
+    "Extended Watts-Strogatz (ws) and extended spatial Barabási-Albert (sba) are fitted so that circuits of the same size "
+        + "and mean degree are as hard to diagnose. That complexity is log10 of the largest table in the junction tree of "
+        + "a circuit's Bayesian network. They keep nothing else of the original.",
     families.map(|family| if family.estimate?.solved ?? false { family.verdict } else { warning(family.verdict) }),
 
     heading("The twins beside the original"),
-    "This report and the files beside it disclose the original. To publish the twins, take only the folder twins/.",
     metrics,
-    draw(original, #{ title: name, caption: "Inputs are on the left, and each level of logic is a column." }),
-    compared.map(|family| draw(family.twins[0].circuit, #{ title: family.twins[0].name })),
 
     heading("Diagnosis"),
     "Each component can fail in one way, drawn at random; in every way, if no such fault shows at an output. " + on_diagnoses,

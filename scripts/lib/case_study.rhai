@@ -54,6 +54,7 @@ fn run(paper, given) {
     write(abstraction::model_file(plain), out_path("plain.yaml"));
     write(abstraction::model_file(refined), out_path("abstract.yaml"));
     let found = outcome(paper, plain, refined);
+    let on_verdict = `The verdict covers only the global figures: ${abstraction::listed(paper.globals)}.`;
     let key = table(paper.key, ["rule", "what happens"]);
     report(paper.title, [
         found,
@@ -70,7 +71,8 @@ fn run(paper, given) {
         heading(paper.throughputs),
         figures::training(plain, paper.network),
         heading("Refinement"),
-        `For the global figures alone. ${refined.conclusion}`,
+        on_verdict,
+        refined.conclusion,
         abstraction::verdict(refined),
         figures::refinement(steps),
         figures::courses(refined),
@@ -89,7 +91,8 @@ fn run(paper, given) {
     figures::show(plain);
     print("\n" + `${figures::refinement(steps)[0]}` + "\n\nAfter refinement");
     figures::show(refined);
-    print(`For the global figures alone. ${refined.conclusion}`);
+    print(on_verdict);
+    print(refined.conclusion);
     #{
         throughput_error: plain.check.mean_error,
         worst_throughput_error: plain.check.worst_error,

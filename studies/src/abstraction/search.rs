@@ -32,9 +32,10 @@ const MOST_FIRST_RUNS: usize = 1500;
 const GROWTH: usize = 3;
 /// No further runs are made once every interval is within this share of the tolerance.
 const COMFORTABLE: f64 = 0.7;
-/// With an error that chance does not explain and that is above the first share of the tolerance, a
-/// model is worked on. Above the second it is given up unless it holds, and above the third not trained.
-const MENDED_ABOVE: f64 = 0.4;
+/// Shares of the tolerance. With an error above these that chance does not explain, a model is trained,
+/// a finer one is tried, it is given up unless it holds, and it is not trained after all.
+const TRAINED_ABOVE: f64 = 0.25;
+const REFINED_ABOVE: f64 = 0.4;
 const REJECTED_ABOVE: f64 = 0.8;
 const HOPELESS_ABOVE: f64 = 8.0;
 /// An event costs about so many times as much if rates read counts of neighbours or totals.
@@ -207,34 +208,37 @@ impl Search<'_> {
     }
 
     /// The learner's lean model if that holds and is the faster, and otherwise its usual one or, if that
-    /// is off, the best of it, a finer one and a trained one.
+    /// is off, a finer one. Training costs the model no speed, so it is tried even on one that holds.
     fn best_of(&mut self, analysis: &Analysis, learner: &Learner) -> Result<Candidate> {
         let tolerance = self.precision.tolerance;
-        let needs_mending =
-            |it: &Candidate| !it.holds() && it.proven_error() > MENDED_ABOVE * tolerance;
+        let is_off = |it: &Candidate, share: f64| it.proven_error() > share * tolerance;
         let better = |old: Candidate, new: Candidate| {
             let is_nearer = !new.runs_away() && new.proven_error() < old.proven_error();
-            if new.holds() || !old.holds() && is_nearer { new } else { old }
+            let wins = if new.holds() == old.holds() { is_nearer } else { new.holds() };
+            if wins { new } else { old }
         };
         let usual = learner.learnt(Detail::Usual)?;
         let mut best = self.untrained(analysis, &usual, learner.is_idle())?;
         if usual.model.aggregates.len() > analysis.model.aggregates.len() {
             let lean = self.untrained(analysis, &learner.learnt(Detail::Lean)?, false)?;
             let is_dearer = best.holds() && lean.events() > COST_OF_COUNTING * best.events();
-            if lean.holds() && !is_dearer && self.plan.training.matched.is_empty() {
-                return Ok(lean);
+            if lean.holds() && !is_dearer {
+                best = lean;
             }
         }
-        if needs_mending(&best) {
+        if !best.holds() && is_off(&best, REFINED_ABOVE) {
             let fine = learner.learnt(Detail::Fine)?;
             if fine.model != usual.model {
                 best = better(best, self.untrained(analysis, &fine, false)?);
             }
         }
         let is_asked = !self.plan.training.matched.is_empty() && !learner.is_idle();
-        if is_asked || needs_mending(&best) && best.proven_error() < HOPELESS_ABOVE * tolerance {
-            let trained = self.trained(&best.step)?;
-            best = trained.into_iter().fold(best, better);
+        if is_asked || is_off(&best, TRAINED_ABOVE) && !is_off(&best, HOPELESS_ABOVE) {
+            best = match self.trained(&best.step)? {
+                Some(trained) if is_asked && trained.holds() => trained,
+                Some(trained) => better(best, trained),
+                None => best,
+            };
         }
         Ok(best)
     }
