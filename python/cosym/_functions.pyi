@@ -86,7 +86,7 @@ def out_path(name: StrPath, *, seed: int | None = None, jobs: int | None = None,
     """
 
 def format_holds(path: StrPath, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
-    r"""What files with the extension of `path` hold: `"topology"`, `"system"`, `"network"` or `"plant"`.
+    r"""What files with the extension of `path` hold: `"topology"`, `"system"`, `"network"`, `"plant"` or `"rules"`.
     """
 
 def plant_formats(plant: Model, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> list[Any]:
@@ -128,6 +128,7 @@ def generate(generator: StrPath, options: Mapping[str, Any] | None = None, *, se
 
     `profile`: twins of a circuit: the same profile, other wires
         rent: at another scale, inputs and outputs grow as scale^rent [default: the original's Rent exponent]
+        transient=False: skip the template, without which a profile cannot be saved; commands set this themselves
 
     `mesh`: planar mesh with dead ends and loops, like water mains
         nodes=100: number of nodes
@@ -259,8 +260,8 @@ def profile(original: Model, generator: StrPath | None = None, options: Mapping[
 
 def fitted_profile(original: Model, settings: Mapping[str, Any] | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> dict[str, Any]:
     r"""As `profile`, and fitted if the generator needs that or any metric is asked for. `settings` are
-    those of `fit`, and may name the `generator`. The result has the `profile`, and `estimates` as
-    from `fit`.
+    those of `fit`, and may name the `generator`. With `transient: true` the profile is made sooner,
+    but can neither be saved nor scaled. The result has the `profile`, and `estimates` as from `fit`.
 
     Further keywords go into `settings`.
     """
@@ -378,6 +379,13 @@ def inject(system: Model, settings: Any = None, *, seed: int | None = None, jobs
     Further keywords go into `settings`.
     """
 
+def inject_sequence(system: Model, ticks: SupportsIndex, settings: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""As `inject`, for a netlist over so many clock `ticks` from reset. It gives an observation for each
+    tick. Flip-flops can be faulty, and are not observed.
+
+    Further keywords go into `settings`.
+    """
+
 def observe(system: Model, settings: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
     r"""Simulates a system, and gives an observation as `inject` does. `settings` may have `modes`, a
     map from components to their faults, a plant's `circuit`, and `inputs`; an input that is left
@@ -391,9 +399,11 @@ def diagnose(system: Model, observations: Any, settings: Any = None, *, seed: in
     `observations` is one, an array of them, or what `read_observations` gives.
 
     `settings` may have `best` (how many diagnoses), `probabilities`, `together` (all observations
-    are of the same faults), `backend` and its `options`. The result has `backend` and `results`.
-    Each of those has `diagnosis`, `modes`, `log10_prior`, `optimal` and `backend`, and where they
-    apply `minimum_cardinality`, `lower_bound`, `diagnoses`, `probabilities`, `line` and `injected`.
+    are of the same faults), `sequence` (they are clock ticks from reset), `groups`, `advise`,
+    `backend` and its `options`. The result has `backend` and `results`. Each of those has
+    `diagnosis`, `modes`, `log10_prior`, `optimal` and `backend`, and where they apply
+    `minimum_cardinality`, `lower_bound`, `faults`, `diagnoses`, `probabilities`, `groups`, `advice`,
+    `line` and `injected`.
 
     Further keywords go into `settings`.
     """
@@ -430,16 +440,17 @@ def plan_twin_suite(profile: Profile, grid: Any = None, recipe: Any = None, *, s
 
 def read_suite(path: StrPath, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
     r"""Reads a suite's manifest. It has `format`, `format_version`, the `version` of cosym, `settings` (the
-    recipe, and the generator as `model`) and `instances`, each with `name`, `nodes`, `target`,
+    recipe, the generator as `model`, and any twins as `archive`) and `instances`, each with `name`, `nodes`, `target`,
     `complexity`, `options`, `seed` and `sha256` (a map from its files to their checksums). A twin also has
     `twin`, with its `scale`, `hardness`, `observations` and `cases`.
     """
 
-def build_suite(manifest: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+def build_suite(manifest: Any = None, earlier: StrPath | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
     r"""Writes the suite of a manifest into the output folder, and checks it against any checksums there.
     The result has the `manifest` with its checksums, `shapes` (each instance's `inputs`, `outputs`,
     `depth`, `dead_share` and `fault_coverage`), the names of those that `missed` their targets, and the
-    number of reference diagnoses that are `unproven`.
+    number of reference diagnoses that are `unproven`. Those in the suite's `earlier` folder are kept;
+    without it, the instances that are `diagnosed_anew` have others that are as good.
 
     Further keywords go into `manifest`.
     """
@@ -491,6 +502,10 @@ def as_written(system: Model, extension: StrPath, *, seed: int | None = None, jo
     `y__part1`, `y__part2` and so on wherever the format cannot hold a wide gate `y`.
     """
 
+def is_synthesised(system: Model, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> bool:
+    r"""Whether a system is a synthesised design, which only Verilog and BLIF hold as it is.
+    """
+
 def explains(system: Model, observation: Any = None, suspects: Iterable[Any] | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> bool:
     r"""Whether a system can show `observation` if the components called `suspects` output anything
     and the others work. It is None if there are too many suspects to tell.
@@ -499,7 +514,8 @@ def explains(system: Model, observation: Any = None, suspects: Iterable[Any] | N
     """
 
 def read_rules(path: StrPath, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Rules:
-    r"""Reads and checks a rule model. A path such as `example:rules/sir.yaml` means a bundled one.
+    r"""Reads and checks a rule model: YAML, or by its extension BNGL, Kappa or SBML. A path such as
+    `example:rules/sir.yaml` means a bundled one.
     """
 
 def rules(model: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Rules:
@@ -510,6 +526,10 @@ def rules(model: Any = None, *, seed: int | None = None, jobs: int | None = None
 
 def rules_map(model: Rules, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
     r"""A rule model as a map, to change and give to `rules`. `to_string` gives its YAML file.
+    """
+
+def own_time(model: Rules, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
+    r"""How long a model says that it is to be simulated, or None.
     """
 
 def names_in(model: Rules, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
@@ -535,9 +555,10 @@ def simulate(model: Rules, settings: Mapping[str, Any] | None = None, *, seed: i
     r"""Simulates a model. `settings` has `time`, and optionally `runs`, `events`, `start` (a topology),
     `samples` (a number of intervals, or an array of times), `snapshots` (times), `graph`, `trace`
     (a number of events), `each_run`, `each_series` (a number of runs), `histograms` (names),
-    `simulator`, `max_size`, `max_matches` and `max_instant`.
+    `leap`, `simulator`, `max_size`, `max_matches` and `max_instant`.
 
-    The result has `until`, `runs`, `events`, `observables` and `firings` (each `mean` and `sd` by
+    The result has `until`, `runs`, `events`, `methods` (how many runs each made), `approximate` (true
+    with `leap`), `observables` and `firings` (each `mean` and `sd` by
     name), `throughputs` (`value` and `error` by name), `outcomes` (each with `reason`, `runs`, `share`,
     `time` and any `broken_by`) and `seconds` (`setup` and `solve`). If asked for, it has `series`
     (`times` and `observables`), the first run's `snapshots`, final `graph` and `trace`, the
@@ -555,22 +576,34 @@ def simulate_each(models: Iterable[Any], settings: Mapping[str, Any] | None = No
     """
 
 def abstract_rules(model: Rules, choices: Any, settings: Mapping[str, Any] | None = None, plan: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> dict[str, Any]:
-    r"""All six steps, with refinement. `choices` are as for `project`, and `settings` as for `simulate`.
-    `plan` may have `goal`, `tolerance` (without which nothing is refined), `plan` (as for `train`;
-    the steps share its budget), `first_budget` (for the first step alone), `validation_runs`, and
-    `rule` and `factors` (as for `sensitivity`).
+    r"""The whole of abstraction. `choices` are as for `project`, and `settings` as for `simulate`. `plan`
+    may have `tolerance` and `vary` (an array of `"name=low:high"`), with either of which the fastest
+    model that holds is searched for; `judged` (the observables and stop conditions that must hold),
+    `effort`, `goal`, `plan` (as for `train`; the steps share its budget), `first_budget` (for the
+    plain projection alone), `validation_runs`, and `rule` and `factors` (as for `sensitivity`).
 
-    The result has the `runs` spent, the `tolerance` and the `steps`, of which the last is the finest.
-    A step is as from `train`, with its `projection`, what it `added`, its `check` (as from `validate`),
-    and for the first and the last a `sensitivity`. In words it has `failings` (an array), a `verdict`,
-    any parameters that it has `dropped`, and `model_file`: the model's YAML, headed by those.
+    The result has the `runs` spent on training, the `tolerance`, the processor's `seconds`, any
+    `break_even` (the runs that save as many), and the `steps` that were tried, with the best last.
+    A step is as from `train`, with its `projection`, what it keeps (`added`), its `check` (as from
+    `validate`), and perhaps a `sensitivity`. In words it has `failings` and `notes` (arrays), a
+    `conclusion` on the tolerance, a `verdict` on the throughputs, any parameters that it has
+    `dropped`, and `model_file`: the model's YAML, headed by those.
+
+    Further keywords go into `settings`.
+    """
+
+def suggest_hiding(model: Rules, settings: Mapping[str, Any] | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
+    r"""Where a model's events go, with `settings` as for `simulate`: the `events` of a run, whether it
+    `is_cut` short, the `rules` (each with `rule`, `firings`, `share` and the types that it
+    `changes`), and `suggestions` of what to `hide`, each with the `events` left, the `saving` and
+    the observables that are `lost`. The last suggestion saves most.
 
     Further keywords go into `settings`.
     """
 
 def project(model: Rules, choices: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Projection:
     r"""Step 1: hides node types. `choices` has `hide` (an array of types), and optionally `plain`,
-    `merge` and `given_start`.
+    `merge`, `given_start` and `averaged` (to keep as few counts as it can).
 
     Further keywords go into `choices`.
     """
@@ -604,7 +637,7 @@ def analysis_summary(analysis: Analysis, *, seed: int | None = None, jobs: int |
 
     The matrix has `rows`, `columns`, `enabling` and `disabling`. A dependency has `cause`, `relation`
     and `affected`. Each of the delays has `rule`, `fired`, `disabled`, `fits` (each with `family`,
-    `parameters` and `score`), `survival`, `chosen` and `parameter`.
+    `parameters` and `score`), `survival`, `chosen`, `parameter` and `is_drawn`.
     """
 
 def dependency_network(analysis: Analysis, plan: Any = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None, **keywords: Any) -> Any:
@@ -678,7 +711,9 @@ def compare_runs(candidate: Mapping[str, Any] | None = None, runs: SupportsIndex
 
 def validate(candidates: Iterable[Any], runs: SupportsIndex | None = None, *, seed: int | None = None, jobs: int | None = None, library: StrPath | None = None, out: StrPath | None = None, limit: Mapping[str, int] | None = None) -> Any:
     r"""Step 6: compares each of an array of such maps with the concrete model, on fresh seeds. A result
-    has `throughputs` and `figures`, `mean_error`, `rms_error`, `worst_error`, `m`, `figure_error`,
+    has the `verdict` (`holds`, `fails` or `undetermined`), the `bound` on all errors, the largest
+    `proven_error`, the `weakest` finding, `throughputs`, `figures` and `courses` (each with `name`,
+    `times` and `points`), `mean_error`, `rms_error`, `worst_error`, `m`, `figure_error`,
     and for both models the `runs`, and the `events` and `seconds` of one. A throughput or figure has
     `name`, `is_outcome`, `concrete` and `abstracted` (each a `value` with its `error`), `error`,
     `interval` and `is_wrong`.

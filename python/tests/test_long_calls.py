@@ -25,6 +25,8 @@ def draw(seed):
 
 def interrupt(work, after=0.6):
     """Presses Ctrl-C from another thread, which can run only if `work` has let go of the lock."""
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(after, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         work()
