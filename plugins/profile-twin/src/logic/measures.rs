@@ -185,6 +185,7 @@ impl LogicErrors {
         let errors = [
             self.undetected * UNDETECTED_WEIGHT,
             self.coverage,
+            self.observability,
             self.active_flip_flops,
             self.constant_outputs,
         ];
