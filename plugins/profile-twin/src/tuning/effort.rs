@@ -27,6 +27,9 @@ const MOST_SPARE_ROUNDS_TIMES_PINS: usize = 80_000;
 const MOST_PAUSES: usize = 24;
 const MOST_PAUSES_TIMES_PINS: usize = 300_000;
 
+/// So many old wires too many may still go without force.
+const EXCESS_IN_FIRST_SPARE_ROUNDS: f64 = 0.1;
+
 /// A larger twin is not measured, and gets a few rounds with the weights of its tiles.
 const MOST_STEERED_PINS: usize = 200_000;
 const UNSTEERED_ROUNDS: usize = 1;
@@ -76,6 +79,15 @@ impl Effort {
         let is_steered = pins <= MOST_STEERED_PINS;
         let rounds = if is_steered { ROUNDS_FOR_SEAMS } else { UNSTEERED_ROUNDS };
         Effort::new(&FOR_SEAMS, pins, rounds, is_steered)
+    }
+
+    /// With a greater share of old wires beyond its aim in this `round`, a twin is stuck.
+    pub(super) fn tolerated_excess(&self, round: usize) -> f64 {
+        match round.checked_sub(self.rounds) {
+            None => f64::INFINITY,
+            Some(spare) if spare < self.spare_rounds / 2 => EXCESS_IN_FIRST_SPARE_ROUNDS,
+            Some(_) => 0.0,
+        }
     }
 
     /// The share of the wires that are to go which may be left after this `round`.

@@ -141,7 +141,9 @@ pub(crate) fn tune<'a>(
 
     let (mut best, mut round, mut pauses) = (None::<State<'_>>, 0, 0);
     while round < effort.rounds + effort.spare_rounds {
-        let is_measured = tuner.round(&effort, effort.way_left(round))?;
+        let least_excess = best.as_ref().unwrap_or(&tuner.state).excess_kept;
+        let is_stuck = least_excess > effort.tolerated_excess(round);
+        let is_measured = tuner.round(&effort, effort.way_left(round), is_stuck)?;
         if is_measured && tuner.state.is_good() {
             best = None;
             break;
@@ -164,18 +166,21 @@ pub(crate) fn tune<'a>(
 impl<'a> Tuner<'a, '_> {
     /// A round after which this share of the way to the aimed wires is `left`. Says whether it has
     /// given a new state whose logic is measured.
-    fn round(&mut self, effort: &Effort, left: f64) -> Result<bool> {
+    ///
+    /// A twin that `is_stuck` gives its original away, so its old wires go whatever becomes of its structure.
+    fn round(&mut self, effort: &Effort, left: f64, is_stuck: bool) -> Result<bool> {
         let before = self.aims.structure.map(|_| self.state.clone());
         let kept = self.aims.kept + left * (1.0 - self.aims.kept);
         self.anneal(Round { work: effort.work_per_round, kept });
         self.measure_structure()?;
-        if before.is_some() {
+        if before.is_some() && !is_stuck {
             self.prices.steer(&self.state.errors, 1.0 - left, self.search.is_strained());
         }
         if left == 0.0 && self.state.excess_kept > 0.0 {
-            self.prices.relax(&self.state.errors);
+            self.prices.relax(&self.state.errors, is_stuck);
         }
-        let is_urgent = self.state.excess_kept > 0.0 && self.prices.has_dearest_shortcuts();
+        let is_urgent =
+            is_stuck || self.state.excess_kept > 0.0 && self.prices.has_dearest_shortcuts();
         let longer = before.as_ref().filter(|it| self.state.has_lost_paths_of(it) && !is_urgent);
         if let Some(before) = longer {
             self.prices.raise_shortcuts();

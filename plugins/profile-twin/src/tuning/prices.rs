@@ -121,9 +121,9 @@ impl TuningPrices {
     }
 
     /// After a round that should have been rid of the old wires, and is not. That comes first.
-    pub fn relax(&mut self, errors: &Errors) {
+    pub fn relax(&mut self, errors: &Errors, is_stuck: bool) {
         self.bag *= RELAXED;
-        if errors.mean_path > -PATH_SLACK {
+        if is_stuck || errors.mean_path > -PATH_SLACK {
             self.tightness *= RELAXED;
             self.shortcut *= RELAXED;
         }
