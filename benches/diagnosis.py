@@ -5,13 +5,12 @@ over the lines that RC2 can finish. What a solver does not finish has the time t
 """
 
 import json
-import statistics
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness import SHARED, Comparison, peer, run_once, show
+from harness import SHARED, Comparison, mean_of, peer, run_once, show
 
 DATA = SHARED / "data"
 WRONG_OUTPUTS = [10, 20, 30, 40, 50]
@@ -55,8 +54,7 @@ def iscas() -> Iterator[Comparison]:
             for line in (line for line in own if not line["minimum_cardinality"]):
                 case = f"{name}, {len(line['injected'])} faults"
                 yield Comparison(case, "RC2, unfinished", ours(circuit, [line], file), 10, 1)
-    mean, their_mean = map(statistics.geometric_mean, zip(*pairs, strict=True))
-    yield Comparison("geometric mean", "RC2", mean, their_mean, 3)
+    yield mean_of(pairs, "geometric mean", "RC2", 3)
 
 
 def hard_cases(name: str, seed: int, folder: str) -> Iterator[Comparison]:
@@ -83,8 +81,7 @@ def itc() -> Iterator[Comparison]:
         rows = [row for name, seed in cases for row in hard_cases(name, seed, folder)]
     yield from rows
     solved = [(row.ours, row.theirs) for row in rows if row.peer != "unfinished"]
-    mean, their_mean = map(statistics.geometric_mean, zip(*solved, strict=True))
-    yield Comparison("geometric mean", "the faster", mean, their_mean, 3)
+    yield mean_of(solved, "geometric mean", "the faster", 3)
 
 
 def comparisons() -> Iterator[Comparison]:

@@ -5,6 +5,7 @@ A benchmark is a module with a function `comparisons()` that yields `Comparison`
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -46,6 +47,14 @@ class Comparison:
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours
+
+
+def mean_of(
+    costs: Iterable[tuple[float, float]], case: str, peer: str, target: float, unit: str = "s"
+) -> Comparison:
+    """The geometric means of some pairs of our cost and the peer's."""
+    ours, theirs = map(statistics.geometric_mean, zip(*costs, strict=True))
+    return Comparison(case, peer, ours, theirs, target, unit)
 
 
 def run_once(*words: object, jobs: int = 1) -> Run:

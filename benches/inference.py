@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import ROOT, SHARED, Comparison, cosym, peer, run_once, show
+from harness import ROOT, SHARED, Comparison, cosym, mean_of, peer, run_once, show
 
 BAYES = SHARED / "data" / "bayes"
 
@@ -67,8 +67,7 @@ def speed() -> Iterator[Comparison]:
             scale = statistics.geometric_mean(scales)
         if row["libdai_ms"]:
             yield Comparison(name, "libDAI", ours["infer"], float(row["libdai_ms"]) * scale, 2)
-    mean, their_mean = map(statistics.geometric_mean, zip(*pairs, strict=True))
-    yield Comparison("geometric mean", "pyAgrum", mean, their_mean, 10)
+    yield mean_of(pairs, "geometric mean", "pyAgrum", 10)
 
 
 def threads() -> Iterator[Comparison]:

@@ -5,7 +5,6 @@ It times the installed package: `pip install .` first.
 
 import gzip
 import json
-import statistics
 import tempfile
 import timeit
 from collections.abc import Callable, Iterator
@@ -18,7 +17,7 @@ import networkit
 import pyagrum
 from epanet import toolkit
 from fluid import SENSORS, WATER, Epanet
-from harness import Comparison, least_time
+from harness import Comparison, least_time, mean_of
 from inference import BAYES, evidence, network, rows
 
 LARGE = 10**6
@@ -73,8 +72,7 @@ def inference(folder: Path) -> Iterator[Comparison]:
                 (least_time(partial(cosym.infer, cosym.read(plain), seen, jobs=1), 5), theirs)
             )
             yield Comparison(name, "pyAgrum", *pairs[-1], 2)
-    mean, their_mean = map(statistics.geometric_mean, zip(*pairs, strict=True))
-    yield Comparison("inference, geometric mean", "pyAgrum", mean, their_mean, 10)
+    yield mean_of(pairs, "inference, geometric mean", "pyAgrum", 10)
 
 
 def leak_sweeps(folder: Path) -> Iterator[Comparison]:

@@ -4,7 +4,6 @@ import importlib.util
 import json
 import math
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from time import sleep
 
-from harness import ROOT, SHARED, Comparison, cosym, least_time, show
+from harness import ROOT, SHARED, Comparison, cosym, least_time, mean_of, show
 
 DATA = SHARED / "data/rewriting"
 # The simulated time of each.
@@ -113,9 +112,7 @@ def against_bngsim(name: str, time: float) -> Comparison:
 
 
 def mean(rows: list[Comparison], peers: str, target: float) -> Comparison:
-    ours = statistics.geometric_mean(row.ours for row in rows)
-    theirs = statistics.geometric_mean(row.theirs for row in rows)
-    return Comparison("geometric mean", peers, ours, theirs, target)
+    return mean_of(((row.ours, row.theirs) for row in rows), "geometric mean", peers, target)
 
 
 def leaps() -> Comparison:

@@ -1,13 +1,12 @@
 """The graph simulator beside NFsim, KaSim and EoN, and the cost of an event at a hub."""
 
 import itertools
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import ROOT, SHARED, Comparison, Run, cosym, peer, show
+from harness import ROOT, SHARED, Comparison, Run, cosym, mean_of, peer, show
 
 SIZES = [1000, 100_000, 1_000_000]
 # The simulated time for each size.
@@ -64,8 +63,7 @@ def comparisons() -> Iterator[Comparison]:
             if row.unit == "ns" and row.peer != "eon":
                 events.append((row.ours, row.theirs))
             yield row
-    ours, theirs = map(statistics.geometric_mean, zip(*events, strict=True))
-    yield Comparison("an event, geometric mean", "nfsim and kasim", ours, theirs, 5, "ns")
+    yield mean_of(events, "an event, geometric mean", "nfsim and kasim", 5, "ns")
     yield from hub()
 
 
