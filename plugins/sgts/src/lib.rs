@@ -255,7 +255,9 @@ impl RuleSystem for Sgts {
     }
 
     fn run(&self, model: &Model, request: &Request, seeds: &[Seed]) -> Result<Vec<Run>> {
-        if let Some(equal) = self.with_counted_totals(model).filter(|_| !needs_graph(request)) {
+        if !needs_graph(request)
+            && let Some(equal) = self.with_counted_totals(model)
+        {
             let mut runs = self.run(&equal, request, seeds)?;
             let rows =
                 runs.iter_mut().flat_map(|run| run.series.iter_mut().chain([&mut run.observables]));
