@@ -243,7 +243,7 @@ impl Engine<'_> {
     }
 
     fn patience(&self, rule: usize) -> u64 {
-        let rows = self.plan.rules[rule].node_types.iter().map(|&t| self.world.graph.rows(t).len());
+        let rows = self.plan.rules[rule].node_types().map(|t| self.world.graph.rows(t).len());
         // A survey of the ranges may go through all the edges.
         let survey = if self.plan.rules[rule].is_thinned {
             SURVEY_PATIENCE * self.world.graph.size()
@@ -274,7 +274,15 @@ impl Engine<'_> {
             None => rule.product.as_ref().expect("it has candidates"),
         };
         for &(var, pool) in &product.roots {
-            frame[usize::from(var)] = self.world.pools[pool].find(fraction(&mut self.rng));
+            frame[usize::from(var)] = if self.world.pools[pool].takes_tickets() {
+                if self.tickets[pool].is_empty() {
+                    self.issue_tickets(rule, product, var, pool);
+                }
+                let ticket = self.tickets[pool].pop().expect("some were just issued");
+                self.world.pools[pool].redeem(ticket, &mut self.rng)
+            } else {
+                self.world.pools[pool].find(fraction(&mut self.rng))
+            };
             self.world.graph.expect_node(frame[usize::from(var)]);
         }
         for descent in &product.descents {

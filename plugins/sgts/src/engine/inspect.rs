@@ -19,7 +19,7 @@ pub type Serials = Vec<u64>;
 
 impl Engine<'_> {
     fn serials(&self, rule: &RulePlan, key: &[u32]) -> Serials {
-        key[..rule.node_types.len()]
+        key[..rule.classes.len()]
             .iter()
             .map(|&node| self.world.graph.get(node, Field::SERIAL))
             .collect()

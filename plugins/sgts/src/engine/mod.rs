@@ -8,6 +8,7 @@ mod counting;
 mod delay;
 mod draw;
 mod edges;
+mod foresight;
 mod functions;
 mod increments;
 mod job;
@@ -53,9 +54,10 @@ use timed::Stamps;
 use turns::Ripening;
 use world::{Frame, World};
 
-use crate::plan::{AGGREGATES, Group, Plan, RULES, WATCHED};
+use crate::plan::{AGGREGATES, Group, Plan, RULES, Spread, WATCHED};
 use crate::store::clocks::Clocks;
 use crate::store::graph::Node;
+use crate::store::pool::Ticket;
 use crate::store::sum_tree::SumTree;
 
 #[derive(Clone)]
@@ -71,6 +73,10 @@ pub struct Engine<'a> {
     /// For an arm and a node with many edges in it: the neighbours' weights, in the list's order.
     hubs: foldhash::HashMap<(usize, Node), SumTree>,
     rates: Rates,
+    /// For each pool, its next draws.
+    tickets: Vec<Vec<Ticket>>,
+    /// Room for the lists of edges that the next events will go through.
+    foreseen: Vec<(Node, Spread)>,
     /// One for each of [`Plan::ranges`].
     ranges: Vec<Interval>,
     /// For each rule, the span of time for which the bound on its rate holds.
@@ -122,6 +128,8 @@ impl<'a> Engine<'a> {
             last_active: AGGREGATES,
             hubs: Default::default(),
             rates: Rates::new(plan),
+            tickets: vec![Vec::new(); plan.views.len()],
+            foreseen: Vec::new(),
             ranges: vec![Interval::EMPTY; plan.ranges.len()],
             windows: vec![Window::FOREVER; plan.rules.len()],
             ripening: vec![Ripening::default(); plan.cohorts.len()],

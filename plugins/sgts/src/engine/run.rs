@@ -220,11 +220,9 @@ impl Engine<'_> {
             self.survey_firing(probe, &loop_state.frame);
         }
         if loop_state.record.trace.len() < self.request.trace || !self.plan.invariants.is_empty() {
-            let nodes = rule.node_types.iter().zip(&loop_state.frame);
+            let nodes = rule.node_types().zip(&loop_state.frame);
             loop_state.nodes.clear();
-            loop_state
-                .nodes
-                .extend(nodes.map(|(&node_type, &node)| self.identity(node_type, node)));
+            loop_state.nodes.extend(nodes.map(|(node_type, &node)| self.identity(node_type, node)));
             self.trace(loop_state, &self.plan.model.rules[number].name);
         }
     }

@@ -179,7 +179,7 @@ impl<'a> Engine<'a> {
             if drawn.is_empty() {
                 let wanted = choices.iter().cycle().take(DRAWN_AHEAD * choices.len());
                 drawn.extend(wanted.map(|nodes| nodes[below(&mut self.rng, nodes.len())]));
-                drawn.iter().for_each(|&node| self.world.graph.expect_node(node));
+                self.foresee_new_edges(&step.effect, &drawn, choices.len());
             }
             let tuple = drawn.drain(drawn.len() - choices.len()..);
             frame.iter_mut().zip(tuple).for_each(|(place, node)| *place = node);

@@ -77,6 +77,9 @@ impl Engine<'_> {
     /// Rings a clock that is due now. If it is live, this takes its match into `frame` and gives its rule.
     #[inline(always)]
     pub(super) fn ring(&mut self, frame: &mut Frame) -> Option<usize> {
+        if self.clocks.has_newly_near() {
+            self.foresee_clocks();
+        }
         let clock = self.clocks.ring(self.now, &mut self.rng);
         if !self.clocks().1(&clock) {
             return None;
@@ -135,8 +138,8 @@ impl Engine<'_> {
         }
         for (number, rule) in plan.rules.iter().enumerate() {
             let Some(timer) = &rule.timer else { continue };
-            for row in 0..self.world.graph.rows(rule.node_types[0]).len() {
-                let node = self.world.graph.rows(rule.node_types[0])[row];
+            for row in 0..self.world.graph.rows(rule.classes[0].node_type).len() {
+                let node = self.world.graph.rows(rule.classes[0].node_type)[row];
                 if self.world.graph.get(node, timer.since[0]) != 0 {
                     self.set_clocks_at(number, 0, node);
                 }

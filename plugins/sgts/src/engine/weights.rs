@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Engine;
-use crate::plan::{Arm, EdgeReactions, Group, Reaction, View, WATCHED};
+use crate::plan::{Arm, EdgeReactions, Group, Reaction, Test, View, WATCHED};
 use crate::store::graph::{Edge, Ends, Node};
 use crate::store::layout::{Field, Relation, RelationId, Trigger, Variable};
 use crate::store::sum_tree::SumTree;
@@ -121,14 +121,48 @@ impl Engine<'_> {
         }
         for &number in &view.arms {
             let arm = &self.plan.arms[number];
+            if !self.hubs.is_empty() {
+                self.tell_hubs(number, node, decode(arm.weight, weight));
+            }
+            if let Some(gate) = arm.gate {
+                self.pass_through_gate(arm, gate, node, step);
+                continue;
+            }
             for link in self.world.graph.link_numbers(node, arm.back) {
                 let link = self.world.graph.link(link);
-                if let Some(tree) = self.hubs.get_mut(&(number, link.node)) {
-                    let place = self.world.graph.ends(link.edge()).places[1 - link.side()];
-                    tree.set(place as usize, decode(arm.weight, weight));
-                }
                 self.adjust_sum(number, arm, link.node, step);
                 self.react(arm.sum.trigger, link.node);
+            }
+        }
+    }
+
+    /// Gives a node its new weight in the trees that its neighbours have for an arm.
+    fn tell_hubs(&mut self, arm: usize, node: Node, weight: f64) {
+        let graph = &self.world.graph;
+        for link in graph.links(node, self.plan.arms[arm].back) {
+            if let Some(tree) = self.hubs.get_mut(&(arm, link.node)) {
+                tree.set(graph.ends(link.edge()).places[1 - link.side()] as usize, weight);
+            }
+        }
+    }
+
+    /// Moves the neighbours' counters first, with no branch on them, so that the cache misses overlap.
+    #[inline(always)]
+    fn pass_through_gate(&mut self, arm: &Arm, gate: Test, node: Node, step: i64) {
+        let mut links = self.world.graph.link_numbers(node, arm.back);
+        while !links.is_empty() {
+            let (first, mut passed) = (links.start, 0_u64);
+            for (bit, link) in (0..u64::BITS).zip(&mut links) {
+                let neighbour = self.world.graph.link(link).node;
+                self.world.graph.add(neighbour, arm.sum.field, step);
+                passed |=
+                    u64::from(gate.passes(self.world.graph.word(neighbour, gate.word))) << bit;
+            }
+            while passed != 0 {
+                let neighbour =
+                    self.world.graph.link(first + passed.trailing_zeros() as usize).node;
+                self.react(arm.sum.trigger, neighbour);
+                passed &= passed - 1;
             }
         }
     }

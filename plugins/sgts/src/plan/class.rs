@@ -30,10 +30,14 @@ impl Test {
     }
 
     /// Whether both ask for one value of some bits, and differ about it.
-    pub fn contradicts(&self, other: &Test) -> bool {
+    fn contradicts(&self, other: &Test) -> bool {
         self.word == other.word
             && self.span | other.span == 0
             && (self.low ^ other.low) & self.mask & other.mask != 0
+    }
+
+    pub fn reads(&self, field: Field) -> bool {
+        self.word == field.word && self.mask & field.largest() << field.shift != 0
     }
 
     pub fn needs_zero(&self, field: Field) -> bool {
@@ -80,6 +84,11 @@ impl Class {
 
     pub fn all_tests(&self) -> impl Iterator<Item = &Test> {
         std::iter::once(&self.first).chain(&self.tests)
+    }
+
+    /// Whether the tests show that no node is in both.
+    pub fn excludes(&self, other: &Class) -> bool {
+        self.all_tests().any(|own| other.all_tests().any(|test| own.contradicts(test)))
     }
 
     /// Whether it asks only for its flag.

@@ -24,12 +24,13 @@ mod rule;
 mod search;
 mod shape;
 pub mod species;
+mod spread;
 mod timer;
 mod values;
 
 pub use aggregate::{FloatParts, RunningSum, Total};
 use anyhow::{Result, ensure};
-pub use class::{Check, Class};
+pub use class::{Check, Class, Test};
 pub use cliffs::Cliff;
 pub use components::{CensusPlan, ForestPlan};
 use cosym_core::expression::{Expr, Type};
@@ -47,6 +48,7 @@ pub use product::{Arm, Descent, Product, View, WeightFactors};
 pub use ranking::{Queues, Ranking};
 pub use rule::{AttributeRange, Holders, Probe, RulePlan};
 pub use search::{Binder, Finder, Hop, MatchFilter, Move};
+pub use spread::Spread;
 pub use timer::{Cohort, Timer};
 pub use values::{Routine, Value};
 
@@ -243,6 +245,8 @@ impl Plan {
                 }
             }
         }
+        self.find_spreads();
+        self.gate_arms();
         Ok(())
     }
 

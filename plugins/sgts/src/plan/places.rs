@@ -22,10 +22,9 @@ pub struct Sharing {
 impl WeightFactors {
     /// Whether a node that has a weight here is sure to have none in `other`.
     fn excludes(&self, other: &WeightFactors) -> bool {
-        self.class.all_tests().any(|own| {
-            other.class.all_tests().any(|test| own.contradicts(test))
-                || other.counters.iter().any(|(counter, _)| own.needs_zero(counter.field))
-        })
+        let mut tests = self.class.all_tests();
+        self.class.excludes(&other.class)
+            || tests.any(|own| other.counters.iter().any(|(it, _)| own.needs_zero(it.field)))
     }
 }
 

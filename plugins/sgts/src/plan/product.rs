@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use super::formula::{Bound, find_node};
 use super::shape::{Shape, ShapeEdge, sole_node};
-use super::{Class, Formula, Group, JoinIndex, Plan, Reaction, Sharing, Var, Vicinity};
+use super::{Class, Formula, Group, JoinIndex, Plan, Reaction, Sharing, Test, Var, Vicinity};
 use crate::store::grid::cell_mask;
 use crate::store::layout::{Field, Port, Variable};
 
@@ -114,6 +114,8 @@ pub struct Arm {
     pub weight: Field,
     /// A counter if the weights are bits, or else a float.
     pub sum: Variable,
+    /// If there is one, nothing need react to the counter of a node that fails it.
+    pub gate: Option<Test>,
 }
 
 impl Arm {
@@ -394,6 +396,18 @@ impl Plan {
         *stored.get_or_insert_with(|| self.layout.variable(weight_factors.class.node_type, bits))
     }
 
+    /// Gives a gate to each counter that only weighs the members of one class.
+    pub(super) fn gate_arms(&mut self) {
+        for arm in self.arms.iter_mut().filter(|arm| arm.counts()) {
+            if let [(_, Reaction::Recount(view, _))] = self.reactions[arm.sum.trigger as usize][..]
+            {
+                let tests = self.views[view as usize].weight_factors.class.all_tests();
+                // The first test is often only that the node is alive.
+                arm.gate = tests.filter(|test| !test.reads(arm.sum.field)).last().copied();
+            }
+        }
+    }
+
     /// The arm by which the node at `side` of `edge` sums the view `child`.
     pub(super) fn arm(&mut self, edge: &ShapeEdge, side: usize, child: usize) -> usize {
         let (port, back) = (edge.ports[side], edge.ports[1 - side]);
@@ -405,7 +419,15 @@ impl Plan {
         let (weight, arm) = (self.stored(child).field, self.arms.len());
         let owner = self.layout.relations[edge.relation].types[side];
         let sum = self.layout.variable(owner, if weight.bits == 1 { 32 } else { 64 });
-        self.arms.push(Arm { group: self.views[child].group, owner, port, back, weight, sum });
+        self.arms.push(Arm {
+            group: self.views[child].group,
+            owner,
+            port,
+            back,
+            weight,
+            sum,
+            gate: None,
+        });
         self.views[child].arms.push(arm);
         let sides = (0..2).filter(|&side| edge.ports[side] == port);
         self.edge_reactions[edge.relation].arms.extend(sides.map(|side| (arm, side)));

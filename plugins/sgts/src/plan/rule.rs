@@ -15,7 +15,7 @@ use super::shape::Shape;
 use super::values::Changes;
 use super::{
     Apart, Class, Effect, Finder, Formula, Increment, MatchFilter, Operand, Plan, Product, Purpose,
-    RULES, Reaction, Timer, Var, WATCHED,
+    RULES, Reaction, Spread, Timer, Var, WATCHED,
 };
 use crate::store::layout::{Field, Port, TypeId};
 
@@ -59,7 +59,9 @@ pub struct RulePlan {
     /// Its whole effect, if that is such that it may leap.
     pub increments: Vec<Increment>,
     pub vars: Vec<Bound>,
-    pub node_types: Vec<TypeId>,
+    /// Those of the nodes of its pattern.
+    pub classes: Vec<Class>,
+    pub spreads: Vec<Spread>,
     /// The probe that stands for this rule.
     pub probe: Option<usize>,
 }
@@ -77,6 +79,10 @@ struct Drawing {
 }
 
 impl RulePlan {
+    pub fn node_types(&self) -> impl Iterator<Item = TypeId> {
+        self.classes.iter().map(|class| class.node_type)
+    }
+
     pub fn has_rate(&self) -> bool {
         self.family == Family::Exponential
     }
@@ -164,7 +170,8 @@ impl Plan {
             arguments,
             effect: self.effect(&rule.rewrite, &shape.vars, Some(RULES))?,
             increments: self.increments(rule, &shape.vars)?.unwrap_or_default(),
-            node_types: shape.nodes.iter().map(|(_, class)| class.node_type).collect(),
+            classes: shape.nodes.iter().map(|(_, class)| class.clone()).collect(),
+            spreads: Vec::new(),
             vars: shape.vars.clone(),
             probe: None,
         };

@@ -61,6 +61,8 @@ pub struct Clocks {
     due: Vec<Clock>,
     /// The clocks of the buckets up to `current`.
     near: BinaryHeap<Clock>,
+    /// Whether a bucket has become `near` since that was last asked for.
+    has_newly_near: bool,
     buckets: Vec<Vec<Clock>>,
     current: usize,
     /// The clocks beyond the last bucket.
@@ -81,6 +83,17 @@ impl Clocks {
     /// All that are held, live or not.
     pub fn iter(&self) -> impl Iterator<Item = &Clock> {
         self.due.iter().chain(&self.near).chain(self.buckets.iter().flatten()).chain(&self.far)
+    }
+
+    #[inline(always)]
+    pub fn has_newly_near(&self) -> bool {
+        self.has_newly_near
+    }
+
+    /// The clocks that ring next, in no order.
+    pub fn newly_near(&mut self) -> impl Iterator<Item = &Clock> {
+        self.has_newly_near = false;
+        self.near.iter()
     }
 
     #[inline(always)]
@@ -131,7 +144,7 @@ impl Clocks {
             match self.buckets.get_mut(self.current).map(std::mem::take) {
                 Some(mut bucket) => {
                     self.len -= drop_dead(&mut bucket, &is_live);
-                    self.near = bucket.into();
+                    (self.near, self.has_newly_near) = (bucket.into(), true);
                 }
                 None => self.lay_out(&is_live),
             }
@@ -141,25 +154,24 @@ impl Clocks {
     /// Drops the dead clocks, and spreads buckets over a span in which over half the others ring.
     #[cold]
     fn lay_out(&mut self, is_live: &impl Fn(&Clock) -> bool) {
-        let mut clocks = std::mem::take(&mut self.far);
-        clocks.reserve_exact(self.len - clocks.len());
-        clocks.extend(self.near.drain());
-        self.buckets.drain(..).for_each(|bucket| clocks.extend(bucket));
-        drop_dead(&mut clocks, is_live);
+        let mut lists = std::mem::take(&mut self.buckets);
+        lists.extend([std::mem::take(&mut self.near).into_vec(), std::mem::take(&mut self.far)]);
+        let dead: usize = lists.iter_mut().map(|list| drop_dead(list, is_live)).sum();
+        let (live, waiting) = (self.len - dead, self.len - dead - self.due.len());
         (self.current, self.buckets_per_time, self.len) = (0, 0.0, self.due.len());
-        let live = clocks.len() + self.due.len();
         // A small queue may hold more dead clocks, to be laid out less often.
         self.capacity = (6 * live).min(3 * live + MOST_BUCKETS) + FEW;
-        if clocks.len() > FEW {
-            let times = clocks.iter().map(|clock| clock.time);
-            let mut sample: Vec<_> = times.clone().step_by(clocks.len() / FEW).collect();
+        if waiting > FEW {
+            let times = lists.iter().flatten().map(|clock| clock.time);
+            let mut sample: Vec<_> = times.clone().step_by(waiting / FEW).collect();
             sample.sort_by(f64::total_cmp);
             self.origin = times.fold(f64::INFINITY, f64::min);
-            self.buckets.resize(MOST_BUCKETS.min(4 * clocks.len() / BUCKET), Vec::new());
+            self.buckets.resize(MOST_BUCKETS.min(4 * waiting / BUCKET), Vec::new());
             self.buckets_per_time =
                 self.buckets.len() as f64 / (8.0 * (sample[sample.len() / 2] - self.origin));
         }
-        clocks.into_iter().for_each(|clock| self.set(clock));
+        // Each old list is freed as soon as it is emptied, so the new ones can take its memory.
+        lists.into_iter().flatten().for_each(|clock| self.set(clock));
     }
 
     /// How many clocks, live or not, are due at `time`, which is [`Clocks::earliest`].

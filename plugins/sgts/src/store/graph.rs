@@ -282,6 +282,14 @@ impl Graph {
         prefetch_index(&self.words, node as usize + usize::from(field.word));
     }
 
+    /// As [`Graph::expect_node`], for both ends of a list of edges.
+    #[inline(always)]
+    pub fn expect_links(&self, node: Node, port: Port) {
+        let Range { start, end } = self.link_numbers(node, port);
+        prefetch_index(&self.links, start);
+        prefetch_index(&self.links, end.saturating_sub(1));
+    }
+
     /// As [`Graph::expect_node`], for an edge.
     #[inline(always)]
     pub fn expect_edge(&self, edge: Edge) {

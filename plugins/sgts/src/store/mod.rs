@@ -20,7 +20,13 @@ use rand::Rng as _;
 /// A number drawn evenly from `0..count`. Its bias, below `count / 2^64`, cannot be observed.
 #[inline]
 pub fn below(rng: &mut Rng, count: usize) -> usize {
-    ((u128::from(rng.next_u64()) * count as u128) >> 64) as usize
+    scaled(rng.next_u64(), count)
+}
+
+/// The number in `0..count` that 64 random bits stand for.
+#[inline(always)]
+fn scaled(bits: u64, count: usize) -> usize {
+    ((u128::from(bits) * count as u128) >> 64) as usize
 }
 
 /// A number drawn evenly from `0.0..1.0`.

@@ -1,14 +1,46 @@
 //! A set of nodes with weights, to draw from.
 
+use cosym_core::Rng;
+use prefetch_index::prefetch_index;
+use rand::Rng as _;
+
 use super::graph::{Graph, Node};
 use super::layout::Field;
 use super::sum_tree::SumTree;
+use super::{below, fraction, scaled};
 
 const BIN_BITS: u32 = 4;
 const BINS: usize = 1 << BIN_BITS;
 
 /// The rows of so few members are likely to be in the cache.
 const CACHED: usize = 2048;
+
+/// A pool with so much weight in its bins is drawn from by tickets. The tests' pools are small.
+const LARGE: i64 = if cfg!(test) { 3 } else { 4 * CACHED as i64 };
+
+/// A draw that is made ahead of its event. Small changes of the pool seldom change which member it
+/// stands for, so that one can be fetched meanwhile.
+#[derive(Clone, Copy, Debug)]
+pub struct Ticket {
+    /// Picks the bin.
+    fraction: f64,
+    /// Picks the place in the bin.
+    bits: u64,
+}
+
+impl Ticket {
+    #[inline(always)]
+    pub fn draw(rng: &mut Rng) -> Ticket {
+        Ticket { fraction: fraction(rng), bits: rng.next_u64() }
+    }
+
+    /// A place that may be a little past `len`, which is rounded up to five binary digits.
+    #[inline(always)]
+    fn place(self, len: usize) -> usize {
+        let low_bits = usize::MAX >> len.leading_zeros().min(usize::BITS - 6) >> 5;
+        scaled(self.bits, (len | low_bits) + 1)
+    }
+}
 
 /// Most weights are small whole numbers. Each of those has a bin, where all costs constant time.
 ///
@@ -123,21 +155,52 @@ impl Pool {
     /// The member that lies at `fraction`, from 0 to 1, of the total weight, which must be positive.
     #[inline(always)]
     pub fn find(&self, fraction: f64) -> Node {
+        let (bin, rest) = self.locate(fraction);
+        self.bins[bin][if bin > 1 { rest / bin } else { rest }]
+    }
+
+    /// The bin that `fraction` lies in, and how far into it: by weight, or in bin 0 by members.
+    #[inline(always)]
+    fn locate(&self, fraction: f64) -> (usize, usize) {
         let target = fraction * self.total();
-        let mut rest = target as i64;
-        if rest >= self.whole_total && !self.bins[0].is_empty() {
-            return self.bins[0][self.others.find(target - self.whole_total as f64)];
+        if target as i64 >= self.whole_total && !self.bins[0].is_empty() {
+            return (0, self.others.find(target - self.whole_total as f64));
         }
-        rest = rest.min(self.whole_total - 1);
-        let (mut weight, mut rest) = (1, rest as usize);
-        if let Some(&node) = self.bins[1].get(rest) {
-            return node;
-        }
+        let (mut weight, mut rest) = (1, (target as i64).min(self.whole_total - 1) as usize);
         while rest >= self.bins[weight].len() * weight {
             rest -= self.bins[weight].len() * weight;
             weight += 1;
         }
-        self.bins[weight][rest / weight]
+        (weight, rest)
+    }
+
+    #[inline(always)]
+    pub fn takes_tickets(&self) -> bool {
+        self.whole_total >= LARGE
+    }
+
+    /// The bin of a ticket, and a place in it or past it.
+    #[inline(always)]
+    fn seat(&self, ticket: Ticket) -> (&[Node], usize) {
+        let (bin, rest) = self.locate(ticket.fraction);
+        (&self.bins[bin], if bin == 0 { rest } else { ticket.place(self.bins[bin].len()) })
+    }
+
+    /// A member, drawn by weight. A place past the bin is drawn again, which keeps all equally likely.
+    #[inline(always)]
+    pub fn redeem(&self, ticket: Ticket, rng: &mut Rng) -> Node {
+        let (bin, place) = self.seat(ticket);
+        bin[if place < bin.len() { place } else { below(rng, bin.len()) }]
+    }
+
+    /// The members that most of these tickets will be redeemed for.
+    pub fn likely_members<const N: usize>(&self, tickets: &[Ticket; N]) -> [Node; N] {
+        let seats = tickets.map(|ticket| {
+            let (bin, place) = self.seat(ticket);
+            prefetch_index(bin, place);
+            &bin[place.min(bin.len() - 1)]
+        });
+        seats.map(|&member| member)
     }
 
     /// Every member, with its weight.
@@ -147,5 +210,37 @@ impl Pool {
         let of_bin =
             |bin: usize| (0..).zip(&self.bins[bin]).map(move |(i, &n)| (n, weight(bin, i)));
         (0..BINS).flat_map(of_bin).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cosym_core::rewriting::Model;
+    use cosym_core::{Seed, Source};
+
+    use super::*;
+    use crate::store::layout::Layout;
+
+    #[test]
+    fn tickets_draw_each_member_by_its_weight() {
+        let model = Model::parse(Source::new("", "nodes: { A: {} }")).unwrap();
+        let mut layout = Layout::new(&model);
+        let place = layout.field(0, 32);
+        let (mut graph, mut pool) = (Graph::new(&layout), Pool::default());
+        // Tickets for a bin of 130 members have 136 places.
+        let weights = [[1.0; 130], [3.0; 130], [0.5; 130], [20.0; 130]].concat();
+        for &weight in &weights {
+            let node = graph.add_node(0, &layout.types[0].blank);
+            pool.set(&mut graph, place, node, weight);
+        }
+        let (mut rng, draws) = (Seed(1).rng(), 2_000_000);
+        let mut counts = vec![0.0; graph.node_bound()];
+        for _ in 0..draws {
+            counts[pool.redeem(Ticket::draw(&mut rng), &mut rng) as usize] += 1.0;
+        }
+        for (node, weight) in pool.members() {
+            let expected = f64::from(draws) * weight / pool.total();
+            assert!((counts[node as usize] - expected).abs() < 4.5 * expected.sqrt(), "{node}");
+        }
     }
 }

@@ -267,7 +267,7 @@ impl<'a> Engine<'a> {
         serials.take(&reaction.outcome, cataloguer, graph, &mut taken);
         serials.put(&reaction.outcome, &taken);
         let mut matched = reaction.outcome.matched.iter().map(|&node| taken[node as usize]);
-        for &node_type in &self.plan.rules[reaction.rule].node_types {
+        for node_type in self.plan.rules[reaction.rule].node_types() {
             let counter =
                 graph.nodes_of(node_type).next().map(|node| graph.get(node, Field::SERIAL));
             loop_state
