@@ -171,7 +171,7 @@ let result = #{ original: real.stats, fit: #{}, files: [], diagnoses: #{} };
 for family in families {
     print(family.verdict);
     let estimate = family.estimate ?? #{ parameter: fitted_parameter(family.model), value: (), interval: (), solved: false };
-    let entry = #{ interval: estimate.interval, solved: estimate.solved, samples: family.estimate?.curve?[0]?.metrics?.complexity?.count };
+    let entry = #{ interval: estimate.interval, solved: estimate.solved, samples: family.estimate?.curve?.reduce(|most, point| max(most, point.metrics.complexity.count), 0) };
     entry.set(estimate.parameter, estimate.value);
     result.fit.set(family.model, entry);
 }

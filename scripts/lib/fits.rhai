@@ -13,6 +13,7 @@ fn in_words(model, estimate) {
 
 // The mean of `metric` along a sweep, in a band of one standard deviation.
 fn series(points, metric, name) {
+    let points = points.filter(|point| point.metrics[metric].count > 0);
     let summaries = points.map(|point| point.metrics[metric]);
     #{
         name: name, style: "both",
@@ -24,7 +25,8 @@ fn series(points, metric, name) {
 }
 
 fn band_caption(points, metric) {
-    `Mean of ${points[0].metrics[metric].count} twins a point; the band is one standard deviation.`
+    let count = points.reduce(|most, point| max(most, point.metrics[metric].count), 0);
+    `Mean of ${count} twins a point; the band is one standard deviation.`
 }
 
 // `metric` against the fitted parameter, with the original's `level` and the fit marked.

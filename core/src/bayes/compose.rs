@@ -15,8 +15,10 @@ use crate::{Names, System};
 /// The name of the faulty mode in the weak fault model.
 pub const WEAK_FAULT_MODE: &str = "faulty";
 
-/// An exported table may have this many entries before its component is split.
+/// An exported table may have this many entries before its component is split. All the tables of wide
+/// folds together may have twice that, and some more for each node.
 const LARGEST_EXPORTED_TABLE: f64 = (1 << 20) as f64;
+const EXPORTED_ENTRIES_PER_NODE: f64 = 128.0;
 
 /// What a network is composed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,10 +55,10 @@ pub fn compose(system: &System, purpose: Purpose, observations: usize) -> Result
     let mut composer = Composer::new(system, purpose, observations);
     let count = system.nodes.len() as u32;
     let modes: Vec<_> = (0..count).map(|node| composer.add_mode(node)).collect();
-    let visible = composer.variables.len();
+    let (visible, largest) = (composer.variables.len(), composer.largest_unsplit_table());
     for first_wire in (0..observations as u32).map(|copy| copy * count) {
         for node in system.components() {
-            composer.connect(node, first_wire, modes[node as usize]);
+            composer.connect(node, first_wire, modes[node as usize], largest);
         }
     }
     let network = BayesNet::new(&system.name, composer.names, composer.variables)?;
@@ -141,10 +143,10 @@ impl<'a> Composer<'a> {
     }
 
     /// Gives the wire of `node` its parents and its table.
-    fn connect(&mut self, node: u32, first_wire: u32, mode: Option<u32>) {
+    fn connect(&mut self, node: u32, first_wire: u32, mode: Option<u32>, largest: f64) {
         let mut inputs: Vec<u32> =
             self.system.fan_in[node].iter().map(|n| first_wire + n).collect();
-        if self.should_split(node, &inputs) {
+        if self.entries_of_wide_fold(node).is_some_and(|entries| entries > largest) {
             let last = inputs.len() - 1;
             let mut so_far = inputs[0];
             for (step, &input) in (1..).zip(&inputs[1..last]) {
@@ -158,19 +160,28 @@ impl<'a> Composer<'a> {
         self.variables[(first_wire + node) as usize] = wire;
     }
 
-    fn should_split(&self, node: u32, inputs: &[u32]) -> bool {
-        let behaviour = self.system.component(node).map(|component| &component.behaviour);
-        if inputs.len() <= 2 || !matches!(behaviour, Some(Behaviour::Fold { .. })) {
-            return false;
+    /// The size of a node's whole table, if it can be split. Only an export counts its modes.
+    fn entries_of_wide_fold(&self, node: u32) -> Option<f64> {
+        let inputs = self.system.fan_in[node].len();
+        let is_fold = matches!(self.system.component(node)?.behaviour, Behaviour::Fold { .. });
+        let modes = if self.is_weak() { 2 } else { 1 + self.system.faults_of(node).len() };
+        let modes = if self.purpose == Purpose::Export { modes as f64 } else { 1.0 };
+        (is_fold && inputs > 2)
+            .then(|| modes * (self.signal.len() as f64).powf(inputs as f64 + 1.0))
+    }
+
+    fn largest_unsplit_table(&self) -> f64 {
+        if self.purpose != Purpose::Export {
+            return 16.0;
         }
-        let entries = (self.signal.len() as f64).powf(inputs.len() as f64 + 1.0);
-        match self.purpose {
-            Purpose::Export => {
-                let modes = if self.is_weak() { 2 } else { 1 + self.system.faults_of(node).len() };
-                entries * modes as f64 > LARGEST_EXPORTED_TABLE
-            }
-            Purpose::Inference | Purpose::FewestFaults => entries > 16.0,
-        }
+        let sizes = self.system.components().filter_map(|node| self.entries_of_wide_fold(node));
+        let (sizes, nodes) = (sizes.collect_vec(), self.system.nodes.len() as f64);
+        let room = 2.0 * LARGEST_EXPORTED_TABLE + EXPORTED_ENTRIES_PER_NODE * nodes;
+        let fits = |most: &f64| sizes.iter().filter(|&size| size <= most).sum::<f64>() <= room;
+        (0..)
+            .map(|halvings| LARGEST_EXPORTED_TABLE / 2_f64.powi(halvings))
+            .find(fits)
+            .unwrap_or(0.0)
     }
 
     fn variable(&mut self, node: u32, inputs: &[u32], stage: Stage<'a>) -> Variable {

@@ -1,5 +1,7 @@
 //! Reads the best value of a parameter off the points of a sweep.
 
+use itertools::Itertools;
+
 use super::{CurvePoint, Target};
 use crate::summary::{Summary, Z_95};
 
@@ -45,14 +47,30 @@ fn least(lines: impl Iterator<Item = Line> + Clone) -> f64 {
     if curvature > 0.0 { -pull / curvature } else { 0.0 }
 }
 
+fn points_within(curve: &[CurvePoint], [low, high]: [f64; 2]) -> impl Iterator<Item = &CurvePoint> {
+    curve.iter().filter(move |point| (low..=high).contains(&point.value))
+}
+
+fn is_defined(point: &CurvePoint, targets: &[Target]) -> bool {
+    targets.iter().all(|target| point.metrics[&target.metric].count > 0)
+}
+
+/// The first two neighbouring points `within` of which just one has all the targets' metrics.
+pub(super) fn step_into_the_undefined(
+    curve: &[CurvePoint],
+    within: [f64; 2],
+    targets: &[Target],
+) -> Option<[f64; 2]> {
+    let mut steps = points_within(curve, within).tuple_windows();
+    let (low, high) = steps.find(|(a, b)| is_defined(a, targets) != is_defined(b, targets))?;
+    Some([low.value, high.value])
+}
+
 impl Goal {
     /// `None` unless two of the points `within` have all the targets' metrics.
     pub fn new(curve: &[CurvePoint], within: [f64; 2], targets: &[Target]) -> Option<Goal> {
-        let is_usable = |point: &&CurvePoint| {
-            (within[0]..=within[1]).contains(&point.value)
-                && targets.iter().all(|target| point.metrics[&target.metric].count > 0)
-        };
-        let points: Vec<&CurvePoint> = curve.iter().filter(is_usable).collect();
+        let points = points_within(curve, within).filter(|point| is_defined(point, targets));
+        let points: Vec<&CurvePoint> = points.collect();
         let errors = |target: &Target| {
             let summaries = points.iter().map(|point| point.metrics[&target.metric]);
             let typical = |of: fn(Summary) -> f64| {

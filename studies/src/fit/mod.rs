@@ -19,7 +19,7 @@ pub use settings::FitSettings;
 
 use cosym_core::parameters::ParameterKind;
 use cosym_core::{Options, Parameter, Seed};
-use estimate::{Goal, Stretch};
+use estimate::{Goal, Stretch, step_into_the_undefined};
 
 const COARSE_STEPS: usize = 10;
 const FINE_STEPS: usize = 4;
@@ -121,7 +121,15 @@ fn fit_one(
         curve.extend(family.sweep(name, &values, metrics, seed.child(round as u64))?);
         curve.sort_by(|a, b| a.value.total_cmp(&b.value));
 
-        let goal = Goal::new(&curve, within, targets).with_context(|| {
+        let goal = Goal::new(&curve, within, targets);
+        if goal.is_none()
+            && round < MOST_REFINEMENTS
+            && let Some(step) = step_into_the_undefined(&curve, within, targets)
+        {
+            (within, steps, round) = (step, FINE_STEPS, round + 1);
+            continue;
+        }
+        let goal = goal.with_context(|| {
             format!("the metrics to fit are undefined or out of reach for nearly every `{name}`")
         })?;
         if round > 0 && (goal.is_nearly_straight() || round == MOST_REFINEMENTS) {
@@ -146,7 +154,10 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use cosym_core::{Plugin, PluginInfo, Registry, Topology, TopologyGenerator};
+    use cosym_core::{
+        Document, DocumentKind, Metric, MetricSet, Plugin, PluginInfo, Registry, Topology,
+        TopologyGenerator,
+    };
 
     /// Of 400 pairs of nodes, joins each with probability `q` squared: 400 q^2 edges on average.
     struct Pairs;
@@ -162,6 +173,29 @@ mod tests {
             let (q, mut rng): (f64, _) = (options.get("q")?, seed.rng());
             let joined = (0..400).filter(|_| rng.random_bool(q * q));
             Ok(Topology::new(800, joined.map(|pair| [2 * pair, 2 * pair + 1]).collect()))
+        }
+    }
+
+    /// The number of edges, unless there is any.
+    struct FewEdges;
+
+    impl Plugin for FewEdges {
+        fn info(&self) -> PluginInfo {
+            PluginInfo::new("few", "")
+        }
+    }
+
+    impl MetricSet for FewEdges {
+        fn measures(&self) -> Vec<DocumentKind> {
+            vec![DocumentKind::Topology]
+        }
+
+        fn list(&self, _: &Document) -> Result<Vec<Metric>> {
+            Ok(vec![Metric::new("few_edges", "")])
+        }
+
+        fn measure(&self, model: &Document, _: &[String]) -> Result<Vec<serde_json::Value>> {
+            Ok(vec![Some(model.size().1).filter(|&edges| edges == 0).into()])
         }
     }
 
@@ -188,6 +222,18 @@ mod tests {
         assert!(estimates.iter().all(|e| e.solved && (e.value - truth).abs() < 0.01));
         let covering = estimates.iter().filter(|e| (e.interval[0]..e.interval[1]).contains(&truth));
         assert!((51..=60).contains(&covering.count()));
+    }
+
+    #[test]
+    fn a_metric_that_is_defined_only_near_one_end_is_fitted_there() {
+        let mut registry = Registry::default();
+        registry.generators.add(Arc::new(Pairs)).unwrap();
+        registry.metrics.add(Arc::new(FewEdges)).unwrap();
+        let profile = Profile::new("pairs", Options::default(), None);
+        let family = Family { registry: &registry, profile, samples: 5 };
+        let target = Target { metric: "few_edges".into(), value: 0.0, weight: 1.0 };
+        let estimate = fit(&family, &[target], &[], Seed(1)).unwrap().estimates.remove(0);
+        assert!(estimate.solved && estimate.value < 0.05, "{estimate:?}");
     }
 
     #[test]

@@ -9,13 +9,13 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::family::FEWEST_SAMPLES;
 use super::{CurvePoint, Family, Fit, ParameterEstimate, Profile, Target, fit};
 
 /// The paper's number of twins at each point of a sweep.
 const USUAL_SAMPLES: f64 = 300.0;
 /// A generator that studies its original takes longer over each twin.
 const STUDIED_SAMPLES: f64 = 10.0;
-const FEWEST_SAMPLES: f64 = 5.0;
 /// Up to this size the usual samples take about a second. Larger models get fewer.
 const USUAL_NODES: f64 = 500.0;
 /// The time to make and measure a twin grows about as its size to this power.
@@ -126,7 +126,8 @@ impl FitSettings {
         let nodes = profile.options.0.get("nodes").and_then(Value::as_f64).unwrap_or(USUAL_NODES);
         let most = if profile.has_traits() { STUDIED_SAMPLES } else { USUAL_SAMPLES };
         let affordable = most * (USUAL_NODES / nodes).powf(COST_EXPONENT);
-        let samples = self.samples.unwrap_or(affordable.clamp(FEWEST_SAMPLES, most) as usize);
+        let samples =
+            self.samples.unwrap_or(affordable.clamp(FEWEST_SAMPLES as f64, most) as usize);
         ensure!(samples >= 2, "a sweep needs at least 2 samples a point");
         Ok(Family { registry, profile, samples })
     }
