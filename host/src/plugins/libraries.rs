@@ -6,12 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use cosym_cells::Liberty;
 use cosym_core::{
-    ComponentLibrary, Library, Origin, Plugin, PluginInfo, Registry, files, progress,
+    ComponentLibrary, Library, Origin, Plugin, PluginInfo, Registry, Source, files, progress,
 };
 use cosym_yaml_library::YamlLibrary;
 use itertools::Itertools;
 
-use crate::folders;
+use crate::{Host, folders};
 
 struct DroppedIn {
     file: YamlLibrary,
@@ -23,11 +23,16 @@ struct DroppedIn {
 ///
 /// A copy that is made for an experiment keeps the `name` of its original, and must not replace it.
 /// So a file whose `name` another library has too goes by the name of the file.
-pub fn add_dropped_in(registry: &mut Registry) {
+pub fn add_dropped_in(host: &Host, registry: &mut Registry) {
     let skip = |error: anyhow::Error| progress::note(format!("{error:#}"));
     let paths = folders::dropped_in("component-libraries", &["yaml", "yml"]);
     let sources = paths.iter().filter_map(|path| files::load(path).map_err(skip).ok());
-    let found = sources.map(YamlLibrary).map(|file| (file.info(), file)).collect_vec();
+    let is_bundled = |file: &Source| {
+        let namesake = host.front_end.load(&format!("library:{}.yaml", file.stem()));
+        namesake.is_ok_and(|namesake| namesake.bytes() == file.bytes())
+    };
+    let own = sources.filter(|file| !is_bundled(file)).map(YamlLibrary);
+    let found = own.map(|file| (file.info(), file)).collect_vec();
     let bundled = registry.libraries.iter().map(|it| it.info.name.clone()).collect_vec();
     let claims = found.iter().map(|(info, _)| &info.name).chain(&bundled).cloned().counts();
     // Of two files of one name, that in the current folder comes first, and so is added last.

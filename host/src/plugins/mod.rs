@@ -21,7 +21,7 @@ pub fn registry(host: &Host, named: &[PathBuf]) -> Result<Registry> {
 /// As [`registry`], but with no native plugin other than those `named`.
 pub fn without_installed(host: &Host, named: &[PathBuf]) -> Result<Registry> {
     let mut registry = host.front_end.built_in()?;
-    libraries::add_dropped_in(&mut registry);
+    libraries::add_dropped_in(host, &mut registry);
 
     let trusted = named.iter().cloned();
     let mut seen = HashSet::new();
