@@ -144,6 +144,7 @@ let trouble = expression::no_steady_state(restless);
 print(overview);
 if largest_level(done.wildtype.clean) < 0.01 { note("every gene is off in the wild type; --on-at-start or --set can lead to another steady state") }
 if trouble != () { note(trouble) }
+if cells != () { print("\n" + single::in_words(cells)); }
 if cells?.likeness != () { print(""); print(single::distance_table(cells.likeness)); }
 if identified != () { print("\n" + identified.in_words) }
 

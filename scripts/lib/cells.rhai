@@ -59,6 +59,13 @@ fn make(network, given, solving, real) {
     cells
 }
 
+fn in_words(cells) {
+    let labels = rows(cells.cells);
+    let types = #{};
+    for label in labels { types[label.cell_type] = true; }
+    `${labels.len()} single cells of ${types.len()} type(s) were sequenced. Their true labels are in cell_labels.tsv.`
+}
+
 fn write_files(cells, forms) {
     let files = [write(cells.cells, out_path("cell_labels.tsv"))];
     if "tsv" in forms { files.push(write_expression(cells.counts, out_path("cells.tsv"))); }
