@@ -1,8 +1,6 @@
 //! `cosym abstract`, the two case studies, and the steps of abstraction from scripts.
 
-mod common;
-
-use common::{Folder, number};
+use crate::common::{Folder, number};
 use serde_json::{Value, json};
 
 fn named<'a>(list: &'a Value, name: &str) -> &'a Value {

@@ -1,14 +1,12 @@
 //! Who may depend on whom, and who may name whom.
 
-mod common;
-
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 
-use common::{contents, repository};
+use crate::common::{contents, repository};
 
 /// The only file of the program that may name a plugin's crate.
 const BUILT_IN_LIST: &str = "src/built_in.rs";

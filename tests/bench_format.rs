@@ -1,7 +1,5 @@
 //! `.bench` netlists as people write them.
 
-mod common;
-
 use std::sync::Arc;
 
 use cosym_core::{ComponentLibrary, FileFormat, Source, files};
@@ -11,7 +9,7 @@ use cosym_yaml_library::YamlLibrary;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use common::{Folder, repository};
+use crate::common::{Folder, repository};
 
 const CLEAN: &str = "\
 # Written by cosym

@@ -1,10 +1,8 @@
 //! The benchmark of growth leaves out no command or function, and its cases run.
 
-mod common;
-
 use std::fs;
 
-use common::{Folder, repository};
+use crate::common::{Folder, repository};
 use serde_json::Value;
 
 fn time(folder: &Folder, words: &[&str]) -> Value {

@@ -1,15 +1,13 @@
 //! Plugins in C: the header, the first version of the interface, and plugins that are at fault.
 
-mod common;
-
 use std::mem::offset_of;
 
 use cosym_core::abi::{self, HostTable, PluginTable, Request, status};
 use cosym_testing::checker;
 use serde_json::json;
 
-use common::plugins::succeed;
-use common::{Folder, number, repository};
+use crate::common::plugins::succeed;
+use crate::common::{Folder, number, repository};
 
 /// C conditions that hold if a struct has the size and the fields of a Rust one.
 macro_rules! layout {

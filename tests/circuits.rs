@@ -1,10 +1,8 @@
 //! The circuit study, end to end.
 
-mod common;
-
 use cosym_testing::shared;
 
-use common::{Folder, contents, number};
+use crate::common::{Folder, contents, number};
 
 #[test]
 fn the_study_runs_on_its_own_circuit_and_is_the_same_on_any_number_of_threads() {

@@ -1,12 +1,10 @@
 //! Every reader, on files that are cut, spliced and mutated: an answer or an error, and never a panic.
 //!
-//! `COSYM_FUZZ_CASES=100000 cargo test --test damaged_files` fuzzes for longer.
-
-mod common;
+//! `COSYM_FUZZ_CASES=100000 cargo test --test whole damaged_files` fuzzes for longer.
 
 use std::sync::Arc;
 
-use common::{Folder, repository};
+use crate::common::{Folder, repository};
 use cosym_cells::Liberty;
 use cosym_core::rewriting::Model;
 use cosym_core::{ComponentLibrary, Libraries, Registry, Rng, Seed, Source};

@@ -1,7 +1,5 @@
 //! `diagnose` and `inject`, against reference answers, brute force and another solver.
 
-mod common;
-
 use cosym_core::bayes::{Purpose, Refusal, compose};
 use cosym_core::diagnosis::{Case, Failure, log10_prior};
 use cosym_core::system::FaultModel;
@@ -15,7 +13,7 @@ use cosym_yaml_library::YamlLibrary;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use common::{Folder, number};
+use crate::common::{Folder, number};
 
 /// Two outputs that share the gate `shared`.
 const FORK: &str = "INPUT(a)\nINPUT(b)\nOUTPUT(x)\nOUTPUT(y)\nshared = AND(a, b)\nx = NOT(shared)\ny = BUF(shared)\n";
@@ -25,7 +23,7 @@ fn registry() -> Registry {
     cosym_junction_tree::register(&mut registry).unwrap();
     cosym_maxsat::register(&mut registry).unwrap();
     cosym_netlist_formats::register(&mut registry).unwrap();
-    let gates = files::load(&common::repository("component-libraries/gates.yaml")).unwrap();
+    let gates = files::load(&crate::common::repository("component-libraries/gates.yaml")).unwrap();
     registry.libraries.add(std::sync::Arc::new(YamlLibrary(gates))).unwrap();
     registry
 }
@@ -407,7 +405,8 @@ fn bad_observations_are_errors_that_name_the_line() {
     let mut errors = bad.map(|line| error(format!("{good}\n{line}"), "")).to_vec();
     errors.push(error(json!({"circuit": "c17", "inputs": {}}).to_string(), ""));
     let gates =
-        std::fs::read_to_string(common::repository("component-libraries/gates.yaml")).unwrap();
+        std::fs::read_to_string(crate::common::repository("component-libraries/gates.yaml"))
+            .unwrap();
     folder.write("perfect.yaml", gates.replace("0.99", "1"));
     errors.push(error(
         format!("{good}\n{}", json!({"inputs": {}, "outputs": {"x": 1, "y": 1}})),

@@ -1,8 +1,6 @@
 //! A library that the program has never seen generates and diagnoses.
 
-mod common;
-
-use common::{Folder, number};
+use crate::common::{Folder, number};
 use serde_json::json;
 
 const TRAFFIC: &str = "\
@@ -80,8 +78,8 @@ fn what_does_not_fit_is_explained() {
 
 #[test]
 fn a_copy_hides_a_library_only_if_its_file_has_that_name() {
-    let frail =
-        include_str!("../component-libraries/gates.yaml").replace("healthy: 0.99", "healthy: 0.5");
+    let gates = include_str!("../component-libraries/gates.yaml");
+    let frail = gates.replace("healthy: 0.99", "healthy: 0.5");
     let healthy = |folder: &Folder, flags: &str| {
         folder.write("n.bench", "INPUT(a)\nOUTPUT(y)\ny = NOT(a)\n");
         let outcome = folder.run(&format!("infer n.bench --json {flags}"));
@@ -93,6 +91,8 @@ fn a_copy_hides_a_library_only_if_its_file_has_that_name() {
     folder.write("component-libraries/frail.yaml", &frail);
     assert_eq!(healthy(&folder, ""), ("0.99".into(), false));
     assert_eq!(healthy(&folder, "--library frail"), ("0.50".into(), false));
+    folder.write("component-libraries/gates.yaml", gates);
+    assert_eq!(healthy(&folder, ""), ("0.99".into(), false));
     folder.write("component-libraries/gates.yaml", &frail);
     assert_eq!(healthy(&folder, ""), ("0.50".into(), true));
 }

@@ -1,11 +1,9 @@
 //! The tools for people who extend cosym with scripts and files: `new`, `check`, `repl` and more.
 
-mod common;
-
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use common::{Folder, number, repository};
+use crate::common::{Folder, number, repository};
 
 const RING: &str = r#"//! A ring with chords.
 fn parameters() {
@@ -179,7 +177,7 @@ fn an_endless_loop_stops_on_ctrl_c() {
     let mut script =
         folder.command("s.rhai").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     BufReader::new(script.stdout.take().unwrap()).lines().next();
-    common::signal("INT", script.id());
+    crate::common::signal("INT", script.id());
     assert_eq!(script.wait().unwrap().code(), Some(130));
 }
 

@@ -1,10 +1,8 @@
 //! The host as a library: jobs in one process do not disturb each other.
 
-mod common;
-
 use std::sync::{Arc, Barrier, Mutex};
 
-use common::Folder;
+use crate::common::Folder;
 use cosym::host::job::Job;
 use cosym::host::output::Output;
 use cosym::host::script::Script;

@@ -1,14 +1,12 @@
 //! `infer`, `sample` and the network formats, against reference answers and other programs.
 
-mod common;
-
 use std::path::PathBuf;
 
 use cosym_testing::{checker, shared};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use common::{Folder, number, repository};
+use crate::common::{Folder, number, repository};
 
 const PUMP: &str = "example:networks/pump.bif";
 

@@ -2,13 +2,11 @@
 
 #![cfg(target_os = "linux")]
 
-mod common;
-
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use common::Folder;
+use crate::common::Folder;
 use cosym_core::files;
 
 /// The message of a command that must fail within 5 seconds of CPU and 500 MB of address space.
@@ -120,7 +118,7 @@ fn a_hierarchy_that_cannot_fit_is_refused_from_the_sizes_of_its_modules() {
     let model =
         |k: usize, body: &str| format!(".model m{k}\n.inputs i\n.outputs o\n{body}\n.end\n");
     let level = |k: usize| model(k + 1, &format!(".subckt m{k} i=i o=w\n.subckt m{k} i=w o=o"));
-    let blif = (0..22).map(level).collect::<String>() + &model(0, ".names i o\n0 1");
+    let blif = (0..22).map(level).collect::<String>() + model(0, ".names i o\n0 1").as_str();
     let folder = Folder::new();
     for (file, text, cause) in [
         ("past_the_limit.v", verilog(25, "u"), "--limit graph-size"),
@@ -148,7 +146,7 @@ fn nesting_is_limited_and_the_limit_can_be_raised() {
     }
     assert!(
         refusal(
-            folder.write("nested.yaml", "[".repeat(5000) + &"]".repeat(5000)),
+            folder.write("nested.yaml", ["[", "]"].map(|it| it.repeat(5000)).concat()),
             "check nested.yaml"
         )
         .contains("limit")

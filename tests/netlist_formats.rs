@@ -1,8 +1,6 @@
 //! BLIF, Verilog, AIGER and GraphML netlists, checked by ABC and Yosys.
 
-#[path = "netlist_formats/cells.rs"]
 mod cells;
-mod common;
 
 use std::sync::Arc;
 
@@ -13,7 +11,7 @@ use cosym_yaml_library::YamlLibrary;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use common::{Folder, repository};
+use crate::common::{Folder, repository};
 
 /// All that formats have trouble with: keywords and brackets in names, an input that is an output,
 /// a repeated output, wide gates, constants, and a flip-flop that starts at 1.

@@ -2,14 +2,12 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
-use common::{Folder, contents};
+use crate::common::{Folder, contents};
 use serde_json::{Value, json};
 
 /// Writes `NAME.txt` for each name, reads the first back, and then does as it is told.

@@ -1,8 +1,6 @@
 //! BNGL, Kappa and SBML models, against closed forms and the results of their own simulators.
 
-mod common;
-
-use common::{Folder, number};
+use crate::common::{Folder, number};
 use cosym_testing::shared;
 use serde_json::Value;
 

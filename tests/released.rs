@@ -1,12 +1,10 @@
 //! Files that the first release wrote still open whole. Each test is a row of their README.
 
-mod common;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use cosym_testing::shared;
 
-use common::{Folder, contents, number, rows};
+use crate::common::{Folder, contents, number, rows};
 
 /// A working folder with the released files under `released/`.
 fn released() -> Option<Folder> {

@@ -2,13 +2,11 @@
 
 #![cfg(target_os = "linux")]
 
-mod common;
-
 use std::os::unix::fs::MetadataExt;
 
 use cosym_testing::checker;
 
-use common::Folder;
+use crate::common::Folder;
 
 const COMMANDS: &[&str] = &[
     "circuits --samples 5 --twins 1",

@@ -2,13 +2,11 @@
 
 #![cfg(unix)]
 
-mod common;
-
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use common::{Folder, contents, signal};
+use crate::common::{Folder, contents, signal};
 use cosym_core::Seed;
 use rand::RngExt;
 

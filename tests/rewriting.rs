@@ -1,14 +1,12 @@
 //! `cosym simulate`, and simulation from scripts.
 
-mod common;
-
 use cosym_core::Source;
 use cosym_core::rewriting::Model;
 use cosym_core::yaml::Yaml;
 use cosym_testing::{checker, shared};
 use serde_json::json;
 
-use common::{Folder, number, repository};
+use crate::common::{Folder, number, repository};
 
 const DECAY: &str = "
 parameters: { N: 100, rate: 1 }
@@ -159,8 +157,8 @@ fn a_parameter_that_nothing_reads_is_pointed_out() {
 fn the_schema_takes_every_bundled_model_and_refuses_mistakes() {
     let Some(mut python) = checker("python3", &["-c", "import jsonschema"]) else { return };
     let parse = |text: &[u8]| Yaml::parse(Source::new("model.yaml", text)).unwrap();
-    let mut files = common::contents(&repository("examples"));
-    files.extend(common::contents(&repository("templates")));
+    let mut files = crate::common::contents(&repository("examples"));
+    files.extend(crate::common::contents(&repository("templates")));
     let mut good = Vec::new();
     for text in files.values().filter(|text| String::from_utf8_lossy(text).contains("\nrules:")) {
         let yaml = parse(text);

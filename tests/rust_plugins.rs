@@ -1,11 +1,9 @@
 //! Plugins in Rust, built outside the workspace.
 
-mod common;
-#[path = "rust_plugins/power.rs"]
 mod power;
 
-use common::plugins::{build_crate, cargo_build, rust_examples};
-use common::{Folder, number};
+use crate::common::plugins::{build_crate, cargo_build, rust_examples};
+use crate::common::{Folder, number};
 
 /// A folder whose user has installed the example plugins.
 fn with_examples() -> Folder {
@@ -108,7 +106,7 @@ fn a_solver_takes_the_place_of_the_built_in_one() {
         r#"let heads = hydraulics(read("example:water/valves.inp"), "head", #{ solver: "still" });
         write(heads, out_path("heads.csv"));"#,
     );
-    let heads = common::rows(&folder.path("test-out/heads.csv"));
+    let heads = crate::common::rows(&folder.path("test-out/heads.csv"));
     assert!(
         heads.len() > 2 && heads.iter().all(|row| row["head"].parse() == Ok(60.0)),
         "{heads:?}"

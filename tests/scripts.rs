@@ -1,8 +1,6 @@
 //! Users' scripts: parameters, parallel work, modules, errors and what they may write.
 
-mod common;
-
-use common::{Folder, number};
+use crate::common::{Folder, number};
 use serde_json::json;
 
 const GREET: &str = r#"//! Greet people.
@@ -120,7 +118,7 @@ fn a_dropped_in_script_runs_only_when_it_is_named() {
     for line in ["--version", "--help", "plugins", "completions bash", "stats a.csv", "generate ws"]
     {
         let outcome = folder.run(line);
-        let said = outcome.stdout + &outcome.stderr;
+        let said = outcome.stdout + outcome.stderr.as_str();
         assert!(outcome.status == Some(0) && !said.contains("RAN"), "{line}: {said}");
     }
     assert!(folder.ok("plugins").contains("scripts/chain.rhai"));

@@ -1,17 +1,15 @@
-//! `--on slurm`, against a real Slurm: `.ci/with-slurm cargo test --test slurm -- --ignored`.
+//! `--on slurm`, against a real Slurm: `.ci/with-slurm cargo test --test whole slurm -- --ignored`.
 //! The troubles of a large cluster are tried on a mock, in `slurm/troubles.rs`.
 
 #![cfg(unix)]
 
-mod common;
-#[path = "slurm/troubles.rs"]
 mod troubles;
 
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::Duration;
 
-use common::{Folder, contents, signal};
+use crate::common::{Folder, contents, signal};
 
 const ROUNDS: &str = r#"
 fn parameters() { [flag("pause", 0.0, ""), flag("label", "", "")] }
@@ -131,7 +129,7 @@ fn users_text_stays_text() {
     let folder = Folder::new();
     let text = "a b'$(touch oops)\"`touch oops`%j\n#SBATCH --hold";
     let mut command = folder.write("job.rhai", ROUNDS).command("job.rhai --on slurm");
-    common::plugins::succeed(command.args(["--label", text, "--out", text]));
+    crate::common::plugins::succeed(command.args(["--label", text, "--out", text]));
     assert!(folder.read(&format!("{text}/labels/3.txt")) == text && !folder.path("oops").exists());
 }
 

@@ -1,10 +1,8 @@
 //! `stats` against reference values and closed forms.
 
-mod common;
-
 use cosym_testing::shared;
 
-use common::{Folder, number, rows};
+use crate::common::{Folder, number, rows};
 
 fn matches_reference(data: &str, is_tested: impl Fn(&str) -> bool) {
     let Some(data) = shared(data) else { return };

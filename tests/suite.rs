@@ -1,8 +1,6 @@
 //! Benchmark suites, their grading, and the circuit that wears out.
 
-mod common;
-
-use common::{Folder, number};
+use crate::common::{Folder, number};
 use serde_json::{Value, json};
 
 const SUITE: &str = "suite --sizes 40,80 --complexities 3,4 --cases 3 --samples 8";

@@ -2,12 +2,10 @@
 
 #![cfg(target_os = "linux")]
 
-mod common;
-
 use std::path::Path;
 use std::process::Command;
 
-use common::{Folder, repository};
+use crate::common::{Folder, repository};
 
 /// A block after "Save this as `FILE`:" is written, a `sh` block is run, and a block after "The
 /// result has:" must be in what that printed.
@@ -23,7 +21,9 @@ fn follow(tutorial: &str, folder: Folder) {
             let mut shell = Command::new("sh");
             shell.args(["-e", "-c", code]).current_dir(folder.path(""));
             shell.env("PATH", format!("{program}:{}", std::env::var("PATH").unwrap()));
-            shell.env("XDG_DATA_HOME", folder.path("data")).envs(common::plugins::cargo_settings());
+            shell
+                .env("XDG_DATA_HOME", folder.path("data"))
+                .envs(crate::common::plugins::cargo_settings());
             let output = shell.env_remove("CARGO_TARGET_DIR").output().unwrap();
             assert!(output.status.success(), "{code}\n{}", String::from_utf8_lossy(&output.stderr));
             printed = String::from_utf8(output.stdout).unwrap();
@@ -56,6 +56,6 @@ fn the_plugin_tutorial_works() {
 #[test]
 fn the_domain_tutorial_works() {
     let folder = Folder::new();
-    common::plugins::copy_crate("plugin-examples/power", &folder.path(""));
+    crate::common::plugins::copy_crate("plugin-examples/power", &folder.path(""));
     follow("domain", folder);
 }

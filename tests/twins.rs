@@ -1,11 +1,7 @@
 //! Twins, fits and the metrics that judge them, end to end.
 
-#[path = "twins/cells.rs"]
 mod cells;
-mod common;
-#[path = "twins/disclosure.rs"]
 mod disclosure;
-#[path = "twins/logic.rs"]
 mod logic;
 
 use std::collections::BTreeMap;
@@ -13,7 +9,7 @@ use std::collections::BTreeMap;
 use cosym_testing::shared;
 use serde_json::Value;
 
-use common::{Folder, contents, number};
+use crate::common::{Folder, contents, number};
 
 const ALU: &str = "example:circuits/alu.bench";
 

@@ -1,7 +1,5 @@
 //! Runs the `cosym` binary as a user would, in a folder of its own.
 
-#![allow(dead_code, reason = "each test file uses its own share of these helpers")]
-
 pub mod plugins;
 
 use std::ffi::OsStr;

@@ -11,8 +11,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use super::{abc, assert_equivalent, yosys};
 use crate::common::{Folder, number, repository};
-use crate::{abc, assert_equivalent, yosys};
 
 const LIBRARY: &str = include_str!("small.lib");
 const ADDER: &str = include_str!("adder.v");

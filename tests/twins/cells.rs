@@ -116,6 +116,6 @@ fn twins_of_luts_and_of_yosys_cells_measure_like_their_originals() {
                 "{metric}"
             );
         }
-        crate::logic::assert_as_testable(&result, 0.03);
+        super::logic::assert_as_testable(&result, 0.03);
     }
 }

@@ -99,7 +99,7 @@ fn bad_files_are_refused_with_their_cause() {
 fn cut_and_mutated_files_never_panic() {
     use cosym_core::{Seed, Source};
     use rand::RngExt;
-    let (registry, mut rng) = (crate::registry(), Seed(1).rng());
+    let (registry, mut rng) = (crate::domains::registry(), Seed(1).rng());
     let format = |name: &str| registry.formats.get(name).unwrap().plugin.clone();
     let (bnet, mut sbml) = ("targets, factors\nA, !(B & é) | 1\nB, A & !B # on\n", Vec::new());
     format("sbml")

@@ -34,7 +34,7 @@ fn degrees(text: &str) -> (HashMap<&str, [usize; 2]>, Edges<'_>) {
 fn twins_have_the_degrees_loops_and_signs_but_not_the_edges() {
     let (Some(genes), folder) = (shared("data/genes"), Folder::new()) else { return };
     for name in ["ecoli_regulondb_6_7.tsv", "yeast_balaji2006.tsv"] {
-        let file = crate::twin(&folder, &folder.bring(genes.join(name)), 1);
+        let file = crate::domains::twin(&folder, &folder.bring(genes.join(name)), 1);
         let files = [name, &file];
         let [original, twin] = files.map(|file| folder.json(&format!("stats {file}")));
         assert_eq!(original["share_activating"], twin["share_activating"]);
@@ -58,7 +58,7 @@ fn twins_have_the_degrees_loops_and_signs_but_not_the_edges() {
         assert!(4 * shared <= our_edges.len(), "{name}: {shared}");
     }
     for name in ["faure_cellcycle.bnet", "liver_dream.sif", "dream4_size10_1_model.xml"] {
-        let file = crate::twin(&folder, &folder.bring(genes.join(name)), 1);
+        let file = crate::domains::twin(&folder, &folder.bring(genes.join(name)), 1);
         let [original, twin] = [name, &file].map(|file| folder.json(&format!("stats {file}")));
         assert!(
             ["nodes", "directed_edges", "activating"]

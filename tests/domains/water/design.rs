@@ -33,7 +33,7 @@ fn twins_are_planar_alike_and_sound() {
     let (Some(data), folder) = (shared("data/water"), Folder::new()) else { return };
     for name in ["ky4.inp", "L-TOWN.inp"] {
         let original = folder.json(&format!("stats {}", folder.bring(data.join(name))));
-        let files = [1, 2, 3].map(|seed| crate::twin(&folder, name, seed)).into_iter();
+        let files = [1, 2, 3].map(|seed| crate::domains::twin(&folder, name, seed)).into_iter();
         for file in files.clone() {
             let twin = folder.json(&format!("stats {file}"));
             assert_eq!(twin["planar"], 1);

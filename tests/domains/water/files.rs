@@ -77,7 +77,7 @@ fn cut_and_mutated_files_never_panic() {
     use cosym_core::solver::{Experiment, Probe, Run};
     use cosym_core::{Options, Seed, Source};
     use rand::RngExt;
-    let (registry, mut rng) = (crate::registry(), Seed(1).rng());
+    let (registry, mut rng) = (crate::domains::registry(), Seed(1).rng());
     let (text, format) = (town(), &registry.formats.get("inp").unwrap().plugin);
     let mut solved = 0;
     for _ in 0..600 {

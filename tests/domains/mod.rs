@@ -1,7 +1,5 @@
 //! Water and gene networks as users meet them, against reference files and against other programs.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod genes;
 mod plant_files;
 mod plants;

@@ -1,0 +1,32 @@
+//! The tests of the whole program. They are one binary, as each more costs seconds to compile and link.
+
+mod abstraction;
+mod architecture;
+mod bench_format;
+mod benchmarks;
+mod c_plugins;
+mod circuits;
+mod common;
+mod damaged_files;
+mod diagnosis;
+mod domains;
+mod dropped_in_library;
+mod extending;
+mod host;
+mod inference;
+mod limits;
+mod messages;
+mod netlist_formats;
+mod output;
+mod reactions;
+mod released;
+mod reports;
+mod resume;
+mod rewriting;
+mod rust_plugins;
+mod scripts;
+mod slurm;
+mod stats;
+mod suite;
+mod tutorials;
+mod twins;
