@@ -12,7 +12,7 @@ import "cosym:lib/twins" as twinning;
 fn parameters() {
     [
         argument("netlist", "the real circuit [default: a six-bit ALU]", #{ required: false }),
-        flag("twins", 5, "twins to write for each generator", #{ min: 1, max: 100000 }),
+        flag("twins", (), "twins to write for each generator [default: 5, but 2 above 20,000 nodes]", #{ kind: "integer", min: 1, max: 100000 }),
         flag("samples", (), "twins measured at each point of a fit [default: 300, fewer above 500 nodes]", #{ kind: "integer", min: 2 }),
         flag("inject", 1, "faults to inject into each circuit", #{ min: 1 }),
         flag("time_limit", 10.0, "seconds to spend on one diagnosis", #{ min: 0 }),
@@ -53,7 +53,8 @@ fn twins_format(original, args) {
 // Writes and examines the twins from one generator.
 fn make_twins(original, name, model, options, args) {
     let known = profile(original, model, options);
-    par_map(1..=args.twins, |number| {
+    let count = args.twins ?? if original.node_count() > 20000 { 2 } else { 5 };
+    par_map(1..=count, |number| {
         let label = `${name}_${model}_${number}`;
         let made = twinning::write_twin(known, 1.0, out_path(`twins/${label}.${twins_format(original, args)}`), original);
         let outcome = examine(made.model, label, args);
@@ -128,7 +129,7 @@ if original.kind() != "system" {
 let real = examine(original, name, args);
 let families = ["ws", "sba"].map(|model| imitate(original, name, model, args));
 let fitted = families.filter(|family| family.estimate != ());
-let profiled = if real.stats.gates > 0 { [#{ model: "profile", twins: make_twins(original, name, "profile", #{}, args) }] } else { [] };
+let profiled = if real.stats.gates > 0 { [#{ model: "profile", twins: make_twins(original, name, "profile", #{ transient: true }, args) }] } else { [] };
 let compared = fitted + profiled;
 let outcomes = compared.reduce(|all, family| all + family.twins, [real]);
 

@@ -73,6 +73,13 @@ fn a_plus_neither_closes_a_ring_nor_opens_one() {
 }
 
 #[test]
+fn a_ruled_title_and_pi_as_an_arc_are_read() {
+    let model = bngl("A()", "A() 10", "Molecules a A()", "A() -> 0 k");
+    let model = format!("======\nbegin parameters\nk asin(1)/acos(-1)\nend parameters\n{model}");
+    assert_means("a.bngl", &model, "--time 1", &[("a", 10.0 * (1.0 - by_then(0.5)))]);
+}
+
+#[test]
 fn actions_give_the_time_and_change_the_run() {
     let model = format!(
         "begin parameters\nk 1\nend parameters\n{}{}",
@@ -115,6 +122,7 @@ fn what_is_not_supported_is_refused_by_name_and_line() {
         ("a.bngl", bngl("A()", "A() 1", "", "") + "readFile({file=>\"b.bngl\"})"),
         ("a.ka", "%init: 2 A(x[.])\nA(x[./1]), A(x[./1]) @ 1 {1 : 3}".to_owned()),
         ("a.ka", "%init: 2 A(x[1])".to_owned()),
+        ("a.bngl", bngl("A()", "A() 1", "", "A() -> 0 k__FREE")),
         (
             "a.xml",
             SBML.replace(

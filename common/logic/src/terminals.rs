@@ -89,7 +89,7 @@ impl Mover<'_> {
         let mut count = self.incoming.iter().filter(|edges| edges.is_empty()).count();
         let mut positions: Vec<usize> = (0..self.order.len()).collect();
         positions.shuffle(rng);
-        positions.sort_by_key(|&at| self.incoming[self.order[at] as usize].len());
+        positions.sort_by_cached_key(|&at| self.incoming[self.order[at] as usize].len());
         for at in positions {
             match self.incoming[self.order[at] as usize].is_empty() {
                 true if count > wanted => count -= usize::from(self.feed(at).is_some()),

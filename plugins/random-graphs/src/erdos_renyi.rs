@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 use cosym_core::memory::Footprint;
-use cosym_core::{Options, Plugin, PluginInfo, Seed, Topology, TopologyGenerator};
+use cosym_core::{Options, Plugin, PluginInfo, Rng, Seed, Topology, TopologyGenerator};
+use rand::RngExt;
+use rand::distr::Uniform;
+use rand::seq::index;
 
 use crate::size::Size;
 
@@ -24,8 +27,7 @@ impl TopologyGenerator for ErdosRenyi {
         let ((size, _memory), mut rng) = (Size::read(options, footprint)?, seed.rng());
         let count = size.edges(&mut rng);
         let pairs = size.nodes * (size.nodes - 1) / 2;
-        let mut chosen = rand::seq::index::sample(&mut rng, pairs, count).into_vec();
-        chosen.sort_unstable();
+        let chosen = sorted_sample(pairs, count, &mut rng)?;
 
         // Pairs are numbered row by row: (1, 0), (2, 0), (2, 1), (3, 0) and so on.
         let (mut higher, mut row_start) = (1, 0);
@@ -38,4 +40,35 @@ impl TopologyGenerator for ErdosRenyi {
         });
         Ok(Topology::new(size.nodes, edges.collect()))
     }
+}
+
+/// `count` different numbers below `pairs`, in order.
+fn sorted_sample(pairs: usize, count: usize, rng: &mut Rng) -> Result<Vec<usize>> {
+    if u32::try_from(pairs).is_ok() {
+        let mut chosen = index::sample(rng, pairs, count).into_vec();
+        chosen.sort_unstable();
+        return Ok(chosen);
+    }
+    // Repeats are rare here, and sorting finds them without a set that outgrows the cache.
+    let (uniform, mut chosen) = (Uniform::new(0, pairs as u64)?, Vec::with_capacity(count));
+    chosen.resize_with(count, || rng.sample(uniform) as usize);
+    chosen.sort_unstable();
+    loop {
+        chosen.dedup();
+        if chosen.len() == count {
+            return Ok(chosen);
+        }
+        chosen.resize_with(count, || rng.sample(uniform) as usize);
+        // The stable sort only merges what is in order already.
+        chosen.sort();
+    }
+}
+
+#[test]
+fn a_sample_of_very_many_pairs_is_the_one_that_rand_draws() {
+    // About ten of these draws repeat an earlier one.
+    let (pairs, count) = (4_500_000_000, 300_000);
+    let mut expected = index::sample(&mut Seed(1).rng(), pairs, count).into_vec();
+    expected.sort_unstable();
+    assert_eq!(sorted_sample(pairs, count, &mut Seed(1).rng()).unwrap(), expected);
 }

@@ -146,6 +146,10 @@ pub fn mathematical(name: &str, arguments: Vec<Expr>) -> Option<Expr> {
         ("log10", [x]) => quotient(of("ln", x), number(LN_10)),
         ("log2", [x]) => quotient(of("ln", x), number(LN_2)),
         ("tan", [x]) => quotient(of("sin", x), of("cos", x)),
+        // Rule models have no inverse functions, but `2*asin(1)` is a usual way to write π.
+        ("asin", [x]) => of_literal(f64::asin, x)?,
+        ("acos", [x]) => of_literal(f64::acos, x)?,
+        ("atan", [x]) => of_literal(f64::atan, x)?,
         ("sinh", [x]) => with_inverse(Subtract, x),
         ("cosh", [x]) => with_inverse(Add, x),
         // In this form it does not overflow to ∞ / ∞.
@@ -161,6 +165,10 @@ pub fn mathematical(name: &str, arguments: Vec<Expr>) -> Option<Expr> {
         ("avg", [_, ..]) => quotient(sum(arguments.clone()), number(arguments.len() as f64)),
         _ => return None,
     })
+}
+
+fn of_literal(function: fn(f64) -> f64, x: &Expr) -> Option<Expr> {
+    Some(function(x.to_string().parse().ok()?)).filter(|value| value.is_finite()).map(number)
 }
 
 /// The remainder with the sign of `a`, which is not that of `%`.

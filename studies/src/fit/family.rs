@@ -1,6 +1,7 @@
 //! A generator with most of its options fixed, measured along another.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::Result;
 use cosym_core::{Registry, Seed, tasks};
@@ -54,16 +55,15 @@ impl Family<'_> {
                 Ok((point, names.iter().map(|name| measured[name].as_f64()).collect_vec()))
             })
         };
-        let all = values.len() * self.samples;
-        let first = if self.samples <= FEWEST_SAMPLES { values.len() } else { all };
-        let mut rows = measure(&(0..first).collect_vec())?;
-        // Where models are dear, a point gets no more if its first lacks the first metric: one that
-        // is too complex to measure takes the longest of all.
-        let is_hopeful = |draw: &usize| rows[draw % values.len()].1.first() != Some(&None);
-        let rest = (first..all).filter(is_hopeful).collect_vec();
-        if !rest.is_empty() {
-            rows.extend(measure(&rest)?);
-        }
+        let (mut rows, hopeful) = match values.len() {
+            points @ 2.. if self.samples <= FEWEST_SAMPLES => scout(points, measure)?,
+            points => (Vec::new(), 0..points),
+        };
+        let is_wanted = |draw: &usize| {
+            hopeful.contains(&(draw % values.len())) && rows.iter().all(|(done, _)| done != draw)
+        };
+        let rest = (0..values.len() * self.samples).filter(is_wanted).collect_vec();
+        rows.extend(measure(&rest)?);
         let point = |(index, &value): (usize, &f64)| {
             let rows = rows.iter().filter(move |(point, _)| *point == index);
             let summary =
@@ -72,4 +72,34 @@ impl Family<'_> {
         };
         Ok(values.iter().enumerate().map(point).collect())
     }
+}
+
+/// A point's place in its sweep, and the metrics of one of its models.
+type Row = (usize, Vec<Option<f64>>);
+
+/// Finds the stretch of a sweep in which models have the first metric, as one that is too complex
+/// to measure takes the longest of all. If just one end has it, this walks from there until it is lost.
+///
+/// `measure` takes the first model of each point. Its rows are given back, with the stretch.
+fn scout(
+    points: usize,
+    measure: impl Fn(&[usize]) -> Result<Vec<Row>>,
+) -> Result<(Vec<Row>, Range<usize>)> {
+    let is_defined = |(_, metrics): &Row| metrics.first() != Some(&None);
+    let mut rows = measure(&[0, points - 1])?;
+    let ends = [is_defined(&rows[0]), is_defined(&rows[1])];
+    let mut reach = 1;
+    while ends[0] != ends[1] && reach < points - 1 {
+        rows.extend(measure(&[if ends[0] { reach } else { points - 1 - reach }])?);
+        if !rows.last().is_some_and(is_defined) {
+            break;
+        }
+        reach += 1;
+    }
+    let stretch = match ends {
+        [true, false] => 0..reach,
+        [false, true] => points - reach..points,
+        _ => 0..points,
+    };
+    Ok((rows, stretch))
 }

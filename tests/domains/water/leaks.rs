@@ -150,6 +150,7 @@ fn bad_readings_and_plans_are_refused_with_their_cause() {
         "timestamp,pressure_A\n01/02/2024 10:00,1",
         "hour,pressure_A\n0,40\n1,40",
         "hour,rain\n0,1",
+        "hour,pressure_A,B\n0,1,1",
     ];
     let readings =
         tables.map(|table| folder.write("r.csv", table).error("fluid a.inp --readings r.csv"));

@@ -76,6 +76,8 @@ impl<'a> File<'a> {
                     return fault(&span, format!("expected `end {open}`"));
                 }
                 (None, _, Some(_)) => return fault(&span, "this block has no `begin`"),
+                // BioNetGen passes over a ruled line, such as BioNetFit's models have above their title.
+                (None, ..) if line.adjacent().trim().chars().all(|it| "=-*".contains(it)) => {}
                 (None, ..) => file.actions.push(line.action()?),
                 (Some((name, begin)), ..) => {
                     file.read_line(name, begin, &mut line)?;

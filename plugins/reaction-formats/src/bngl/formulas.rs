@@ -90,6 +90,12 @@ impl<'a> Formulas<'a> {
                 _ if let Some(number) = name.strip_prefix("reactant_") => {
                     Ok(Expr::name(&format!("{REACTANT}{number}")))
                 }
+                _ if name.contains("__FREE") => fault(
+                    span,
+                    format!(
+                        "`{name}` is left for a fitting program to fill in; write its value here"
+                    ),
+                ),
                 _ => fault(span, suggest::unknown("name", name, self.symbols.keys().sorted())),
             };
         };

@@ -24,7 +24,7 @@ pub(super) struct Gauge {
 }
 
 impl Quantity {
-    const ALL: [Quantity; 5] =
+    pub const ALL: [Quantity; 5] =
         [Quantity::Pressure, Quantity::Head, Quantity::Level, Quantity::Flow, Quantity::Demand];
 
     pub fn name(self) -> &'static str {

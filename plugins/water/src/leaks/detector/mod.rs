@@ -167,7 +167,16 @@ fn read(
     let clock = network.extras.times.start_clock;
     let mut seen = foldhash::HashSet::default();
     let gauge = |title: &str| {
-        let Some((quantity, name)) = Quantity::in_title(title) else { return Ok(None) };
+        let Some((quantity, name)) = Quantity::in_title(title) else {
+            // To pass over a sensor would look like a network without leaks.
+            let fitting = Quantity::ALL.iter().flat_map(|&it| Gauge::new(network.plant, it, title));
+            let titles = fitting.map(|it| format!("`{}`", it.title(network.plant))).join(" or ");
+            ensure!(
+                titles.is_empty(),
+                "it says where, but not what was measured; call it {titles}"
+            );
+            return Ok(None);
+        };
         let gauge = Gauge::new(network.plant, quantity, name)?;
         ensure!(seen.insert(gauge), "it is there twice");
         Ok(Some(gauge))
@@ -278,22 +287,21 @@ fn warnings(
             units.flow
         )
     });
-    let jump = |&(gauge, period): &(usize, usize)| {
-        let hour = residuals.periods[period].time as f64 / HOUR;
-        format!(
-            "{} changes by itself at hour {hour:.0}, which looks like a fault of the sensor",
-            title(gauge)
-        )
-    };
+    let jumps = (0..gauges.all.len()).filter_map(|gauge| {
+        let periods = history.jumps.iter().filter(|it| it.0 == gauge).map(|it| it.1);
+        let hours = periods.map(|it| (residuals.periods[it].time as f64 / HOUR).round()).join(", ");
+        (!hours.is_empty()).then(|| {
+            format!(
+                "{} changes by itself at hour {hours}: the sensor is faulty, or the model is wrong there",
+                title(gauge)
+            )
+        })
+    });
     let upset = history.upsets.first().map(|&period| {
         let (count, hour) = (history.upsets.len(), residuals.periods[period].time as f64 / HOUR);
         format!("{count} change(s), the first at hour {hour:.0}, are of more than the whole demand, and are taken for pumps or valves that do not act as in the model")
     });
-    far_off
-        .into_iter()
-        .chain(upset)
-        .chain(history.jumps.iter().filter(|it| it.0 < gauges.all.len()).map(jump))
-        .collect()
+    far_off.into_iter().chain(upset).chain(jumps).collect()
 }
 
 fn trend(gauges: &Gauges, residuals: &Residuals) -> Vec<[f64; 2]> {
