@@ -79,7 +79,7 @@ def scripting() -> Iterator[Comparison]:
     lines = subprocess.check_output(bench, cwd=ROOT, env=os.environ | {"RAYON_NUM_THREADS": "1"})
     for rust in map(json.loads, lines.splitlines()):
         ours = cosym(ROOT / "benches" / "functions.rhai", rust["name"], rust["size"]).solve
-        case = f"`{rust['name']}` from Rhai, {rust['size']:,} nodes"
+        case = f"`{rust['name']}` from Rhai, at size {rust['size']:,}"
         yield Comparison(case, "from Rust", ours, rust["seconds"], 0.8)
 
 

@@ -18,6 +18,8 @@ let made = switch args.name {
     "narrow" => [inputs::narrow_circuit(size), "bench"],
     "lifelike" => [inputs::lifelike_circuit(size), "bench"],
     "observations" => [observations(size), "jsonl"],
+    "ticks" => [inject_sequence(read("example:circuits/counter.bench"), size), "jsonl"],
+    "dimers" => [inputs::dimers(size), "bngl"],
     "workshop" => [inputs::workshop(size).to_string(), "yaml"],
 };
 #{ file: write(made[0], out_path(`${args.name}.${made[1]}`)) }

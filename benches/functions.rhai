@@ -156,6 +156,7 @@ fn rewriting() {
         timed("rule_pictures", 200, "rules", conveyor, |it| rule_pictures(it)),
         timed("simulate many rules", 200, "rules", conveyor, |it| simulate(it, #{ time: 1000 })),
         timed("simulate", 30000, "nodes", |n| inputs::epidemic(n), |it| simulate(it, #{ time: 20 })),
+        timed("simulate a BNGL model", 10000, "receptors", |n| read_rules(write(inputs::dimers(n), out_path("it.bngl"))), |it| simulate(it, #{ time: 50 })),
         timed("simulate_each", 10000, "nodes", |n| inputs::epidemic(n), |it| simulate_each([it, it, it], #{ time: 20 })),
     ]
 }

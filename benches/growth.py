@@ -4,6 +4,7 @@ The inputs are drawn from a fresh seed, so nothing can have been tuned to them.
 """
 
 import math
+import re
 import shlex
 import subprocess
 import tempfile
@@ -36,11 +37,16 @@ COMMANDS = [
     (1000, "nodes", 1, "sample {narrow}"),
     (3000, "nodes", 1, "inject {narrow} --cases 10"),
     (1000, "nodes", 1, "diagnose {lifelike} --observations {observations} --faults weak"),
+    (300, "ticks", 1, "diagnose example:circuits/counter.bench --observations {ticks} --sequence"),
     (200, "nodes", 1, "degrade {lifelike} --time 2"),
     (30_000, "nodes", 1, "simulate example:rules/sir.yaml --set N={n} --time 20 --out out"),
+    (10_000, "receptors", 1, "simulate {dimers} --runs 1"),
     (20, "machines", 1, "abstract {workshop} --hide Bearing,Spare --time 30"),
     (2000, "runs", 1, "immune --budget {n} --validation-runs {n}"),
     (100, "runs", 1, "voip --budget {n} --validation-runs {n}"),
+    (30, "days", 1, "fluid --junctions 50 --days {n} --no-diagnosis"),
+    (30, "days", 1, "fluid {leaky}/network.inp --readings {leaky}/readings.csv"),
+    (500, "cells", 1, "biology --genes 100 --cells {n} --experiments cells --hidden 0"),
     # A leak is tried at each junction, and each gene is knocked out.
     (100, "junctions", 2, "fluid --junctions {n}"),
     (50, "genes", 2, "biology --genes {n}"),
@@ -74,6 +80,9 @@ def make(name: str, folder: Path, size: int, seed: int) -> str:
     if name == "suite":
         run_once("suite", "--sizes", 60, "--complexities", 3, "--cases", size, *common)
         return shlex.quote(str(place))
+    if name == "leaky":
+        run_once("fluid", "--junctions", 50, "--days", size, "--no-diagnosis", *common)
+        return shlex.quote(str(place))
     script = ROOT / "benches" / "files.rhai"
     return shlex.quote(run_once(script, name, size, *common).result["file"])
 
@@ -89,7 +98,7 @@ def commands(folder: Path, seed: int) -> Iterator[Case]:
         return min(run.wall for run in runs), runs[0].peak_mib
 
     for size, unit, power, words in COMMANDS:
-        name = " ".join(words.split()[: 2 if words.startswith("generate") else 1])
+        name = re.sub(r"\{(\w+)\}", lambda found: found[1].upper(), words.replace("{n}", "SIZE"))
         yield Case(f"cosym {name}", size, unit, power, partial(measure, words))
 
 

@@ -25,6 +25,17 @@ fn epidemic(people) {
     read_rules("example:rules/sir_general.yaml").with_parameters(#{ N: people })
 }
 
+/// The text of the bundled BNGL model, with this many receptors at the same concentration.
+fn dimers(receptors) {
+    let text = read_text("example:rules/dimers.bngl");
+    text.replace(")  200", `) ${receptors}`);
+    text.replace("  500", ` ${receptors * 5 / 2}`);
+    for rate in ["0.001", "0.002"] {
+        text.replace(rate, `${rate} * 200 / ${receptors}`);
+    }
+    text
+}
+
 /// A model with this many rules, each of which moves a node on to the next state.
 fn conveyor(count) {
     let steps = #{};

@@ -17,7 +17,7 @@ import networkit
 import pyagrum
 from epanet import toolkit
 from fluid import SENSORS, WATER, Epanet
-from harness import Comparison, least_time, mean_of
+from harness import ROOT, Comparison, least_time, mean_of, run_once
 from inference import BAYES, evidence, network, rows
 
 LARGE = 10**6
@@ -87,9 +87,41 @@ def leak_sweeps(folder: Path) -> Iterator[Comparison]:
         yield Comparison(case, "EPANET", least_time(ours), theirs, 10)
 
 
+def studies(folder: Path, scale: int) -> Iterator[tuple[str, int, Callable[..., object]]]:
+    """Some cases of `functions.rhai`: the name, the size and the call."""
+    alu = cosym.read("example:circuits/alu.bench")
+    circuit = cosym.twin_of(cosym.profile(alu), 100 * scale / alu.node_count(), seed=1)
+    yield "twin of a circuit", 100 * scale, partial(cosym.twin, circuit)
+
+    workshop = cosym.read_data("example:rules/workshop.yaml")
+    workshop["start"][0]["times"] *= scale
+    workshop["parameters"]["delivery"] *= scale
+    del workshop["stop"]
+    hidden = {"hide": ["Bearing", "Spare"]}
+    plan = {"goal": 0.1, "plan": {"budget": 500}, "validation_runs": 100}
+    abstract = partial(cosym.abstract_rules, cosym.rules(workshop), hidden, {"time": 30}, plan)
+    yield "abstract_rules", 4 * scale, abstract
+
+    town, days = cosym.water_network(50, seed=1), 8 * scale
+    yield "write_leak_data", days, partial(cosym.write_leak_data, town, folder, days=days, leaks=3)
+    yield "find_leaks", days, partial(cosym.find_leaks, town, folder / "readings.csv")
+
+    genes = cosym.gene_network(cosym.generate("regulatory", nodes=100, seed=1), seed=1)
+    yield "single_cells", 100 * scale, partial(cosym.single_cells, genes, cells=100 * scale)
+
+
+def against_rhai(folder: Path) -> Iterator[Comparison]:
+    for scale in (1, 20):
+        for name, size, call in studies(folder, scale):
+            ours = least_time(partial(call, jobs=1))
+            rhai = run_once(ROOT / "benches" / "functions.rhai", name, size).solve
+            yield Comparison(f"`{name}` at size {size:,}", "from Rhai", ours, rhai, 0.8)
+
+
 def comparisons() -> Iterator[Comparison]:
     yield from calls()
     yield from generators()
     with tempfile.TemporaryDirectory() as folder:
         yield from inference(Path(folder))
         yield from leak_sweeps(Path(folder))
+        yield from against_rhai(Path(folder))

@@ -5,13 +5,14 @@
 
 #![no_main]
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use cosym::genes::counts::CountMatrix;
 use cosym::water::leaks;
 use cosym::{
-    ComponentLibrary, Document, Liberty, Libraries, Registry, Result, Seed, Source, YamlLibrary,
-    bundled, evidence, fit, observations, rewriting, suite,
+    ComponentLibrary, Document, Liberty, Libraries, Library, Registry, Result, Seed, Source,
+    YamlLibrary, bundled, evidence, fit, observations, rewriting, suite,
 };
 
 /// With the cells of the tests' synthesised designs.
@@ -20,6 +21,24 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let cells = Source::new("small.lib", include_bytes!("../tests/netlist_formats/small.lib"));
     registry.libraries.add(Arc::new(Liberty(vec![cells]))).unwrap();
     registry
+});
+
+/// The registry builds a library anew for each file, which takes longer than reading a short one.
+struct BuiltLibraries(BTreeMap<String, Arc<Library>>);
+
+impl Libraries for BuiltLibraries {
+    fn library(&self, name: &str) -> Result<Arc<Library>> {
+        self.0.get(name).cloned().map_or_else(|| REGISTRY.library(name), Ok)
+    }
+
+    fn names(&self) -> Vec<String> {
+        REGISTRY.names()
+    }
+}
+
+static LIBRARIES: LazyLock<BuiltLibraries> = LazyLock::new(|| {
+    let build = |name: String| (name.clone(), REGISTRY.library(&name).unwrap());
+    BuiltLibraries(REGISTRY.names().into_iter().map(build).collect())
 });
 
 static CIRCUIT: LazyLock<Document> = LazyLock::new(|| example("circuits/counter.bench"));
@@ -34,7 +53,7 @@ fn example(path: &str) -> Document {
 fn read(reader: &str, source: Source) -> Result<()> {
     let dialect = Default::default();
     match reader {
-        "liberty" => Liberty(vec![source]).extend(&*REGISTRY.library("gates")?).map(drop),
+        "liberty" => Liberty(vec![source]).extend(&*LIBRARIES.library("gates")?).map(drop),
         "library" => YamlLibrary(source).library().map(drop),
         "rules" => rewriting::Model::parse(source).map(drop),
         "profile" => fit::Profile::read(&source).map(drop),
@@ -52,7 +71,7 @@ fn read(reader: &str, source: Source) -> Result<()> {
         }
         format => {
             let format = &REGISTRY.formats.get(format).unwrap().plugin;
-            let document = format.read(&source, &*REGISTRY)?;
+            let document = format.read(&source, &*LIBRARIES)?;
             document.validate().unwrap();
             format.write(&document, &mut std::io::sink())
         }

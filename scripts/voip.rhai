@@ -1,7 +1,7 @@
 //! The VoIP network study of Bapodra and Heckel: abstract, train, validate and refine.
 //!
 //! The rules are reconstructions, and the concrete rates are fitted to the paper's figures.
-//! It takes up to half a minute of processor time. For a model of your own, use `cosym abstract`.
+//! It takes up to three minutes of processor time. For a model of your own, use `cosym abstract`.
 
 import "cosym:lib/case_study" as study;
 

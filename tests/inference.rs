@@ -273,6 +273,21 @@ fn a_system_is_exported_as_its_wires_and_modes_and_only_a_huge_table_is_split() 
 }
 
 #[test]
+fn wide_gates_are_split_in_an_export_once_their_tables_together_are_huge() {
+    let folder = Folder::new();
+    let inputs = (0..14).map(|input| format!("i{input}")).collect_vec();
+    let declared = inputs.iter().map(|input| format!("INPUT({input})\n")).join("");
+    // Each table has 2^17 entries, and each split adds 12 variables.
+    for (gates, extra) in [(2, 0), (20, 20 * 12)] {
+        let lines =
+            (0..gates).map(|gate| format!("y{gate} = OR({})\n", inputs.join(", "))).join("");
+        folder.write("wide.bench", format!("{declared}{lines}"));
+        folder.ok("convert wide.bench wide.bif --faults all");
+        assert_eq!(folder.read("wide.bif").matches("variable ").count(), 14 + 2 * gates + extra);
+    }
+}
+
+#[test]
 fn a_network_that_is_too_wide_is_refused_and_can_be_estimated() {
     let folder = Folder::new();
     folder.ok("generate er --nodes 600 --degree 5 --out wide.bench");

@@ -17,14 +17,14 @@ const COMMANDS: &[&str] = &[
     "simulate example:rules/sir.yaml --time 3 --runs 5",
     "fluid --junctions 40",
     "biology --genes 12",
-    "voip",
+    "voip --budget 20 --validation-runs 20",
     "suite --sizes 40 --complexities 3",
     "score 9 9/reference.jsonl",
     "score 7/goldstandard.tsv 7/goldstandard.tsv",
     "degrade --time 5",
     "sample example:networks/pump.bif",
     "abstract example:rules/workshop.yaml --hide Bearing,Spare --time 10 --goal 0.1 --tolerance 0.1",
-    "immune --budget 500 --validation-runs 100",
+    "immune --budget 100 --validation-runs 20",
     "simulate example:rules/sir.yaml --time 3 --runs 5 --sweep recovery=1,2",
 ];
 

@@ -87,10 +87,15 @@ impl Mover<'_> {
 
     fn set_sources(&mut self, wanted: usize, rng: &mut Rng) -> usize {
         let mut count = self.incoming.iter().filter(|edges| edges.is_empty()).count();
-        let mut positions: Vec<usize> = (0..self.order.len()).collect();
+        // The fan-ins are read before the shuffle, which would scatter those reads over the memory.
+        let fan_ins = self.order.iter().map(|&node| self.incoming[node as usize].len() as u32);
+        let mut positions: Vec<(u32, u32)> = (0..).zip(fan_ins).collect();
         positions.shuffle(rng);
-        positions.sort_by_cached_key(|&at| self.incoming[self.order[at] as usize].len());
-        for at in positions {
+        positions.sort_by_key(|&(_, fan_in)| fan_in);
+        for at in positions.into_iter().map(|(at, _)| at as usize) {
+            if count == wanted {
+                break;
+            }
             match self.incoming[self.order[at] as usize].is_empty() {
                 true if count > wanted => count -= usize::from(self.feed(at).is_some()),
                 false if count < wanted => count += usize::from(self.starve(at).is_some()),
