@@ -30,7 +30,8 @@ struct Axis {
     unit: f64,
     /// After so many, the places start again. Points that are far apart may so have one key.
     units: u64,
-    /// The reach in units, rounded down.
+    /// The most whole units between two points within reach. With half a cell, one point could find
+    /// another that does not find it.
     reach: u64,
     /// How much of [`BALL`] a squared unit takes, rounded down; nothing if the axis is not round.
     share: u64,
@@ -67,7 +68,8 @@ impl Grid {
                 }
             };
             let share = if is_round { (BALL as f64 * (unit / reach).powi(2)) as u64 } else { 0 };
-            Axis { unit, units, reach: (reach / unit) as u64, share: share.min(BALL) }
+            let reach = ((reach / unit) as u64).min(HALF_A_CELL - 1);
+            Axis { unit, units, reach, share: share.min(BALL) }
         };
         Grid { axes: axes.iter().map(axis).collect(), bits }
     }
@@ -153,6 +155,21 @@ mod tests {
 
     use super::*;
     use crate::store::fraction;
+
+    #[test]
+    fn each_of_two_points_finds_the_other_or_neither_does() {
+        for period in [None, Some(6.0), Some(8.0 * MARGIN)] {
+            let grid = Grid::new(&[Nearness { reach: 1.0, period, is_round: true }]);
+            let finds = |key: u64, other: u64| {
+                let ((cells, count), mut near) = (grid.around(key), Vec::new());
+                grid.sift(key, &[((), other)], &mut near);
+                cells[..count].contains(&(other & cell_mask(1))) && near.len() == 1
+            };
+            for (a, b) in itertools::iproduct!(0..128, 0..128) {
+                assert_eq!(finds(a, b), finds(b, a), "{a} and {b}");
+            }
+        }
+    }
 
     #[test]
     fn points_within_reach_are_always_found() {
